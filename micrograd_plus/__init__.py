@@ -1,0 +1,24 @@
+"""A pure-Python scalar autograd engine for learning backpropagation.
+
+>>> x = Value(3.0)
+>>> (x * x).backward()
+>>> x.grad
+6.0
+"""
+
+from .engine import Value
+from .functions import dot, logsumexp, maximum, mean, minimum, softmax, total
+from .nn import MLP, Layer, Maxout, Module, Neuron
+from .perceptron import Perceptron
+from .training import datasets, losses
+from .training.fitting import DivergenceError, History, fit
+from .training.optimizers import SGD, Adam, AdamW, RMSprop
+from .training.scalers import MinMaxScaler, StandardScaler
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "MLP", "SGD", "Adam", "AdamW", "DivergenceError", "History", "Layer", "Maxout", "MinMaxScaler", "Module", "Neuron",
+    "Perceptron", "RMSprop", "StandardScaler", "Value", "datasets", "dot", "fit", "logsumexp", "losses", "maximum",
+    "mean", "minimum", "softmax", "total",
+]  # fmt: skip

@@ -1,0 +1,69 @@
+"""Ops written micrograd's way: `out = Value(y, (x,), "name")`, with a closure in `out._backward`.
+
+The engine imports this file, so nodes are typed loosely here.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from .ops import Op
+
+
+def nothing() -> None:
+    pass
+
+
+def of(node: Any) -> Callable[[], object]:
+    """The node's closure. A subclass with its own `__init__` may not have set anything yet."""
+    rule = getattr(node, "_rule", None)
+    return nothing if rule is None or type(rule) is Op else rule
+
+
+def inputs_of(node: Any) -> tuple[Any, ...]:
+    return node._prev if hasattr(node, "_rule") else ()
+
+
+def checked(children: Iterable[Any]) -> tuple[Any, ...]:
+    if not isinstance(children, Iterable) or isinstance(children, str):
+        raise TypeError(
+            f"The second argument of Value is a tuple of its inputs, such as (x,), not {children!r}. "
+            'To name a Value, write label="...".'
+        )
+    inputs = tuple(children)
+    for child in inputs:
+        if not hasattr(child, "_apply"):
+            raise TypeError(f"The inputs of a Value must be Values, not {child!r}. Leave plain numbers out.")
+    # A set has no order of its own, and runs must repeat to the last bit.
+    return tuple(sorted(inputs, key=lambda child: child._stamp)) if isinstance(children, set) else inputs
+
+
+def attach(node: Any, inputs: tuple[Any, ...], closure: Callable[[], object]) -> None:
+    """Make `closure` the rule that passes `node`'s gradient back to `inputs`."""
+    if not callable(closure):
+        raise TypeError(f"_backward must be a function, not {closure!r}. Assign it without calling it: no ().")
+    if type(getattr(node, "_rule", None)) is Op:
+        node._name = node._op
+    # With no inputs and `lambda: None`, as in micrograd's own `__init__`, the node is still a leaf.
+    code = getattr(closure, "__code__", None)
+    idle = code is not None and code.co_code == nothing.__code__.co_code
+    node._rule = None if idle and not inputs else closure
+    node._a = node._b = inputs
+    node._x, node._y = tuple([source.data for source in inputs]), None
+    node._out = getattr(node, "data", 0.0)
+
+
+def slopes(node: Any) -> Sequence[float]:
+    """The node's slope for each of its operands. A closure is tried out, and every `.grad` put back."""
+    inputs, numbers = node._operands()
+    if type(node._rule) is Op:
+        return node._rule.slopes(node._out, *numbers)
+    saved = [(each, each.grad) for each in (node, *inputs)]
+    try:
+        for source in inputs:
+            source.grad = 0.0
+        node.grad = 1.0
+        node._backward()
+        return [float(source.grad) / inputs.count(source) for source in inputs]
+    finally:
+        for each, grad in saved:
+            each.grad = grad

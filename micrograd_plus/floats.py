@@ -1,0 +1,79 @@
+"""Arithmetic on plain floats, written so that it neither overflows nor hides a nan.
+
+Nothing here knows about gradients: `ops.py` pairs these functions with their slopes.
+"""
+
+import math
+import operator
+import sys
+from collections.abc import Iterable
+
+if sys.version_info >= (3, 12):
+    sumprod = math.sumprod
+else:
+
+    def sumprod(a: Iterable[float], b: Iterable[float]) -> float:
+        return sum(map(operator.mul, a, b), 0.0)
+
+
+def sigmoid(x: float) -> float:
+    if x >= 0.0:
+        return 1.0 / (1.0 + math.exp(-x))
+    small = math.exp(x)
+    return small / (1.0 + small)
+
+
+def softplus(x: float) -> float:
+    return max(x, 0.0) + math.log1p(math.exp(-abs(x)))
+
+
+def dot(*numbers: float) -> float:
+    """Multiply the first half by the second half and add up. An odd one out is a bias."""
+    n = len(numbers) // 2
+    products = sumprod(numbers[:n], numbers[n : 2 * n])
+    return products + numbers[-1] if len(numbers) % 2 else float(products)
+
+
+def mean(*numbers: float) -> float:
+    n = len(numbers)
+    result = sum(numbers) / n
+    return result if math.isfinite(result) else sum(x / n for x in numbers)
+
+
+def maximum(*numbers: float) -> float:
+    # Python's max() keeps or drops a nan depending on where it stands.
+    return math.nan if any(map(math.isnan, numbers)) else max(numbers)
+
+
+def minimum(*numbers: float) -> float:
+    return math.nan if any(map(math.isnan, numbers)) else min(numbers)
+
+
+def logsumexp(*numbers: float) -> float:
+    peak = maximum(*numbers)
+    if not math.isfinite(peak):
+        return peak
+    return peak + math.log(sum([math.exp(x - peak) for x in numbers]))
+
+
+# A slope may be infinite or undefined where the value is fine, as for sqrt at 0. Slopes are built
+# from the three functions below, which answer inf or nan where Python would raise.
+
+
+def times(x: float, y: float) -> float:
+    return x * y if x and y else 0.0
+
+
+def raw_power(x: float, y: float) -> float:
+    try:
+        return math.pow(x, y)
+    except OverflowError:
+        return -math.inf if x < 0.0 and y % 2.0 else math.inf
+    except ValueError:
+        return math.nan if x else math.inf
+
+
+def raw_log(x: float) -> float:
+    if x > 0.0:
+        return math.log(x)
+    return math.nan if x else -math.inf

@@ -1,0 +1,129 @@
+"""Rosenblatt's perceptron: a neuron that either fires or does not."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from . import ops
+from .engine import Value
+from .inputs import count, within
+from .nn import Neuron
+from .tables import read_numbers, read_rows
+
+# A step is flat, so its true slope would teach nothing. Taking the slope as 1 turns gradient
+# descent on error**2 / 2 into the classic perceptron rule.
+FIRE = replace(ops.STEP, name="fire", slopes=ops.IDENTITY.slopes)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How `Perceptron.train` ended: whether every row is right, after how many epochs, and why."""
+
+    converged: bool
+    epochs: int
+    reason: str
+
+
+class Perceptron(Neuron):
+    """A neuron that gives 1 when its weighted sum is strictly above `threshold`, and else 0.
+
+    Without `weights` they are drawn at random. Without `threshold` it starts at 0, or is 1 if it
+    is not to be learned.
+
+    >>> storm = Perceptron(2, weights=[0.6, 0.8], threshold=1)
+    >>> storm.predict([[1, 1], [1, 0], [0, 1], [0, 0]])
+    [1.0, 0.0, 0.0, 0.0]
+    """
+
+    def __init__(
+        self,
+        nin: int,
+        *,
+        weights: Any = None,
+        threshold: float | None = None,
+        learn_threshold: bool = True,
+        rng: Any = None,
+    ) -> None:
+        # Given weights replace the drawn ones, so the draws must not use up the caller's random numbers.
+        super().__init__(nin, activation=fire, rng=rng if weights is None else 0)
+        if weights is not None:
+            self.w = [Value(number) for number in read_numbers(weights, "weights", nin)]
+        self.learn_threshold = learn_threshold
+        self.threshold = float(not learn_threshold) if threshold is None else threshold
+
+    @property
+    def threshold(self) -> float:
+        """The bias with its sign turned: `w·x > threshold` is `w·x + b > 0`."""
+        return 0.0 - self.b.data
+
+    @threshold.setter
+    def threshold(self, number: float) -> None:
+        self.b.data = 0.0 - within(number, "threshold")
+
+    def parameters(self) -> list[Value]:
+        return [*self.w, self.b] if self.learn_threshold else list(self.w)
+
+    def learn(self, x: Any, y: float, lr: float = 0.01) -> float:
+        """Learn from one row, and return the error that it made: prediction - target.
+
+        >>> unit = Perceptron(1, weights=[0], threshold=0)
+        >>> unit.learn([1], 1, lr=0.5), unit.w[0].data, unit.threshold
+        (-1.0, 0.5, -0.5)
+        """
+        lr = within(lr, "lr", 0)
+        error = self(read_numbers(x, "x", len(self.w))) - _label(within(y, "y"), "y")
+        self.zero_grad()
+        (error**2 / 2).backward()
+        for parameter in self.parameters():
+            parameter.data -= lr * parameter.grad
+        return error.data
+
+    def train(self, X: Any, y: Any, lr: float = 0.01, max_epochs: int = 1000) -> Outcome:
+        """Learn row by row until every row is right, or until it is clear that this will not happen.
+
+        >>> Perceptron(1, weights=[0], threshold=0).train([0, 1], [0, 1], lr=1).converged
+        True
+        """
+        rows = read_rows(X, "X", len(self.w))
+        if not rows:
+            raise ValueError("X has no rows.")
+        targets = [_label(target, f"y[{i}]") for i, target in enumerate(read_numbers(y, "y", len(rows)))]
+        if within(lr, "lr", 0) == 0:
+            raise ValueError("lr must be above 0, or nothing is learned.")
+        max_epochs, visited, epoch = count(max_epochs, "max_epochs", 0), set(), 0
+        while (predictions := self.predict(rows)) != targets:
+            state = tuple(round(parameter.data / lr, 9) for parameter in self.parameters())
+            reason = self._stuck_row(rows, predictions, targets)
+            if not reason and state in visited:
+                line = "straight line" if self.learn_threshold else "straight line with this fixed threshold"
+                reason = f"The weights go round in circles: no {line} separates the two classes."
+            if not reason and epoch == max_epochs:
+                reason = f"Still wrong after {epoch} epochs. Raise max_epochs or lr, unless no line separates the rows."
+            if reason:
+                return Outcome(False, epoch, reason)
+            visited.add(state)
+            for row, target in zip(rows, targets, strict=True):
+                self.learn(row, target, lr)
+            epoch += 1
+        return Outcome(True, epoch, "Every row is right.")
+
+    def _stuck_row(self, rows: list[list[float]], predictions: list[float], targets: list[float]) -> str:
+        for i, (row, prediction, target) in enumerate(zip(rows, predictions, targets, strict=True)):
+            if not self.learn_threshold and not any(row) and prediction != target:
+                return (
+                    f"X[{i}] is all zeros, so whatever the weights it {'never' if target else 'always'} fires "
+                    f"with the threshold fixed at {self.threshold:g}. Use learn_threshold=True."
+                )
+        return ""
+
+    def __repr__(self) -> str:
+        return f"Perceptron({len(self.w)}, weights={[weight.data for weight in self.w]}, threshold={self.threshold})"
+
+
+def fire(z: Value) -> Value:
+    return z._apply(FIRE, (z,))
+
+
+def _label(target: float, place: str) -> float:
+    if target not in (0.0, 1.0):
+        raise ValueError(f"{place} is {target:g}, but a perceptron's targets are 0 or 1.")
+    return target

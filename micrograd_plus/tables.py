@@ -1,0 +1,77 @@
+"""Lists, tuples, NumPy arrays and pandas objects, read by position into lists of finite floats."""
+
+import math
+from collections.abc import Iterable, Mapping, Set
+from numbers import Integral
+from typing import Any
+
+from .engine import Value
+from .inputs import as_float
+
+_SEQUENCES = (list, tuple)
+
+
+def read_rows(data: Any, name: str, width: int | None = None, *, keep_ints: bool = False) -> list[list[float]]:
+    """Read rows of one length. A flat list is one column. Errors name the place, as in `X[7][1]`."""
+    rows = []
+    for i, row in enumerate(items(data, name)):
+        if type(row) in _SEQUENCES or _is_list(row):
+            rows.append(_row(items(row, f"{name}[{i}]"), f"{name}[{i}]", keep_ints))
+        else:
+            rows.append([_cell(row, f"{name}[{i}]", keep_ints)])
+            if i == 0 and width not in (None, 1):
+                raise ValueError(
+                    f"{name} is a flat list, but it needs rows of {width} numbers. For a single row, write [row]."
+                )
+        if width is not None and len(rows[0]) != width:
+            raise ValueError(f"{name}[0] has {len(rows[0])} numbers, but the model takes rows of {width}.")
+        if len(rows[i]) != len(rows[0]) or not rows[0]:
+            raise ValueError(
+                f"{name}[{i}] has {len(rows[i])} numbers"
+                + (f", but {name}[0] has {len(rows[0])}. Every row needs the same length." if i else ".")
+            )
+    return rows
+
+
+def read_numbers(data: Any, name: str, length: int) -> list[float]:
+    """Read a flat list, or a single column, of a known length."""
+    rows = read_rows(data, name)
+    if len(rows) != length or len(rows[0]) != 1:
+        found = len(rows) if not rows or len(rows[0]) == 1 else f"{len(rows)} rows of {len(rows[0])}"
+        raise ValueError(f"{name} must be a flat list of {length} numbers, but it has {found}.")
+    return [number for (number,) in rows]
+
+
+def is_flat(data: list[Any]) -> bool:
+    """Whether `data` holds bare numbers, not rows."""
+    return bool(data) and not _is_list(data[0])
+
+
+def _is_list(thing: Any) -> bool:
+    return isinstance(thing, Iterable) and not isinstance(thing, (str, bytes)) and getattr(thing, "ndim", 1) != 0
+
+
+def items(data: Any, name: str) -> list[Any]:
+    """The rows or cells of `data`, by position."""
+    if isinstance(data, (Mapping, Set)) or not _is_list(data):
+        raise TypeError(f"{name} must be a list, a tuple, an array or a pandas object, but it is {data!r:.60}.")
+    if hasattr(data, "to_numpy"):  # iterating over a DataFrame would give its column names
+        data = data.to_numpy(dtype=object)
+    return list(data.tolist() if hasattr(data, "tolist") else data)
+
+
+def _row(cells: list[Any], place: str, keep_ints: bool) -> list[float]:
+    if set(map(type, cells)) == {float} and math.isfinite(sum(cells)):
+        return cells
+    return [_cell(cell, f"{place}[{j}]", keep_ints) for j, cell in enumerate(cells)]
+
+
+def _cell(cell: Any, place: str, keep_ints: bool) -> float:
+    number = as_float(cell.data if isinstance(cell, Value) else cell)
+    if number is not None and math.isfinite(number):
+        return int(cell) if keep_ints and isinstance(cell, Integral) else number
+    if isinstance(cell, (str, bytes)):
+        raise TypeError(f"{place} is the text {cell[:40]!r}. Convert it to a number, or give each category a number.")
+    if number is not None or cell is None or type(cell).__name__ == "NAType":
+        raise ValueError(f"{place} is {cell}, not a finite number. Fill it in, or drop that row.")
+    raise TypeError(f"{place} must be one real number, but it is {cell!r:.60}.")

@@ -1,0 +1,1 @@
+"""Everything that it takes to train a model: losses, optimizers, data and `fit`."""

@@ -1,0 +1,148 @@
+"""`fit`: the whole training loop in one call."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..inputs import choose, count
+from ..nn import random_source
+from . import losses
+from .examples import Example, Loss, read_examples
+from .optimizers import Adam
+from .progress import progress_bar
+from .trainers import Trainer
+
+
+@dataclass(repr=False)
+class History:
+    """The mean loss of each epoch: `loss` as each batch was met, `val_loss` after the epoch.
+
+    >>> History(loss=[0.5, 0.25])
+    History(2 epochs, loss 0.5 -> 0.25)
+    """
+
+    loss: list[float] = field(default_factory=list)
+    val_loss: list[float] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        curves = [f", {name} {curve[0]:.4g} -> {curve[-1]:.4g}" for name, curve in vars(self).items() if curve]
+        return f"History({len(self.loss)} epochs{''.join(curves)})"
+
+
+class DivergenceError(FloatingPointError):
+    """Training ran into inf or nan. The parameters are still finite, and `history` has the epochs so far.
+
+    >>> from micrograd_plus import SGD, Neuron
+    >>> line = Neuron(1, nonlin=False)
+    >>> try:
+    ...     fit(line, [10, 20], [1, 2], optimizer=SGD(line.parameters(), lr=1))
+    ... except DivergenceError as error:
+    ...     error.history.loss[-1] > 1e100
+    True
+    """
+
+    history: History
+
+
+def fit(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    loss: str | Loss = "mse",
+    optimizer: Any = None,
+    epochs: int = 100,
+    batch_size: int | None = None,
+    shuffle: bool = True,
+    seed: Any = None,
+    validation: tuple[Any, Any] | None = None,
+    callback: Callable[[int, History], object] | None = None,
+    progress: bool = True,
+) -> History:
+    """Train `model` to minimise the mean over rows of `loss(model(row), target)`.
+
+    `loss` is a name from `losses` or a function. The defaults are Adam at 0.01 and the full batch.
+    `validation` is a pair `(X, y)` that is scored after each epoch. `callback(epoch, history)` runs
+    after each epoch, counted from 1, and stops the training by returning True.
+
+    >>> from micrograd_plus import Neuron
+    >>> line = Neuron(1, nonlin=False, rng=0)
+    >>> history = fit(line, [0, 1, 2], [1, 3, 5], epochs=1500)
+    >>> round(line.w[0].data, 2), round(line.b.data, 2)
+    (2.0, 1.0)
+    """
+    row_loss = loss if callable(loss) else choose(losses.BY_NAME, loss, "loss")
+    optimizer = _checked_optimizer(model, optimizer)
+    examples = read_examples(model, row_loss, X, y)
+    held_out = [] if validation is None else read_examples(model, row_loss, *_pair(validation), "validation ")
+    size = len(examples) if batch_size is None else count(batch_size, "batch_size")
+    batches = _batches(examples, size, random_source(seed) if shuffle and size < len(examples) else None)
+    epochs = count(epochs, "epochs", 0)
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be a function of (epoch, history), not {callback!r:.60}.")
+
+    trainer, history = Trainer(model, row_loss, optimizer), History()
+    with progress_bar(epochs, progress) as show:
+        try:
+            for epoch in range(1, epochs + 1):
+                try:
+                    history.loss.append(sum(map(trainer.train, next(batches))) / len(examples))
+                    if held_out:
+                        history.val_loss.append(trainer.evaluate(held_out) / len(held_out))
+                except (FloatingPointError, OverflowError) as error:
+                    raise _divergence(error, epoch, history, examples, optimizer) from error
+                if show:
+                    show(history.loss[-1])
+                if callback and callback(epoch, history):
+                    break
+        finally:
+            trainer.zero_grad()  # or the last batch's gradients would leak into the user's next backward()
+    return history
+
+
+def _checked_optimizer(model: Any, optimizer: Any) -> Any:
+    if isinstance(model, type) or not (callable(model) and hasattr(model, "parameters")):
+        raise TypeError(f"fit needs a model such as MLP(2, [4, 1]), with parameters(), but got {model!r:.60}.")
+    if optimizer is None:
+        return Adam(model.parameters(), lr=0.01)
+    if isinstance(optimizer, type) or not (hasattr(optimizer, "step") and hasattr(optimizer, "zero_grad")):
+        raise TypeError(f"optimizer must be one such as SGD(model.parameters(), lr=0.1), not {optimizer!r:.60}.")
+    if hasattr(optimizer, "params") and set(optimizer.params).isdisjoint(model.parameters()):
+        raise ValueError("The optimizer holds none of this model's parameters. Make a new one for each new model.")
+    return optimizer
+
+
+def _pair(validation: Any) -> tuple[Any, Any]:
+    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
+        raise TypeError(f"validation must be a pair (X, y), but it is {validation!r:.60}.")
+    return validation[0], validation[1]
+
+
+def _batches(examples: list[Example], size: int, rng: Any) -> Iterator[list[list[Example]]]:
+    """For each epoch, its batches."""
+    order = list(examples)
+    while True:
+        if rng:
+            rng.shuffle(order)
+        batches = [order[i : i + size] for i in range(0, len(order), size)]
+        yield batches
+        while not rng:
+            yield batches
+
+
+def _divergence(
+    error: Exception, epoch: int, history: History, examples: list[Example], optimizer: Any
+) -> DivergenceError:
+    largest = max(abs(x) for row, target in examples for x in row + (target if type(target) is list else [target]))
+    if largest > 100:
+        cause = f"data as large as {largest:.3g}: scale it with StandardScaler, or lower the learning rate"
+    elif epoch > 1:
+        cause = f"too high a learning rate: try {getattr(optimizer, 'lr', 0.1) / 10:.3g}"
+    else:
+        cause = "too high a learning rate, or an op at the edge of its range, such as sqrt at 0"
+    problem = DivergenceError(
+        f"Training diverged in epoch {epoch}: the loss or a gradient is no longer finite. The likely cause is {cause}. "
+        "The model keeps its last finite parameters."
+    )
+    problem.history = history
+    return problem

@@ -1,0 +1,171 @@
+"""Losses, with PyTorch's meanings. Each takes `(prediction, target)` and gives one Value.
+
+Either side may be a number, a Value, or a list or array of them, and lists may be nested.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from .. import ops
+from ..engine import Value, apply
+from ..functions import as_items, dot, logsumexp, mean, total
+from ..inputs import real
+from ..ops import Op
+
+__all__ = ["binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "hinge", "mae", "mse", "sse"]
+
+
+def mse(prediction: Any, target: Any) -> Value:
+    """The mean of the squared errors.
+
+    >>> mse([1, 2], [0, 0]).data
+    2.5
+    """
+    return _reduce(mean, [(p - t) ** 2 for p, t in _pairs(prediction, target)])
+
+
+def sse(prediction: Any, target: Any) -> Value:
+    """The sum of the squared errors.
+
+    >>> sse([1, 2], [0, 0]).data
+    5.0
+    """
+    return _reduce(total, [(p - t) ** 2 for p, t in _pairs(prediction, target)])
+
+
+def mae(prediction: Any, target: Any) -> Value:
+    """The mean of the absolute errors.
+
+    >>> mae([1, -2], [0, 0]).data
+    1.5
+    """
+    return _reduce(mean, [abs(p - t) for p, t in _pairs(prediction, target)])
+
+
+def hinge(prediction: Any, target: Any) -> Value:
+    """The mean of `max(0, 1 - target * prediction)`, for targets of -1 and 1.
+
+    >>> hinge([0.5, -3], [1, -1]).data
+    0.25
+    """
+    return _reduce(mean, [(1.0 - SIGN_LABEL(t) * p).relu() for p, t in _pairs(prediction, target)])
+
+
+def binary_cross_entropy(prediction: Any, target: Any) -> Value:
+    """The mean surprise at a target of 0 or 1, given the predicted probability of 1. At most 100.
+
+    >>> round(binary_cross_entropy(0.5, 1).data, 4)
+    0.6931
+    """
+    return _reduce(mean, [BINARY_CROSS_ENTROPY(p, PROBABILITY(t)) for p, t in _pairs(prediction, target)])
+
+
+def binary_cross_entropy_with_logits(prediction: Any, target: Any) -> Value:
+    """`binary_cross_entropy` of `prediction.sigmoid()`, but exact however sure the model is.
+
+    >>> binary_cross_entropy_with_logits(-1000, 1).data
+    1000.0
+    """
+    return _reduce(mean, [z.softplus() - PROBABILITY(t) * z for z, t in _pairs(prediction, target)])
+
+
+def cross_entropy(logits: Any, target: Any) -> Value:
+    """The surprise at the right class, given one raw score per class.
+
+    `target` is the class's index, or a probability per class. Rows of logits give the mean.
+
+    >>> cross_entropy([1000, -1000], 1).data
+    2000.0
+    """
+    scores, targets = as_items(logits), as_items(target)
+    if scores and _is_nested(scores[0]):
+        _same_length(scores, targets)
+        return mean([cross_entropy(row, each) for row, each in zip(scores, targets, strict=True)])
+    normaliser = logsumexp(scores)
+    if len(targets) != 1:
+        _same_length(scores, targets)
+        return dot([PROBABILITY(_operand(t)) for t in targets], [normaliser - score for score in scores])
+    index = _operand(targets[0])
+    if isinstance(index, Value):
+        return normaliser - apply(PICK, (index, *scores))
+    return normaliser - scores[class_index(index, len(scores))]  # type: ignore[no-any-return]
+
+
+BY_NAME: dict[str, Callable[[Any, Any], Value]] = {name: globals()[name] for name in __all__}
+
+
+def _pairs(prediction: Any, target: Any) -> list[tuple[Value, Any]]:
+    predictions, targets = as_items(prediction), as_items(target)
+    _same_length(predictions, targets)
+    pairs = []
+    for p, t in zip(predictions, targets, strict=True):
+        if _is_nested(p) or _is_nested(t):
+            pairs += _pairs(p, t)
+        else:
+            pairs.append((p if isinstance(p, Value) else Value(real(p, "A prediction")), _operand(t)))
+    return pairs
+
+
+def _is_nested(thing: Any) -> bool:
+    return not isinstance(thing, (Value, float, str)) and hasattr(thing, "__len__") and getattr(thing, "ndim", 1) > 0
+
+
+def _operand(target: Any) -> Any:
+    return target if isinstance(target, Value) or type(target) is float else real(target, "A target")
+
+
+def _same_length(predictions: list[Any], targets: list[Any]) -> None:
+    if len(predictions) != len(targets) or not targets:
+        raise ValueError(f"A loss needs one target per prediction, but got {len(targets)} for {len(predictions)}.")
+
+
+def _reduce(combine: Callable[[list[Value]], Value], terms: list[Value]) -> Value:
+    return terms[0] if len(terms) == 1 else combine(terms)
+
+
+# The checks on targets are ops that hand their input on. On a plain number they make no node, and
+# in compiled code, where the target is a variable, they still run.
+
+
+def sign_label(target: float) -> float:
+    if target not in (-1.0, 1.0):
+        raise ValueError(f"hinge needs targets of -1 and 1, not {target:g}. Turn 0/1 labels into these with 2 * y - 1.")
+    return target
+
+
+def probability(target: float) -> float:
+    if not 0.0 <= target <= 1.0:
+        raise ValueError(f"This loss needs targets from 0 to 1, not {target:g}. For -1/1 labels, use (y + 1) / 2.")
+    return target
+
+
+def class_index(target: float, classes: int) -> int:
+    if not 0 <= target < classes or target % 1:
+        raise ValueError(f"With {classes} outputs, a class is a whole number from 0 to {classes - 1}, not {target:g}.")
+    return int(target)
+
+
+def _pick(index: float, *scores: float) -> float:
+    return scores[class_index(index, len(scores))]
+
+
+def _floored_log(p: float) -> float:
+    return max(math.log(p), -100.0) if p else -100.0
+
+
+def _surprise(p: float, t: float) -> float:
+    return 0.0 - t * _floored_log(p) - (1.0 - t) * _floored_log(1.0 - p)
+
+
+def _surprise_slopes(out: Any, p: Any, t: Any) -> tuple[Any, Any]:
+    return (p - t) / ops.MAXIMUM(p * (1.0 - p), 1e-12), ops.raw_log(1.0 - p) - ops.raw_log(p)
+
+
+SIGN_LABEL = Op("label", sign_label, ops.IDENTITY.slopes)
+PROBABILITY = Op("probability", probability, ops.IDENTITY.slopes)
+PICK = Op("pick", _pick, lambda out, index, *scores: (0.0, *[ops.same(index, float(k)) for k in range(len(scores))]))
+BINARY_CROSS_ENTROPY = Op(
+    "binary_cross_entropy", _surprise, _surprise_slopes,
+    needs="a prediction from 0 to 1; end the model with a sigmoid, or use binary_cross_entropy_with_logits",
+)  # fmt: skip
