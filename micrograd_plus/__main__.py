@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from . import MLP, Adam, MinMaxScaler, Neuron, Perceptron, StandardScaler, Value, datasets, fit, losses
 
 
-def row(numbers: Iterable[float], spec: str = "g") -> str:
+def row(numbers: Iterable[float | Value], spec: str = "g") -> str:
     return " ".join(format(number, spec) for number in numbers)
 
 
@@ -22,7 +22,9 @@ def storm() -> None:
     unit = Perceptron(2, weights=[0.3131, 0.1245], learn_threshold=False)
     outcome = unit.train(X, y)
     print("2. A perceptron learns that a storm needs dark clouds AND a drop in temperature.")
-    print(f"   inputs 11 10 01 00 -> {row(unit.predict(X))} after {outcome.epochs} epochs; weights {row(unit.w, '.4f')}")
+    print(
+        f"   inputs 11 10 01 00 -> {row(unit.predict(X))} after {outcome.epochs} epochs; weights {row(unit.w, '.4f')}"
+    )
 
 
 def threshold() -> None:

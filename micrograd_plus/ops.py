@@ -152,8 +152,18 @@ DETACH = Op("detach", operator.pos, lambda out, x: (0.0,))
 
 # The ops as functions of numbers and Values alike, for use in slope rules (yours too).
 
-exp, log, sqrt, sin, cos = map(_of_one, (EXP, LOG, SQRT, SIN, COS))
-tanh, sigmoid, step, sign, raw_log = map(_of_one, (TANH, SIGMOID, STEP, SIGN, RAW_LOG))
-same, times, raw_power = map(_of_two, (SAME, TIMES, RAW_POWER))
+exp: Function = _of_one(EXP)
+log: Function = _of_one(LOG)
+sqrt: Function = _of_one(SQRT)
+sin: Function = _of_one(SIN)
+cos: Function = _of_one(COS)
+tanh: Function = _of_one(TANH)
+sigmoid: Function = _of_one(SIGMOID)
+step: Function = _of_one(STEP)
+sign: Function = _of_one(SIGN)
+raw_log: Function = _of_one(RAW_LOG)
+same: Function = _of_two(SAME)
+times: Function = _of_two(TIMES)
+raw_power: Function = _of_two(RAW_POWER)
 
 BUILT_IN = {op: name for name, op in list(globals().items()) if isinstance(op, Op)}

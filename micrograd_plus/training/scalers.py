@@ -45,7 +45,9 @@ class Scaler:
         if not self._centres:
             raise ValueError(f"This {type(self).__name__} has not seen any data. Call fit(X) first.")
         data = items(X, "X")
-        rows = [list(map(change, row, self._centres, self._spreads)) for row in read_rows(data, "X", len(self._centres))]
+        rows = [
+            list(map(change, row, self._centres, self._spreads)) for row in read_rows(data, "X", len(self._centres))
+        ]
         return [x for (x,) in rows] if is_flat(data) else rows
 
 

@@ -1,0 +1,112 @@
+"""Every op, beside an independent statement of it in mpmath and the inputs on which it is smooth."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import mpmath as mp
+from hypothesis import strategies as st
+
+import micrograd_plus as mg
+from micrograd_plus import ops, perceptron
+from micrograd_plus.training import losses
+
+mp.mp.dps = 60
+
+positive = st.floats(0.05, 8)
+nonzero = positive | positive.map(lambda x: -x)
+number = nonzero | st.just(0.0)
+unit = st.floats(0.02, 0.98)
+
+
+def some(low=1):
+    return st.lists(number, min_size=low, max_size=7)
+
+
+distinct = st.lists(st.integers(-50, 50), min_size=1, max_size=6, unique=True).map(lambda ks: [k / 7 for k in ks])
+
+
+@dataclass
+class Entry:
+    op: ops.Op
+    ours: Callable
+    exact: Callable
+    inputs: st.SearchStrategy
+    slopes_of: Callable | None = None  # where the slopes are on purpose those of another function
+    fixed: tuple = ()  # the inputs that are plain numbers
+
+
+def entry(op, ours, exact, *inputs, **options):
+    return Entry(op, ours, exact, st.tuples(*inputs), **options)
+
+
+def exact_dot(*xs):
+    n = len(xs) // 2
+    return mp.fdot(xs[:n], xs[n : 2 * n]) + (xs[-1] if len(xs) % 2 else 0)
+
+
+CATALOGUE = [
+    entry(ops.ADD, lambda x, y: x + y, lambda x, y: x + y, number, number),
+    entry(ops.SUB, lambda x, y: x - y, lambda x, y: x - y, number, number),
+    entry(ops.MUL, lambda x, y: x * y, lambda x, y: x * y, number, number),
+    entry(ops.DIV, lambda x, y: x / y, lambda x, y: x / y, number, nonzero),
+    entry(ops.NEG, lambda x: -x, lambda x: -x, number),
+    entry(ops.ABS, abs, mp.fabs, nonzero),
+    entry(ops.POW, lambda x, y: x**y, mp.power, positive, number),
+    entry(ops.FIXED_POW, lambda x, k: x**k, mp.power, nonzero, st.integers(-3, 4), fixed=(1,)),
+    entry(ops.EXP, lambda x: x.exp(), mp.exp, number),
+    entry(ops.LOG, lambda x: x.log(), mp.log, positive),
+    entry(ops.SQRT, lambda x: x.sqrt(), mp.sqrt, positive),
+    entry(ops.SIN, lambda x: x.sin(), mp.sin, number),
+    entry(ops.COS, lambda x: x.cos(), mp.cos, number),
+    entry(ops.TANH, lambda x: x.tanh(), mp.tanh, number),
+    entry(ops.SIGMOID, lambda x: x.sigmoid(), lambda x: 1 / (1 + mp.exp(-x)), number),
+    entry(ops.SOFTPLUS, lambda x: x.softplus(), lambda x: mp.log(1 + mp.exp(x)), number),
+    entry(ops.RELU, lambda x: x.relu(), lambda x: max(x, 0), nonzero),
+    entry(ops.LEAKY_RELU, lambda x, k: x.leaky_relu(k), lambda x, k: x if x > 0 else k * x, nonzero, unit),
+    Entry(ops.DOT, ops.DOT, exact_dot, some(2)),
+    Entry(ops.TOTAL, lambda *xs: mg.total(xs), lambda *xs: mp.fsum(xs), some()),
+    Entry(ops.MEAN, lambda *xs: mg.mean(xs), lambda *xs: mp.fsum(xs) / len(xs), some()),
+    Entry(ops.LOGSUMEXP, lambda *xs: mg.logsumexp(xs), lambda *xs: mp.log(mp.fsum(map(mp.exp, xs))), some()),
+    Entry(ops.MAXIMUM, mg.maximum, lambda *xs: max(xs), distinct),
+    Entry(ops.MINIMUM, mg.minimum, lambda *xs: min(xs), distinct),
+    entry(ops.STEP, ops.step, lambda x: mp.mpf(x > 0), nonzero),
+    entry(ops.SIGN, ops.sign, mp.sign, nonzero),
+    entry(ops.SAME, ops.same, lambda x, y: mp.mpf(x == y), st.floats(1, 2), st.floats(3, 4)),
+    entry(ops.TIMES, ops.times, lambda x, y: x * y, number, number),
+    entry(ops.RAW_POWER, ops.raw_power, mp.power, positive, number),
+    entry(ops.RAW_LOG, ops.raw_log, mp.log, positive),
+    entry(ops.IDENTITY, ops.IDENTITY, lambda x: x, number),
+    entry(ops.DETACH, ops.DETACH, lambda x: x, number, slopes_of=lambda x: mp.mpf(0)),
+    entry(perceptron.FIRE, perceptron.fire, lambda x: mp.mpf(x > 0), nonzero, slopes_of=lambda x: x),
+    entry(losses.SIGN_LABEL, losses.SIGN_LABEL, lambda t: t, st.sampled_from([-1.0, 1.0])),
+    entry(losses.PROBABILITY, losses.PROBABILITY, lambda t: t, unit),
+    entry(losses.PICK, losses.PICK, lambda k, *xs: xs[int(k)], st.integers(0, 1), number, number, fixed=(0,)),
+    entry(
+        losses.BINARY_CROSS_ENTROPY,
+        losses.BINARY_CROSS_ENTROPY,
+        lambda p, t: -t * mp.log(p) - (1 - t) * mp.log(1 - p),
+        unit,
+        unit,
+    ),
+]
+IDS = [f"{i}-{each.op.name}" for i, each in enumerate(CATALOGUE)]
+
+
+def free(each, point):
+    """Our function and the exact one as functions of the inputs that are not fixed, and those inputs."""
+    places = [i for i in range(len(point)) if i not in each.fixed]
+
+    def bind(function):
+        def bound(*xs):
+            given = dict(zip(places, xs, strict=True))
+            return function(*[given.get(i, fixed) for i, fixed in enumerate(point)])
+
+        return bound
+
+    return bind(each.ours), bind(each.slopes_of or each.exact), [point[i] for i in places]
+
+
+def derivative(exact, point, *wrt):
+    """The partial derivative of `exact` by the inputs numbered `wrt`."""
+    orders = tuple(wrt.count(i) for i in range(len(point)))
+    return float(mp.diff(exact, tuple(map(mp.mpf, point)), orders))

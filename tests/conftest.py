@@ -1,0 +1,28 @@
+import os
+import random
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    random.seed(0)
+
+
+@pytest.fixture(scope="session")
+def torch():
+    module = pytest.importorskip("torch")
+    module.set_default_dtype(module.float64)
+    return module
+
+
+def pytest_sessionfinish(session):
+    """Where everything is installed, as in CI, a skipped test is a test that silently stopped running."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("MICROGRAD_PLUS_NO_SKIPS") and reporter.stats.get("skipped"):
+        reporter.write_line("\nTests were skipped, but MICROGRAD_PLUS_NO_SKIPS is set.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,64 @@
+import copy
+import pickle
+
+import pytest
+from pytest import approx
+
+from micrograd_plus import MLP, Adam, Maxout, Perceptron, Value
+
+from .helpers import data, grads, run_python
+from .test_micrograd_habits import cube
+
+copiers = pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+
+
+def chain(depth):
+    y = x = Value(1.0, label="x")
+    for _ in range(depth):
+        y = y + x
+    return x, y
+
+
+@copiers
+@pytest.mark.parametrize("make", [lambda: MLP(2, [2, 1]), lambda: Maxout(2, 1), lambda: Perceptron(2)])
+def test_models(clone, make):
+    model = make()
+    twin = clone(model)
+    twin([1, 2]).backward()
+    assert data(twin.parameters()) == data(model.parameters()) and not any(grads(model.parameters()))
+    model([1, 2]).backward()
+    assert grads(twin.parameters()) == grads(model.parameters())
+
+
+@copiers
+def test_a_model_keeps_its_optimizer(clone):
+    model = MLP(1, [1])
+    twin, optimizer = clone((model, Adam(model.parameters())))
+    assert optimizer.params == twin.parameters()
+
+
+@copiers
+def test_a_graph_100_000_deep(clone):
+    y, x = clone(chain(100_000)[::-1])
+    (y * 2).backward()
+    assert (x.label, x.grad) == ("x", 200_002)
+
+
+@copiers
+def test_a_closure_op_feeds_the_copy_not_the_original(clone):
+    x = Value(2)
+    twin_x, twin_y = clone((x, cube(x) * 2))
+    twin_y.backward()
+    assert (twin_x.grad, x.grad) == (approx(24), 0)
+
+
+def test_new_ops_in_another_process(tmp_path):
+    x, y = chain(5000)
+    (tmp_path / "graph").write_bytes(pickle.dumps((x, y * y)))
+    code = """
+        import pickle
+        x, square = pickle.load(open("graph", "rb"))
+        (square * 3 + square * x).backward()
+        print(x.grad)
+    """
+    assert float(run_python(code, cwd=tmp_path).stdout) == 9 * 5001**2

@@ -1,0 +1,106 @@
+"""Code written for micrograd runs here after a change of import."""
+
+import math
+import random
+
+import micrograd.engine
+import micrograd.nn
+import pytest
+from pytest import approx
+
+import micrograd_plus.engine
+import micrograd_plus.nn
+from micrograd_plus import Value, datasets
+
+from .helpers import data
+
+
+def cube(x):
+    out = Value(x.data**3, (x,), "cube")
+
+    def _backward():
+        x.grad += 3 * x.data**2 * out.grad
+
+    out._backward = _backward
+    return out
+
+
+def train(nn):
+    random.seed(1337)
+    model, (X, y), seen = nn.MLP(2, [16, 16, 1]), datasets.moons(20), []
+    for step in range(8):
+        margins = [(1 + -(2 * label - 1) * model(row)).relu() for row, label in zip(X, y)]
+        loss = sum(margins) * (1.0 / len(margins)) + 1e-4 * sum(p * p for p in model.parameters())
+        model.zero_grad()
+        loss.backward()
+        for p in model.parameters():
+            p.data -= (0.5 - 0.05 * step) * p.grad
+        seen.append(loss.data)
+    return seen
+
+
+def test_a_training_loop_prints_the_same_losses():
+    assert train(micrograd_plus.nn) == approx(train(micrograd.nn), rel=1e-9, abs=1e-9)
+
+
+@pytest.mark.parametrize("make", [lambda nn: nn.MLP(3, [4, 2]), lambda nn: nn.Layer(2, 3, nonlin=False)])
+def test_the_same_seed_gives_the_same_model(make):
+    random.seed(5)
+    theirs = make(micrograd.nn)
+    random.seed(5)
+    ours = make(micrograd_plus.nn)
+    assert data(ours.parameters()) == data(theirs.parameters()) and repr(ours) == repr(theirs)
+
+
+def test_a_closure_op_mixes_with_built_in_ones():
+    x = Value(2)
+    h = cube(x * 1)
+    (h * h + cube(x)).backward()
+    assert (h._op, x.grad) == ("cube", 6 * 2**5 + 12)
+
+
+def test_backward_by_hand_one_node_at_a_time():
+    x, w = Value(2), Value(-3)
+    product = x * w
+    out = product.tanh()
+    out.grad = 1.0
+    out._backward()
+    assert (product.grad, x.grad) == (approx(1 - math.tanh(-6) ** 2), 0)
+    product._backward()
+    x._backward()
+    assert x.grad == -3 * product.grad
+
+
+def test_a_closure_may_wrap_the_built_in_rule():
+    x, calls = Value(2), []
+    y = x * x
+    inner = y._backward
+    y._backward = lambda: (calls.append(y.grad), inner())
+    (3 * y).backward()
+    assert (calls, x.grad, y._op) == ([3], 12, "*")
+
+
+def test_extra_attributes_and_monkeypatching(monkeypatch):
+    monkeypatch.setattr(Value, "cube", cube, raising=False)
+    x = Value(2)
+    x.m, x.label = 0, "x"
+    x.cube().backward()
+    assert (x.m, x.label, x.grad) == (0, "x", 12)
+
+
+def test_a_subclass():
+    class Named(Value):
+        def __init__(self, data, name):
+            super().__init__(data)
+            self.name = name
+
+    a, b = Named(2, "a"), Named(5, "b")
+    (a * b + (1 - a)).backward()
+    assert (a.grad, b.grad) == (4, 2)
+
+
+def test_an_int_assigned_to_data_still_gives_floats():
+    x = Value(0)
+    x.data = 3
+    results = [x * x, x + x, x.relu(), -x, x**2]
+    assert data(results) == [9, 6, 3, -3, 9] and {type(each.data) for each in results} == {float}

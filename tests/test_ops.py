@@ -1,0 +1,62 @@
+import importlib
+import math
+import pkgutil
+
+import mpmath as mp
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+import micrograd_plus
+from micrograd_plus import Value, ops
+from micrograd_plus.ops import Op
+
+from .catalogue import CATALOGUE, IDS, derivative, free
+from .helpers import grads, values
+
+every_op = pytest.mark.parametrize("entry", CATALOGUE, ids=IDS)
+
+
+def test_every_op_is_in_the_catalogue():
+    names = [module.name for module in pkgutil.walk_packages(micrograd_plus.__path__, "micrograd_plus.")]
+    declared = {op for name in names for op in vars(importlib.import_module(name)).values() if isinstance(op, Op)}
+    assert declared == {entry.op for entry in CATALOGUE}
+
+
+@every_op
+@given(data=st.data())
+def test_value_and_slopes_match_mpmath(entry, data):
+    whole = data.draw(entry.inputs)
+    ours, exact, point = free(entry, whole)
+    inputs = values(*point)
+    out = ours(*inputs)
+    out.backward()
+    assert out._rule is entry.op
+    assert type(out.data) is float and {type(x.grad) for x in inputs} == {float}
+    assert out.data == approx(float(entry.exact(*map(mp.mpf, whole))), rel=1e-12, abs=1e-12)
+    assert grads(inputs) == approx([derivative(exact, point, i) for i in range(len(point))], rel=1e-9, abs=1e-12)
+
+
+@every_op
+@given(data=st.data())
+def test_a_rule_given_values_yields_the_same_slopes_as_graph(entry, data):
+    numbers = [float(x) for x in data.draw(entry.inputs)]
+    out = entry.op.value(*numbers)
+    as_graph = entry.op.slopes(Value(out), *values(*numbers))
+    assert [getattr(slope, "data", slope) for slope in as_graph] == list(entry.op.slopes(out, *numbers))
+
+
+@every_op
+@given(data=st.data())
+def test_code_is_the_value_in_python(entry, data):
+    numbers = [float(x) for x in data.draw(entry.inputs)]
+    code = entry.op.code.format(*[f"({x!r})" for x in numbers]) or "value(*numbers)"
+    assert eval(code, {"math": math, "value": entry.op.value, "numbers": numbers}) == entry.op.value(*numbers)
+
+
+def test_a_slope_is_more_graph():
+    x = Value(0.3)
+    (slope,) = ops.TANH.slopes(x.tanh(), x)
+    slope.backward()
+    assert x.grad == approx(float(mp.diff(mp.tanh, 0.3, 2)))

@@ -1,0 +1,145 @@
+import io
+import math
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from micrograd_plus import MLP, SGD, DivergenceError, Neuron, datasets, fit
+
+from ..helpers import data, grads
+
+X, Y = [[0, 1], [1, 1], [1, 0], [0, 0], [1, 1]], [1, 0, 1, 0, 1]
+
+
+def trained(X, y, nin=2, **options):
+    model = MLP(nin, [3, 1], activation="tanh", rng=0)
+    return fit(model, X, y, **{"epochs": 5, **options}).loss, data(model.parameters())
+
+
+def test_history_holds_the_mean_loss_as_each_batch_was_met():
+    line = Neuron(1, nonlin=False)
+    line.w[0].data = 0.0
+    # Rows 1 and 2 cost 1 and 9 and move (w, b) to (0.7, 0.4). Row 3 then costs 6.25 and moves it to (2.2, 0.9).
+    history = fit(
+        line, [1, 2, 3], [1, 3, 5], optimizer=SGD(line.parameters(), lr=0.1), epochs=1, batch_size=2, shuffle=False,
+        validation=([1], [3]),
+    )  # fmt: skip
+    assert (history.loss, history.val_loss) == (approx([16.25 / 3]), approx([0.01]))
+    assert data(line.parameters()) == approx([2.2, 0.9]) and grads(line.parameters()) == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "targets"),
+    [
+        (pd.DataFrame(X, index=[4, 2, 0, 1, 3], columns=["a", "b"]), pd.Series(Y, index=[3, 1, 4, 0, 2])),
+        (np.array(X), np.array(Y).reshape(-1, 1)),
+        (np.array(X, dtype=bool), np.array(Y, dtype=bool)),
+        (np.array(X, dtype=np.float32), pd.DataFrame({"y": Y})),
+        (pd.DataFrame(X).astype("Int64"), pd.Series(Y, dtype="category")),
+        (tuple(map(tuple, X)), iter(Y)),
+        ([np.array(row) for row in X], [[target] for target in Y]),
+    ],
+)
+def test_every_kind_of_table_gives_the_result_of_clean_lists(rows, targets):
+    assert trained(rows, targets) == trained(X, Y)
+
+
+def test_a_flat_list_is_one_input():
+    assert trained([1, 2, 3, 4, 5], Y, nin=1) == trained([[1], [2], [3], [4], [5]], Y, nin=1)
+
+
+def test_shuffling_follows_the_seed():
+    first, again, other = (trained(X, Y, batch_size=2, seed=seed) for seed in (1, 1, 2))
+    assert first == again != other
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"X": [[0, 1], [1]]}, r"X\[1\] has 1"),
+        ({"X": [[0, 1, 2], [1, 2, 3]]}, "rows of 2"),
+        ({"y": [1]}, "2 rows, but y has 1"),
+        ({"X": [], "y": []}, "no rows"),
+        ({"X": [[0, 1], [1, None]]}, r"X\[1\]\[1\] is None"),
+        ({"X": np.array([[0, 1], [math.nan, 1]])}, r"X\[1\]\[0\] is nan"),
+        ({"X": pd.DataFrame({"a": [0, 1], "b": [1, pd.NA]})}, r"X\[1\]\[1\] is <NA>"),
+        ({"X": [[0, "1"], [1, 0]]}, r"X\[0\]\[1\] is the text '1'"),
+        ({"y": ["cat", "dog"]}, r"y\[0\] is the text"),
+        ({"y": [0, math.inf]}, r"y\[1\] is inf"),
+        ({"validation": ([[0, None]], [1])}, r"validation X\[0\]\[1\]"),
+        ({"loss": "hinge"}, r"y\[0\].*-1 and 1"),
+        ({"loss": "msee"}, "cross_entropy, hinge, mae, mse"),
+        ({"loss": "cross_entropy"}, "one output per class"),
+        ({"loss": "cross_entropy", "sizes": [2], "y": [0, 2]}, r"y\[1\].*from 0 to 1"),
+        ({"loss": "cross_entropy", "sizes": [2], "last": "sigmoid"}, "ends with a sigmoid"),
+        ({"loss": "binary_cross_entropy_with_logits", "last": "sigmoid"}, "ends with a sigmoid"),
+        ({"loss": "binary_cross_entropy"}, "needs a probability"),
+        ({"sizes": [3]}, "3 outputs"),
+        ({"loss": lambda p, t: p.data - t}, "one Value"),
+        ({"batch_size": 0}, "batch_size"),
+        ({"optimizer": SGD}, "optimizer"),
+        ({"optimizer": SGD(MLP(2, [1]).parameters(), lr=1)}, "none of this model"),
+    ],
+)
+def test_bad_input_is_named_before_anything_changes(change, words):
+    options = {"X": [[0, 1], [1, 0]], "y": [0, 1], **change}
+    model = MLP(2, options.pop("sizes", [1]), output_activation=options.pop("last", "linear"))
+    before = data(model.parameters())
+    with pytest.raises((TypeError, ValueError), match=words):
+        fit(model, **options)
+    assert data(model.parameters()) == before
+
+
+def test_a_callback_sees_the_model_and_can_stop():
+    model, seen = MLP(2, [1]), []
+
+    def callback(epoch, history):
+        seen.append(model.predict(X))
+        return epoch == 3
+
+    assert len(fit(model, X, Y, callback=callback).loss) == 3
+    assert seen[0] != seen[1] != seen[2] == model.predict(X)
+
+
+@pytest.mark.parametrize(("scale", "lr", "cause"), [(1, 10, "learning rate: try 1"), (1e4, 0.01, "StandardScaler")])
+def test_divergence_names_the_epoch_and_the_cause(scale, lr, cause):
+    model = MLP(2, [1])
+    with pytest.raises(DivergenceError, match=cause) as caught:
+        fit(model, np.array(X) * scale, Y, optimizer=SGD(model.parameters(), lr=lr), epochs=5000)
+    assert f"epoch {len(caught.value.history.loss) + 1}:" in str(caught.value)
+    assert all(map(math.isfinite, data(model.parameters())))
+
+
+def test_ctrl_c_leaves_a_usable_model():
+    def interrupt(epoch, history):
+        if epoch == 5:
+            raise KeyboardInterrupt
+
+    model = MLP(2, [3, 1], activation="tanh", rng=0)
+    with pytest.raises(KeyboardInterrupt):
+        fit(model, X, Y, callback=interrupt)
+    assert data(model.parameters()) == approx(trained(X, Y)[1])
+
+
+def test_a_classifier_learns_the_moons():
+    X, y = datasets.moons(60)
+    model = MLP(2, [8, 2], activation="tanh")
+    fit(model, X, y, loss="cross_entropy", batch_size=10, epochs=150)
+    assert [scores.index(max(scores)) for scores in model.predict(X)] == y
+
+
+def test_the_progress_bar_shows_in_a_terminal_and_stays_out_of_logs(capsys, monkeypatch):
+    def slow(epoch, history):
+        time.sleep(0.2)
+
+    trained(X, Y, callback=slow, epochs=4)
+    assert capsys.readouterr() == ("", "")
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    trained(X, Y, callback=slow, epochs=4)
+    assert "4/4" in terminal.getvalue() and "loss=" in terminal.getvalue()
