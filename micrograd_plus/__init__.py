@@ -6,6 +6,10 @@
 6.0
 """
 
+from .calculus.primitives import primitive
+from .calculus.transforms import grad, hessian, jacobian, jvp, value_and_grad
+from .compiler.jitted import jit
+from .compiler.tracing import NotCompiledWarning
 from .engine import Value
 from .functions import dot, logsumexp, maximum, mean, minimum, softmax, total
 from .nn import MLP, Layer, Maxout, Module, Neuron
@@ -18,7 +22,37 @@ from .training.scalers import MinMaxScaler, StandardScaler
 __version__ = "0.1.0"
 
 __all__ = [
-    "MLP", "SGD", "Adam", "AdamW", "DivergenceError", "History", "Layer", "Maxout", "MinMaxScaler", "Module", "Neuron",
-    "Perceptron", "RMSprop", "StandardScaler", "Value", "datasets", "dot", "fit", "logsumexp", "losses", "maximum",
-    "mean", "minimum", "softmax", "total",
+    "MLP",
+    "SGD",
+    "Adam",
+    "AdamW",
+    "DivergenceError",
+    "History",
+    "Layer",
+    "Maxout",
+    "MinMaxScaler",
+    "Module",
+    "Neuron",
+    "NotCompiledWarning",
+    "Perceptron",
+    "RMSprop",
+    "StandardScaler",
+    "Value",
+    "datasets",
+    "dot",
+    "fit",
+    "grad",
+    "hessian",
+    "jacobian",
+    "jit",
+    "jvp",
+    "logsumexp",
+    "losses",
+    "maximum",
+    "mean",
+    "minimum",
+    "primitive",
+    "softmax",
+    "total",
+    "value_and_grad",
 ]  # fmt: skip

@@ -220,7 +220,7 @@ class Value:
     @property
     def _op(self) -> str:
         if self._name or type(self._rule) is not Op:
-            return self._name
+            return self._name or getattr(self._rule, "name", "")
         return f"**{self._operands()[1][1]:g}" if self._rule is ops.FIXED_POW else self._rule.name
 
     @_op.setter

@@ -9,6 +9,7 @@ from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
+from .compiler.rows import quick_outputs
 from .engine import Value
 from .functions import Inputs, as_items, maximum, weighted_sum
 from .inputs import choose, count, real
@@ -62,7 +63,8 @@ class Module:
 
     def predict(self, X: Any) -> list[Any]:
         """The outputs for the rows of `X` as plain floats: one per row, or a list per row."""
-        return [_plain(self(row)) for row in read_rows(X, "X", input_count(self))]
+        rows = read_rows(X, "X", input_count(self))
+        return quick_outputs(self, rows) or [_plain(self(row)) for row in rows]
 
 
 class Neuron(Module):

@@ -28,6 +28,7 @@ class Op:
     slopes: Callable[..., Sequence[Any]]
     code: str = ""  # `value` as a Python expression, for generated code; else `value` is called
     needs: str = ""  # what the inputs must be, for the error when they are not
+    by_user: bool = False  # made by `primitive`, so the compiler assumes nothing about it
 
     def __call__(self, *inputs: Any) -> Any:
         """Give a number for numbers, and a new node if any input is a Value."""
@@ -41,7 +42,7 @@ class Op:
 
     def __reduce__(self) -> Any:
         # Tools tell built-in ops apart by identity, so a copy of one must be the op itself.
-        return BUILT_IN.get(self) or (Op, (self.name, self.value, self.slopes, self.code, self.needs))
+        return BUILT_IN.get(self) or (Op, (self.name, self.value, self.slopes, self.code, self.needs, self.by_user))
 
 
 def _of_one(op: Op) -> Function:

@@ -7,12 +7,14 @@ from .helpers import ROOT, run_python
 
 # A module may import only from its own line and the lines above it.
 LAYERS = [
-    "floats",
+    "floats places",
     "ops",
     "inputs closures",
     "copying",
     "engine",
     "functions tables",
+    "calculus",
+    "compiler",
     "nn",
     "perceptron",
     "training",

@@ -11,7 +11,7 @@ from ..tables import read_rows
 from . import losses
 
 Loss = Callable[[Any, Any], Value]
-Example = tuple[list[float], Any]
+Example = list[float]
 
 _ON_SCORES = (losses.cross_entropy, losses.binary_cross_entropy_with_logits, losses.hinge)
 _TARGET_CHECKS: dict[Loss, Callable[[float], float]] = {
@@ -22,8 +22,8 @@ _TARGET_CHECKS: dict[Loss, Callable[[float], float]] = {
 }
 
 
-def read_examples(model: Any, loss: Loss, X: Any, y: Any, prefix: str = "") -> list[Example]:
-    """The checked `(row, target)` pairs. A target is one number, or a list if there are several."""
+def read_examples(model: Any, loss: Loss, X: Any, y: Any, prefix: str = "") -> tuple[list[Example], int]:
+    """The checked rows, each with its targets on the end, and how many inputs come before those."""
     built_in = loss in losses.BY_NAME.values()
     rows = read_rows(X, f"{prefix}X", input_count(model))
     # The user's own loss may well use a whole-number target as an index.
@@ -36,7 +36,7 @@ def read_examples(model: Any, loss: Loss, X: Any, y: Any, prefix: str = "") -> l
         outputs = as_items(model(list(rows[0])))
         _check_outputs(outputs, loss)
         _check_targets(targets, loss, len(outputs), f"{prefix}y")
-    return [(row, target[0] if len(target) == 1 else target) for row, target in zip(rows, targets, strict=True)]
+    return [row + target for row, target in zip(rows, targets, strict=True)], len(rows[0])
 
 
 def _check_outputs(outputs: list[Any], loss: Loss) -> None:

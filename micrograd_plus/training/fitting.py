@@ -7,6 +7,7 @@ from typing import Any
 from ..inputs import choose, count
 from ..nn import random_source
 from . import losses
+from .compiled import fastest
 from .examples import Example, Loss, read_examples
 from .optimizers import Adam
 from .progress import progress_bar
@@ -58,12 +59,16 @@ def fit(
     validation: tuple[Any, Any] | None = None,
     callback: Callable[[int, History], object] | None = None,
     progress: bool = True,
+    jit: bool | None = None,
 ) -> History:
     """Train `model` to minimise the mean over rows of `loss(model(row), target)`.
 
     `loss` is a name from `losses` or a function. The defaults are Adam at 0.01 and the full batch.
     `validation` is a pair `(X, y)` that is scored after each epoch. `callback(epoch, history)` runs
     after each epoch, counted from 1, and stops the training by returning True.
+
+    Built-in models, losses and optimizers are compiled, and the rest runs on the engine. `jit=True`
+    compiles your own too, where `jit` could; `jit=False` compiles nothing.
 
     >>> from micrograd_plus import Neuron
     >>> line = Neuron(1, nonlin=False, rng=0)
@@ -73,15 +78,16 @@ def fit(
     """
     row_loss = loss if callable(loss) else choose(losses.BY_NAME, loss, "loss")
     optimizer = _checked_optimizer(model, optimizer)
-    examples = read_examples(model, row_loss, X, y)
-    held_out = [] if validation is None else read_examples(model, row_loss, *_pair(validation), "validation ")
+    examples, inputs = read_examples(model, row_loss, X, y)
+    held_out = [] if validation is None else _read_validation(model, row_loss, validation, examples[0], inputs)
     size = len(examples) if batch_size is None else count(batch_size, "batch_size")
     batches = _batches(examples, size, random_source(seed) if shuffle and size < len(examples) else None)
     epochs = count(epochs, "epochs", 0)
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function of (epoch, history), not {callback!r:.60}.")
 
-    trainer, history = Trainer(model, row_loss, optimizer), History()
+    eager, history = Trainer(model, row_loss, optimizer, inputs), History()
+    trainer = fastest(eager, examples[0], size, epochs * len(examples), jit)
     with progress_bar(epochs, progress) as show:
         try:
             for epoch in range(1, epochs + 1):
@@ -93,9 +99,14 @@ def fit(
                     raise _divergence(error, epoch, history, examples, optimizer) from error
                 if show:
                     show(history.loss[-1])
-                if callback and callback(epoch, history):
-                    break
+                if callback:
+                    trainer.hand_back()
+                    paused, trainer = trainer, eager  # the model is the user's now: never write over it
+                    if callback(epoch, history):
+                        break
+                    trainer = paused.resume()
         finally:
+            trainer.hand_back()
             trainer.zero_grad()  # or the last batch's gradients would leak into the user's next backward()
     return history
 
@@ -112,10 +123,16 @@ def _checked_optimizer(model: Any, optimizer: Any) -> Any:
     return optimizer
 
 
-def _pair(validation: Any) -> tuple[Any, Any]:
+def _read_validation(model: Any, loss: Loss, validation: Any, first: Example, inputs: int) -> list[Example]:
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise TypeError(f"validation must be a pair (X, y), but it is {validation!r:.60}.")
-    return validation[0], validation[1]
+    examples, found = read_examples(model, loss, validation[0], validation[1], "validation ")
+    if (found, len(examples[0])) != (inputs, len(first)):
+        raise ValueError(
+            f"validation has rows of {found} inputs and {len(examples[0]) - found} targets, "
+            f"but X and y have {inputs} and {len(first) - inputs}."
+        )
+    return examples
 
 
 def _batches(examples: list[Example], size: int, rng: Any) -> Iterator[list[list[Example]]]:
@@ -133,7 +150,7 @@ def _batches(examples: list[Example], size: int, rng: Any) -> Iterator[list[list
 def _divergence(
     error: Exception, epoch: int, history: History, examples: list[Example], optimizer: Any
 ) -> DivergenceError:
-    largest = max(abs(x) for row, target in examples for x in row + (target if type(target) is list else [target]))
+    largest = max(abs(x) for example in examples for x in example)
     if largest > 100:
         cause = f"data as large as {largest:.3g}: scale it with StandardScaler, or lower the learning rate"
     elif epoch > 1:

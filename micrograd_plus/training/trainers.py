@@ -1,4 +1,4 @@
-"""One step of training on one batch."""
+"""One step of training on one batch, on the engine."""
 
 import math
 from collections.abc import Sequence
@@ -9,17 +9,17 @@ from .examples import Example, Loss
 
 
 class Trainer:
-    """The loop that you would write by hand."""
+    """The loop that you would write by hand. An example is a row with its targets on the end."""
 
-    def __init__(self, model: Any, loss: Loss, optimizer: Any) -> None:
-        self.model, self.loss, self.optimizer = model, loss, optimizer
+    def __init__(self, model: Any, loss: Loss, optimizer: Any, inputs: int) -> None:
+        self.model, self.loss, self.optimizer, self.inputs = model, loss, optimizer, inputs
 
     def train(self, batch: Sequence[Example]) -> float:
         """Take one step, and return the sum of the rows' losses before it."""
         self.zero_grad()
         total = 0.0
-        for row, target in batch:
-            loss = self.row_loss(row, target)
+        for example in batch:
+            loss = self.row_loss(example)
             (loss / len(batch)).backward()  # row by row, so that only one row's graph is ever in memory
             total += loss.data
         if not math.isfinite(total):
@@ -29,10 +29,11 @@ class Trainer:
 
     def evaluate(self, examples: Sequence[Example]) -> float:
         """The sum of the rows' losses."""
-        return sum([self.row_loss(row, target).data for row, target in examples])
+        return sum([self.row_loss(example).data for example in examples])
 
-    def row_loss(self, row: Sequence[Any], target: Any) -> Value:
-        loss = self.loss(self.model(list(row)), target)
+    def row_loss(self, example: Sequence[Any]) -> Value:
+        row, targets = list(example[: self.inputs]), list(example[self.inputs :])
+        loss = self.loss(self.model(row), targets[0] if len(targets) == 1 else targets)
         if not isinstance(loss, Value):
             raise TypeError(
                 f"The loss must be one Value, but it is {loss!r:.60}. Work with the Values, not with their .data."
@@ -43,3 +44,10 @@ class Trainer:
         self.optimizer.zero_grad()
         for parameter in self.model.parameters():
             parameter.grad = 0.0
+
+    def hand_back(self) -> None:
+        """Bring the model up to date, before anyone else looks at it."""
+
+    def resume(self) -> "Trainer":
+        """The trainer to go on with, after the user's code has had the model."""
+        return self

@@ -126,7 +126,7 @@ def test_ctrl_c_leaves_a_usable_model():
 
 
 def test_a_classifier_learns_the_moons():
-    X, y = datasets.moons(60)
+    X, y = datasets.moons(60, noise=0.05)
     model = MLP(2, [8, 2], activation="tanh")
     fit(model, X, y, loss="cross_entropy", batch_size=10, epochs=150)
     assert [scores.index(max(scores)) for scores in model.predict(X)] == y

@@ -1,0 +1,1 @@
+"""Derivatives as more graph, so that they nest and can be trained through."""

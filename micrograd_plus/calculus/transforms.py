@@ -1,0 +1,149 @@
+"""Functions that turn a function into its derivative, as in JAX. None of them touches a `.grad`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from .. import ops
+from ..engine import Value, apply
+from ..functions import Number, as_items
+from ..inputs import count, real
+from .sweeps import Sweep
+
+Function = Callable[..., Any]
+Argnums = int | Sequence[int]
+
+
+def grad(f: Function, argnums: Argnums = 0) -> Function:
+    """The derivative of `f` by the argument numbered `argnums`, or by each of several.
+
+    >>> cube = lambda x: x**3
+    >>> grad(cube)(2).data, grad(grad(cube))(2).data
+    (12.0, 12.0)
+    """
+    both = value_and_grad(f, argnums)
+    return _named(lambda *args, **kwargs: both(*args, **kwargs)[1], "grad", f)
+
+
+def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
+    """Like `grad`, but the new function gives the pair (value, derivative).
+
+    >>> value, slopes = value_and_grad(lambda v: v[0] * v[1])([3, 4])
+    >>> value.data, [slope.data for slope in slopes]
+    (12.0, [4.0, 3.0])
+    """
+
+    def both(*args: Any, **kwargs: Any) -> tuple[Value, Any]:
+        inputs, output = _call(f, args, kwargs, argnums)
+        if not isinstance(output, Value):
+            raise TypeError("grad needs a function that gives one Value, not a list. For a list, use jacobian.")
+        return output, _shaped(inputs, iter(Sweep(_flat(inputs), [output]).backward(output)))
+
+    return _named(both, "value_and_grad", f)
+
+
+def jacobian(f: Function, argnums: Argnums = 0) -> Function:
+    """The derivative of each output of `f`: one row per output, one column per input.
+
+    >>> rows = jacobian(lambda v: [v[0] * v[1], v[0]])([3, 4])
+    >>> [[entry.data for entry in row] for row in rows]
+    [[4.0, 3.0], [1.0, 0.0]]
+    """
+
+    def rows(*args: Any, **kwargs: Any) -> Any:
+        inputs, outputs = _call(f, args, kwargs, argnums)
+        sweep = Sweep(_flat(inputs), _flat(outputs))
+        table = {output: _shaped(inputs, iter(sweep.backward(output))) for output in _flat(outputs)}
+        if isinstance(inputs, tuple):  # each output holds one block per argument
+            return _by_argument(outputs, table, len(inputs))
+        return _mapped(outputs, table.__getitem__)
+
+    return _named(rows, "jacobian", f)
+
+
+def hessian(f: Function, argnums: Argnums = 0) -> Function:
+    """The matrix of second derivatives.
+
+    >>> rows = hessian(lambda v: v[0] ** 2 * v[1])([3, 4])
+    >>> [[entry.data for entry in row] for row in rows]
+    [[8.0, 6.0], [6.0, 0.0]]
+    """
+    return _named(jacobian(jacobian(f, argnums), argnums), "hessian", f)
+
+
+def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
+    """Forward mode: `f(*args)`, and how fast it changes when the arguments move at the speeds in `tangents`.
+
+    >>> value, speed = jvp(lambda x, y: x * y, (3, 4), (1, 0))
+    >>> value.data, speed.data
+    (12.0, 4.0)
+    """
+    if not (isinstance(args, (list, tuple)) and isinstance(tangents, (list, tuple))):
+        raise TypeError("args and tangents are tuples with one item per argument, as in jvp(f, (x,), (1.0,)).")
+    sizes, given = ([len(as_items(each)) for each in side] for side in (args, tangents))
+    if sizes != given:
+        raise ValueError(f"Each argument needs a tangent of its own size, but the sizes are {sizes} and {given}.")
+    inputs, outputs = _call(f, args, {}, range(len(args)))
+    speeds = [t if isinstance(t, Value) else real(t, "A tangent") for each in tangents for t in as_items(each)]
+    return outputs, _shaped(outputs, iter(Sweep(_flat(inputs), _flat(outputs)).forward(speeds)))
+
+
+def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Argnums) -> tuple[Any, Any]:
+    """Call `f` with fresh nodes for the chosen arguments. Return those nodes, and the result."""
+    several = isinstance(argnums, Sequence)
+    places = [count(i, "argnums", -len(args)) for i in as_items(argnums)]
+    if any(i >= len(args) for i in places):
+        raise TypeError(f"argnums is {argnums}, but the function was given {len(args)} positional arguments.")
+    fresh = {i % len(args): _fresh(args[i]) for i in places}
+    if len(fresh) < len(places):
+        raise ValueError(f"argnums names an argument twice: {argnums}.")
+    # `f` gets lists of its own, in case it changes them.
+    result = f(*[_mapped(fresh[i], lambda x: x) if i in fresh else arg for i, arg in enumerate(args)], **kwargs)
+    inputs = tuple(fresh.values())
+    return inputs if several else inputs[0], _mapped(result, _as_result)
+
+
+def _fresh(argument: Any) -> Any:
+    """A Value may also reach `f` some other way, as in a nested derivative. Only this use of it counts."""
+
+    def one(x: Any) -> Value:
+        return apply(ops.IDENTITY, (x,)) if isinstance(x, Value) else Value(real(x, "Each number in an argument"))
+
+    return [one(x) for x in as_items(argument)] if _is_list(argument) else one(argument)
+
+
+def _as_result(thing: Any) -> Value:
+    return thing if isinstance(thing, Value) else Value(real(thing, "The result of the function"))
+
+
+def _is_list(thing: Any) -> bool:
+    return isinstance(thing, (list, tuple, range)) or getattr(thing, "ndim", 0) > 0
+
+
+def _mapped(nest: Any, change: Callable[[Any], Any]) -> Any:
+    """`nest` with `change` applied to each number in it. Tuples stay tuples."""
+    if not _is_list(nest):
+        return change(nest)
+    return (tuple if isinstance(nest, tuple) else list)(_mapped(each, change) for each in as_items(nest))
+
+
+def _flat(nest: Any) -> list[Value]:
+    found: list[Value] = []
+    _mapped(nest, found.append)
+    return found
+
+
+def _shaped(nest: Any, numbers: Iterator[Number]) -> Any:
+    return _mapped(nest, lambda _: _as_result(next(numbers)))
+
+
+def _by_argument(outputs: Any, table: dict[Value, Any], arguments: int) -> Any:
+    if isinstance(outputs, tuple):
+        return tuple(_by_argument(each, table, arguments) for each in outputs)
+    return tuple(_mapped(outputs, {out: row[i] for out, row in table.items()}.__getitem__) for i in range(arguments))
+
+
+def _named(derivative: Function, how: str, f: Function) -> Function:
+    if not callable(f):
+        raise TypeError(f"{how} takes a function, as in {how}(f)(x), not {f!r:.60}. For a Value, call .backward().")
+    derivative.__name__ = derivative.__qualname__ = f"{how}_{getattr(f, '__name__', 'f').strip('<>')}"
+    return derivative

@@ -1,0 +1,121 @@
+"""Turns terms into Python statements, and those into a function."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from .. import floats, ops
+from .printing import ATOM, Code, expression, identifier, literal, repeats
+from .terms import Form, Operand, Term
+
+_DEEPEST = 90  # of the operators nested in one statement
+_NEVER_RAISE = {
+    ops.ADD, ops.SUB, ops.MUL, ops.NEG, ops.ABS, ops.TOTAL, ops.MEAN, ops.TANH, ops.SIGMOID, ops.SOFTPLUS, ops.RELU,
+    ops.LEAKY_RELU, ops.LOGSUMEXP, ops.MAXIMUM, ops.MINIMUM, ops.STEP, ops.SIGN, ops.SAME, ops.TIMES, ops.RAW_POWER,
+    ops.RAW_LOG,
+}  # fmt: skip
+
+
+def may_raise(terms: Iterable[Term]) -> list[Term]:
+    """The terms that must be worked out even if nothing uses them, to fail where eager code fails."""
+    return [term for term in terms if type(term.op) is not Form and term.op not in _NEVER_RAISE]
+
+
+class Emitter:
+    """Writes the terms that `results` need. A term gets a variable only if it must, as those cost time."""
+
+    def __init__(self, terms: Sequence[Term], results: Iterable[Operand], variables: Iterable[Operand] = ()) -> None:
+        self.namespace: dict[str, Any] = {"math": math, "sumprod": floats.sumprod}
+        self._helpers: dict[Any, str] = {}
+        self._code: dict[Term, Code] = {}
+        self._depth: dict[Term, int] = {}
+        self.variables: list[str] = []
+        self._uses = uses = Counter([*results, *variables, *variables])
+        for term in reversed(terms):
+            if term in uses:
+                uses.update(term.args)
+                for i in repeats(term.op):
+                    uses[term.args[i]] += 1
+                if term.varies:  # what does not vary is worked out once, before the loop
+                    uses.update([arg for arg in term.args if type(arg) is Term and not arg.varies and arg.op])
+
+    def statements(self, terms: Iterable[Term], prefix: str = "t") -> list[str]:
+        lines = []
+        for term in terms:
+            if term not in self._uses:
+                continue
+            code = expression(term.op, [self.code(arg) for arg in term.args], self._helper)
+            depth = len(term.args) + max([self._depth.get(arg, 0) for arg in term.args], default=0)
+            if self._uses[term] == 1 and depth < _DEEPEST:
+                self._code[term], self._depth[term] = code, depth
+            else:
+                term_name = f"{prefix}{len(self.variables)}"
+                self.variables.append(term_name)
+                self._code[term] = term_name, ATOM
+                lines.append(f"{term_name} = {code[0]}")
+        return lines
+
+    def code(self, operand: Operand) -> Code:
+        if isinstance(operand, Term):
+            return self._code[operand] if operand.op else (operand.name, ATOM)
+        return literal(operand)
+
+    def text(self, operand: Operand) -> str:
+        return self.code(operand)[0]
+
+    def _helper(self, op: Any) -> str:
+        if op not in self._helpers:
+            self._helpers[op] = name = identifier(f"op_{op.name}", set(self.namespace))
+            self.namespace[name] = op.value
+        return self._helpers[op]
+
+
+class Additions:
+    """Adds each gradient to its target. Those that share a factor are skipped together where it is 0."""
+
+    def __init__(self, targets: Iterable[str], gradients: Iterable[Operand]) -> None:
+        self.groups: dict[Operand, list[tuple[str, Operand]]] = {}
+        for target, gradient in zip(targets, gradients):
+            if gradient != 0.0:
+                shared, own = factors(gradient)
+                self.groups.setdefault(shared, []).append((target, own))
+        self.others = [own for group in self.groups.values() for _, own in group]
+
+    def statements(self, emitter: Emitter) -> list[str]:
+        lines = []
+        for shared, group in self.groups.items():
+            factor = emitter.code(shared)
+            block = [
+                f"{target} += {(factor if own == 1.0 else expression(ops.MUL, [factor, emitter.code(own)], str))[0]}"
+                for target, own in group
+            ]
+            lines += [f"if {factor[0]}:", *indented(block)] if len(block) > 4 else block
+        return lines
+
+
+def factors(gradient: Operand) -> tuple[Operand, Operand]:
+    """A gradient as (the gradient of a later node, a slope)."""
+    if isinstance(gradient, Term) and gradient.op is ops.MUL:
+        return gradient.args[0], gradient.args[1]
+    return gradient, 1.0
+
+
+def numbered(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{i}" for i in range(count)]
+
+
+def unpacked(names: Sequence[str], source: str) -> list[str]:
+    return [f"{', '.join(names)}, = {source}"] if names else []
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return ["    " + line for line in lines]
+
+
+def define(signature: str, body: Iterable[str], namespace: dict[str, Any]) -> tuple[Callable[..., Any], str]:
+    """Compile a function, and give it with its source."""
+    source = "\n".join([f"def {signature}:", *indented(body), ""])
+    made: dict[str, Any] = {}
+    exec(compile(source, "<compiled by micrograd_plus>", "exec"), namespace, made)
+    return made.popitem()[1], source

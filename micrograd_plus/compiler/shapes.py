@@ -1,0 +1,68 @@
+"""Takes arguments and results apart into their numbers and their shape, and puts them together again."""
+
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import Any
+
+from ..engine import Value
+
+
+class Fixed:
+    """Something that is not a number, such as a model. A trace is for this very object."""
+
+    def __init__(self, thing: Any) -> None:
+        self.thing = thing
+
+    def __hash__(self) -> int:
+        return id(self.thing)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fixed) and other.thing is self.thing
+
+
+def flatten(thing: Any, leaves: list[Any], ints_vary: bool = True) -> Any:
+    """Add the numbers and Values in `thing` to `leaves`, and give its shape, which can be a key."""
+    kind = type(thing)
+    if kind is list or kind is tuple:
+        if set(map(type, thing)) == {float}:
+            leaves += thing
+            return kind, (float,) * len(thing)
+        return kind, tuple([flatten(item, leaves, ints_vary) for item in thing])
+    if kind is float or isinstance(thing, Value):
+        leaves.append(thing)
+        return float if kind is float else Value
+    if kind in (bool, str) or thing is None or (isinstance(thing, Integral) and not ints_vary):
+        return "constant", (kind, thing)
+    if isinstance(thing, Real):
+        leaves.append(float(thing))
+        return int if isinstance(thing, Integral) else float
+    if kind is dict:
+        return dict, (tuple(thing), flatten(list(thing.values()), leaves, ints_vary))
+    if kind.__name__ == "ndarray":
+        return "array", (kind, thing.shape, flatten(thing.ravel().tolist(), leaves, ints_vary))
+    return "fixed", Fixed(thing)
+
+
+def rebuild(shape: Any, leaves: Iterator[Any]) -> Any:
+    """Undo `flatten`, with other leaves."""
+    if type(shape) is not tuple:
+        return next(leaves)
+    kind, inside = shape
+    if kind is list or kind is tuple:
+        return kind([rebuild(item, leaves) for item in inside])
+    if kind is dict:
+        return dict(zip(inside[0], rebuild(inside[1], leaves)))
+    if kind == "array":
+        array = inside[0](inside[1], dtype=object)
+        array.flat = rebuild(inside[2], leaves)
+        return array
+    return inside[1] if kind == "constant" else inside.thing
+
+
+def parts(shape: Any) -> Iterator[Any]:
+    """Everything in a shape, at any depth."""
+    if type(shape) is tuple:
+        for item in shape:
+            yield from parts(item)
+    else:
+        yield shape

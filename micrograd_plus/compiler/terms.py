@@ -1,0 +1,163 @@
+"""The compiler's own form of a graph, simplified as it is built.
+
+Constants are folded and equal terms are made once. Nothing is rewritten that could change a result
+by more than rounding: `x * 0` stays, since `x` might be nan.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .. import floats, ops
+from ..calculus.sweeps import ancestry
+from ..engine import Value
+from ..functions import Number
+from ..ops import Op
+
+LONGEST_SUM = 64  # Python's compiler recurses once per `+`
+FAST_SUMPROD = floats.sumprod.__module__ == "math"
+SHORTEST_SUMPROD = 6  # below this, the call costs more than it saves
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """A piece of Python that only the compiler makes. It has no slopes, as it comes after differentiating."""
+
+    code: str
+
+
+GATE = Form("0.0 if {0} <= 0.0 else {1}")  # times(x, step(z)), which does not work out x where z is off
+SUMPROD = Form("sumprod({0}, {1})")
+TUPLE = Form("({all},)")
+
+
+class Term:
+    """An input, or an op on earlier terms and floats. `varies` tells whether it changes from row to row."""
+
+    __slots__ = ("args", "name", "op", "varies")
+
+    def __init__(self, op: Op | Form | None, args: tuple[Any, ...] = (), varies: bool = False, name: str = "") -> None:
+        self.op, self.args, self.varies, self.name = op, args, varies, name
+
+
+Operand = Term | float
+
+
+class Program:
+    """A list of terms, each after those that it uses."""
+
+    def __init__(self, vectorize: bool = FAST_SUMPROD) -> None:
+        self.terms: list[Term] = []
+        self._vectorize = vectorize
+        self._of_node: dict[Value, Operand] = {}
+        self._made: dict[tuple[Any, ...], Term] = {}
+        self._exact = True
+
+    def inputs(self, nodes: Iterable[Value], names: Iterable[str], varies: bool = False) -> list[Term]:
+        terms = {node: Term(None, (), varies, name) for node, name in zip(nodes, names)}
+        self._of_node.update(terms)
+        return list(terms.values())
+
+    def add(self, results: Sequence[Number], since: float, *, exact: bool = True) -> list[Operand]:
+        """Add the graph behind `results`, as far back as `since`, and give the term of each.
+
+        Unless `exact`, `times` becomes a plain `*`. That can turn a 0 into a nan, which the caller must check for.
+        """
+        self._exact, known = exact, self._of_node
+        for node in ancestry([each for each in results if isinstance(each, Value)], since):
+            if node in known:
+                continue
+            if node._rule is None:
+                known[node] = node.data
+            else:
+                args = [number if source is None else known[source] for source, number in zip(*node._operands())]
+                known[node] = self.make(node._rule, *args)
+        return [known[each] if isinstance(each, Value) else each for each in results]
+
+    def make(self, op: Any, *args: Any) -> Operand:
+        """The simplest term for `op(*args)`."""
+        if type(op) is Op and op.by_user:
+            return self._new(op, args)
+        if Term not in map(type, args):
+            if type(op) is Op:
+                return float(op.value(*args))
+        elif op in _RULES and (simpler := _RULES[op](self, op, *args)) is not None:
+            return simpler
+        key = (op, *[arg or repr(arg) for arg in args]) if 0.0 in args else (op, *args)  # 0.0 is not -0.0
+        if key not in self._made:
+            self._made[key] = self._new(op, args)
+        return self._made[key]
+
+    def _new(self, op: Op | Form, args: tuple[Any, ...]) -> Term:
+        term = Term(op, args)
+        for arg in args:
+            if type(arg) is Term and arg.varies:
+                term.varies = True
+                break
+        self.terms.append(term)
+        return term
+
+    # Each rule gives a simpler operand, or None.
+
+    def _unchanged(self, op: Op, x: Operand) -> Operand:
+        return x
+
+    def _plus_or_minus(self, op: Op, x: Operand, y: Operand) -> Operand | None:
+        return x if y == 0.0 else y if x == 0.0 and op is ops.ADD else None
+
+    def _product(self, op: Op, x: Operand, y: Operand) -> Operand | None:
+        if type(y) is float:
+            x, y = y, x
+        if type(x) is float and abs(x) == 1.0:
+            return y if x == 1.0 else self.make(ops.NEG, y)
+        if op is ops.MUL:
+            return None
+        if x == 0.0:
+            return 0.0
+        if type(y) is Term and y.op is ops.STEP:
+            return self.make(GATE, y.args[0], x)
+        return self.make(ops.MUL, x, y) if not self._exact or (type(x) is float and math.isfinite(x)) else None
+
+    def _power(self, op: Op, x: Operand, y: Operand) -> Operand | None:
+        if op is ops.RAW_POWER and y == 2.0:
+            return self.make(ops.MUL, x, x)
+        return x if y == 1.0 else 1.0 if y == 0.0 else None
+
+    def _dot(self, op: Op, *args: Operand) -> Operand:
+        n = len(args) // 2
+        return self.make(ops.TOTAL, *[self.make(ops.MUL, a, b) for a, b in zip(args[:n], args[n:])], *args[2 * n :])
+
+    def _total(self, op: Op, *args: Operand) -> Operand | None:
+        if len(args) == 1:
+            return args[0]
+        if 0.0 in args:
+            return self.make(op, *[arg for arg in args if arg != 0.0])
+        products = [arg.args for arg in args if _is_product(arg)] if self._vectorize else []
+        if len(products) >= SHORTEST_SUMPROD:
+            both = self.make(SUMPROD, *[self.make(TUPLE, *side) for side in zip(*products)])
+            return self.make(op, both, *[arg for arg in args if not _is_product(arg)])
+        if len(args) <= LONGEST_SUM:
+            return None
+        so_far = args[0]
+        for start in range(1, len(args), LONGEST_SUM - 1):
+            so_far = self.make(op, so_far, *args[start : start + LONGEST_SUM - 1])
+        return so_far
+
+
+def _is_product(operand: Any) -> bool:
+    return type(operand) is Term and operand.op is ops.MUL
+
+
+_RULES: dict[Op, Any] = {
+    ops.IDENTITY: Program._unchanged,
+    ops.DETACH: Program._unchanged,
+    ops.ADD: Program._plus_or_minus,
+    ops.SUB: Program._plus_or_minus,
+    ops.MUL: Program._product,
+    ops.TIMES: Program._product,
+    ops.FIXED_POW: Program._power,
+    ops.RAW_POWER: Program._power,
+    ops.DOT: Program._dot,
+    ops.TOTAL: Program._total,
+}

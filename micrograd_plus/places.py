@@ -1,0 +1,31 @@
+"""Finding the user's line among the frames of the library."""
+
+import os
+from types import CodeType, FrameType
+from typing import NamedTuple
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+def is_ours(code: CodeType) -> bool:
+    return code.co_filename.startswith(_PACKAGE) and not code.co_filename.endswith("__main__.py")
+
+
+def user_frame(frame: FrameType) -> FrameType:
+    """The nearest frame, from `frame` outwards, that is not the library's."""
+    while is_ours(frame.f_code) and frame.f_back:
+        frame = frame.f_back
+    return frame
+
+
+def user_place(frame: FrameType) -> Place:
+    frame = user_frame(frame)
+    return Place(frame.f_code.co_filename, frame.f_lineno)
