@@ -109,4 +109,4 @@ def _product(gradient: Any, slope: Any) -> Number:
 
 
 def _sum(parts: Sequence[Number]) -> Number:
-    return parts[0] if len(parts) == 1 else ops.TOTAL(*parts)  # type: ignore[no-any-return]
+    return parts[0] if len(parts) == 1 else ops.TOTAL(*parts)

@@ -108,5 +108,5 @@ class Call:
 
     def _expanded(self, inputs: Sequence[Value]) -> Value:
         values, plain = iter(inputs), iter(self._plain)
-        arguments = [next(values if is_value else plain) for is_value in self._compiled.is_value]
+        arguments: list[Number] = [next(values) if is_value else next(plain) for is_value in self._compiled.is_value]
         return apply(IDENTITY, (self._compiled.trace.replay([*arguments, *values])[self._output],))

@@ -74,11 +74,10 @@ class Emitter:
 class Additions:
     """Adds each gradient to its target. Those that share a factor are skipped together where it is 0."""
 
-    def __init__(self, targets: Iterable[str], gradients: Iterable[Operand]) -> None:
+    def __init__(self, targets: Iterable[str], gradients: Sequence[Operand]) -> None:
         self.groups: dict[Operand, list[tuple[str, Operand]]] = {}
-        for target, gradient in zip(targets, gradients):
-            if gradient != 0.0:
-                shared, own = factors(gradient)
+        for target, (shared, own) in zip(targets, factored(gradients)):
+            if shared != 0.0:
                 self.groups.setdefault(shared, []).append((target, own))
         self.others = [own for group in self.groups.values() for _, own in group]
 
@@ -94,11 +93,11 @@ class Additions:
         return lines
 
 
-def factors(gradient: Operand) -> tuple[Operand, Operand]:
-    """A gradient as (the gradient of a later node, a slope)."""
-    if isinstance(gradient, Term) and gradient.op is ops.MUL:
-        return gradient.args[0], gradient.args[1]
-    return gradient, 1.0
+def factored(gradients: Sequence[Any]) -> list[tuple[Operand, Operand]]:
+    """Each gradient as (the gradient of a later node, a slope). That of a bias is itself such a factor."""
+    pairs = [each.args if type(each) is Term and each.op is ops.MUL else (each, 1.0) for each in gradients]
+    shared = {first for first, _ in pairs}
+    return [(each, 1.0) if each in shared else pair for each, pair in zip(gradients, pairs)]
 
 
 def numbered(prefix: str, count: int) -> list[str]:

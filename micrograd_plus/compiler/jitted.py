@@ -69,7 +69,7 @@ class Jitted:
         self._calls += 1
         leaves: list[Any] = []
         shape = self._flatten(args, kwargs, leaves)
-        entry = self._entries.get(shape, False)
+        entry: Any = self._entries.get(shape, False)
         if entry and entry.snapshot.holds():
             try:
                 return entry(leaves)

@@ -5,42 +5,54 @@ from typing import Any
 
 from ..engine import Value
 from ..functions import as_items
-from .emitting import Additions, Emitter, define, factors, indented, may_raise, numbered, unpacked
+from .emitting import Additions, Emitter, define, factored, indented, may_raise, numbered, unpacked
 from .snapshot import Snapshot
 from .terms import FAST_SUMPROD, Operand, Program
 from .tracing import Trace, trace
 from .watching import Untraceable, is_watching
 
 _FEWEST_ROWS_TO_PREDICT = 100  # compiling costs about as much as this many rows on the engine
-_FEWEST_ROWS_FOR_COLUMNS = 8
+SMALL_BATCH = 8  # below this, the optimizer's step is a large part of the work
 
 
 class _Loop:
-    """The forward pass of a trace, with its live Values in the list `numbers`."""
+    """The terms of one row, with the numbers of the Values `live` in variables."""
 
-    def __init__(self, trace: Trace, live: Sequence[Value], vectorize: bool = FAST_SUMPROD) -> None:
-        self.program = Program(vectorize)
-        self.weights, self.cells = numbered("w", len(live)), numbered("x", len(trace.arguments))
+    def __init__(self, found: Trace, live: Sequence[Value], exact: bool = True) -> None:
+        self.trace, self.live, self.program = found, live, Program()
+        self.weights, self.cells = numbered("w", len(live)), numbered("x", len(found.arguments))
         self.program.inputs(live, self.weights)
-        self.program.inputs(trace.arguments, self.cells, varies=True)
-        self.outputs = self.program.add([*trace.nodes, *trace.outputs], trace.start)[len(trace.nodes) :]
+        self.program.inputs(found.arguments, self.cells, varies=True)
+        self.outputs = self.program.add([*found.nodes, *found.outputs], found.start, exact=exact)[len(found.nodes) :]
         self.checks = may_raise(self.program.terms)
 
-    def emitter(self, results: Sequence[Operand], variables: Sequence[Operand] = ()) -> Emitter:
-        return Emitter(self.program.terms, [*self.outputs, *results], [*self.checks, *variables])
+    def gradients(self, count: int) -> list[Operand]:
+        """The output's gradient by each of the first `count` live Values, times the variable `scale`."""
+        scale = Value(1.0)
+        self.program.inputs([scale], ["scale"])
+        graph = self.trace.gradients(self.trace.outputs[0], self.live[:count], scale)
+        return self.program.add(graph, scale._stamp, exact=False)
 
-    def statements(self, emitter: Emitter) -> list[str]:
-        """Everything up to the end of the loop's arithmetic."""
+    def write(self, results: Sequence[Operand] = (), variables: Sequence[Operand] = ()) -> Emitter:
+        """Write the lines that start the function, and the loop as far as its arithmetic goes."""
+        emitter = Emitter(self.program.terms, [*self.outputs, *results], [*self.checks, *variables])
         once = emitter.statements([term for term in self.program.terms if not term.varies])
         each_row = emitter.statements([term for term in self.program.terms if term.varies])
-        return [
-            # The first 256 variables of a function are quicker to reach, so they should be the busy ones.
-            f"{' = '.join(emitter.variables[len(once) :] + self.cells)} = 0.0",
-            *unpacked(self.weights, "numbers"),
-            *once,
-            "for row in rows:",
-            *indented(unpacked(self.cells, "row") + each_row),
-        ]
+        # The first 256 variables of a function are quicker to reach, so the busy ones are named first.
+        busy = " = ".join(emitter.variables[len(once) :] + self.cells)
+        self.start = ["if False:", f"    {busy} = 0.0", *unpacked(self.weights, "numbers")]
+        self.lines = [*once, f"for {', '.join(self.cells)}, in rows:", *indented(each_row)]
+        return emitter
+
+    def write_sums(self, count: int) -> Emitter:
+        """Write a loop that adds each row's output to `total`, and leaves the summed gradients in g0, g1..."""
+        additions = Additions(numbered("g", count), self.gradients(count))
+        emitter = self.write(additions.others, list(additions.groups))
+        emitter.namespace["zeros"] = (0.0,) * count
+        self.start.append("total = 0.0")
+        each_row = [f"total += {emitter.text(self.outputs[0])}", *additions.statements(emitter)]
+        self.lines = [*unpacked(numbered("g", count), "zeros"), *self.lines, *indented(each_row)]
+        return emitter
 
 
 def quick_outputs(model: Any, rows: list[list[float]]) -> list[Any] | None:
@@ -56,60 +68,58 @@ def quick_outputs(model: Any, rows: list[list[float]]) -> list[Any] | None:
         return None
 
 
-def compile_outputs(trace: Trace, single: bool) -> Callable[..., list[Any]]:
-    """A function of (numbers, rows) that gives each row's outputs. `numbers` are those of `trace.live`."""
-    loop = _Loop(trace, trace.live)
-    emitter = loop.emitter([])
-    body = ["results = []", *loop.statements(emitter)]
+def compile_outputs(found: Trace, single: bool) -> Callable[..., list[Any]]:
+    """A function of (numbers, rows) that gives each row's outputs. `numbers` are those of `found.live`."""
+    loop = _Loop(found, found.live)
+    emitter = loop.write()
     outputs = ", ".join(map(emitter.text, loop.outputs))
-    body += [f"    results.append({outputs if single else f'[{outputs}]'})", "return results"]
-    return define("outputs(numbers, rows)", body, emitter.namespace)[0]
+    body = [*loop.start, "results = []", *loop.lines, f"    results.append({outputs if single else f'[{outputs}]'})"]
+    return define("outputs(numbers, rows)", [*body, "return results"], emitter.namespace)[0]
 
 
-def compile_gradients(
-    trace: Trace, parameters: Sequence[Value], frozen: Sequence[Value], batch_size: int
-) -> Callable[..., tuple[float, list[float]]]:
+def compile_gradients(found: Trace, live: Sequence[Value], count: int, batch_size: int) -> Callable[..., Any]:
     """A function of (numbers, rows, scale) that gives the summed loss, and its gradients times `scale`.
 
-    `numbers` are those of `parameters`, then `frozen`. A nan in the result may stand for 0 times infinity.
+    `numbers` are those of `live`, of which the first `count` get a gradient. A result that is not
+    finite may be wrong, and should be worked out again on the engine.
     """
-    loop, scale = _Loop(trace, [*parameters, *frozen]), Value(1.0)
-    loop.program.inputs([scale], ["scale"])
-    graph = trace.gradients(trace.outputs[0], parameters, scale)
-    gradients = loop.program.add(graph, scale._stamp, exact=False)
-    by_column = FAST_SUMPROD and batch_size >= _FEWEST_ROWS_FOR_COLUMNS
-    emitter, body = (_summed_by_column if by_column else _summed_by_row)(loop, gradients)
-    return define("gradients(numbers, rows, scale)", body, emitter.namespace)[0]
+    loop = _Loop(found, live, exact=not found.built_in)
+    if FAST_SUMPROD and batch_size >= SMALL_BATCH:
+        # Each gradient is a product. Keep both factors for every row, and one call sums it over the batch.
+        pairs = factored(loop.gradients(count))
+        column = {factor: i for i, factor in enumerate(dict.fromkeys([each for pair in pairs for each in pair]), 1)}
+        emitter = loop.write(list(column))
+        emitter.namespace["pairs"] = [(column[a], column[b]) for a, b in pairs]
+        kept = ", ".join(map(emitter.text, [loop.outputs[0], *column]))
+        body = ["kept = []", *loop.lines, f"    kept.append(({kept}))", "columns = list(zip(*kept))"]
+        body.append("return sum(columns[0]), [sumprod(columns[a], columns[b]) for a, b in pairs]")
+    else:
+        emitter = loop.write_sums(count)
+        body = [*loop.lines, f"return total, [{', '.join(numbered('g', count))}]"]
+    return define("gradients(numbers, rows, scale)", [*loop.start, *body], emitter.namespace)[0]
 
 
-def _summed_by_row(loop: _Loop, gradients: list[Operand]) -> tuple[Emitter, list[str]]:
-    names = numbered("g", len(gradients))
-    additions = Additions(names, gradients)
-    emitter = loop.emitter(additions.others, list(additions.groups))
-    first, *rest = loop.statements(emitter)
-    each_row = [f"total += {emitter.text(loop.outputs[0])}", *additions.statements(emitter)]
-    listed = ", ".join(names)
-    emitter.namespace["zeros"] = (0.0,) * len(names)
-    return emitter, [
-        first,
-        "total = 0.0",
-        f"{listed}, = zeros",
-        *rest,
-        *indented(each_row),
-        f"return total, [{listed}]",
-    ]
+def compile_epoch(found: Trace, live: Sequence[Value], count: int, rule: Trace) -> Callable[..., Any]:
+    """Like `compile_gradients`, but for a whole epoch, with the optimizer's steps written in.
 
+    `rule` takes one parameter, its memories, its gradient and the step's rates to the new parameter
+    and memories. The function takes (numbers, memories, batches, rates, step), and gives the summed
+    loss, the new numbers, the new memories and the last gradients.
+    """
+    loop = _Loop(found, live, exact=not found.built_in)
+    emitter = loop.write_sums(count)
+    kept = ["w#", *[f"m{k}_#" for k in range(len(rule.outputs) - 1)]]
+    rates = numbered("rate", len(rule.arguments) - len(kept) - 1)
+    program = Program()
+    program.inputs(rule.arguments, [*kept, "g#", *rates])
+    moved = program.add(rule.outputs, rule.start)
+    writer = Emitter(program.terms, moved[:1], moved[1:])
+    update = writer.statements(program.terms, "u") + [f"{name} = {writer.text(new)}" for name, new in zip(kept, moved)]
 
-def _summed_by_column(loop: _Loop, gradients: list[Operand]) -> tuple[Emitter, list[str]]:
-    """Each gradient is a product. Keep both factors for every row, and one `sumprod` adds it up for the batch."""
-    pairs = [factors(gradient) for gradient in gradients]
-    column = {factor: i for i, factor in enumerate(dict.fromkeys([each for pair in pairs for each in pair]), 1)}
-    emitter = loop.emitter(list(column))
-    emitter.namespace["pairs"] = [(column[a], column[b]) for a, b in pairs]
-    return emitter, [
-        "kept = []",
-        *loop.statements(emitter),
-        f"    kept.append(({', '.join(map(emitter.text, [loop.outputs[0], *column]))}))",
-        "columns = list(zip(*kept))",
-        "return sum(columns[0]), [sumprod(columns[a], columns[b]) for a, b in pairs]",
-    ]
+    memories = [name.replace("#", str(i)) for name in kept[1:] for i in range(count)]
+    step = ["scale = 1.0 / len(rows)", *loop.lines, "step += 1", *unpacked(rates, "rates(step)")]
+    step += [line.replace("#", str(i)) for i in range(count) for line in update]
+    results = ", ".join([f"[{', '.join(names)}]" for names in (loop.weights, memories, numbered("g", count))])
+    body = [*loop.start, *unpacked(memories, "memories"), "for rows in batches:", *indented(step)]
+    signature = "epoch(numbers, memories, batches, rates, step)"
+    return define(signature, [*body, f"return total, {results}"], emitter.namespace)[0]

@@ -62,7 +62,8 @@ class Program:
     def add(self, results: Sequence[Number], since: float, *, exact: bool = True) -> list[Operand]:
         """Add the graph behind `results`, as far back as `since`, and give the term of each.
 
-        Unless `exact`, `times` becomes a plain `*`. That can turn a 0 into a nan, which the caller must check for.
+        Unless `exact`, `times` and squares become a plain `*`. That can give nan for 0, or inf for an
+        OverflowError, so the caller must check that the results are finite.
         """
         self._exact, known = exact, self._of_node
         for node in ancestry([each for each in results if isinstance(each, Value)], since):
@@ -83,7 +84,7 @@ class Program:
             if type(op) is Op:
                 return float(op.value(*args))
         elif op in _RULES and (simpler := _RULES[op](self, op, *args)) is not None:
-            return simpler
+            return simpler  # type: ignore[no-any-return]
         key = (op, *[arg or repr(arg) for arg in args]) if 0.0 in args else (op, *args)  # 0.0 is not -0.0
         if key not in self._made:
             self._made[key] = self._new(op, args)
@@ -120,7 +121,7 @@ class Program:
         return self.make(ops.MUL, x, y) if not self._exact or (type(x) is float and math.isfinite(x)) else None
 
     def _power(self, op: Op, x: Operand, y: Operand) -> Operand | None:
-        if op is ops.RAW_POWER and y == 2.0:
+        if y == 2.0 and (op is ops.RAW_POWER or not self._exact):
             return self.make(ops.MUL, x, x)
         return x if y == 1.0 else 1.0 if y == 0.0 else None
 
@@ -128,7 +129,7 @@ class Program:
         n = len(args) // 2
         return self.make(ops.TOTAL, *[self.make(ops.MUL, a, b) for a, b in zip(args[:n], args[n:])], *args[2 * n :])
 
-    def _total(self, op: Op, *args: Operand) -> Operand | None:
+    def _total(self, op: Op, *args: Any) -> Any:
         if len(args) == 1:
             return args[0]
         if 0.0 in args:

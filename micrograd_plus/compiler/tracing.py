@@ -5,7 +5,7 @@ import random
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..calculus.primitives import slopes_by_calling
@@ -37,6 +37,7 @@ class Trace:
     nodes: list[Value]  # oldest first, also those that no output needs: they might raise
     outputs: list[Value]
     start: float  # the engine's clock when the run began
+    built_in: bool = False  # whether only the library's own code ran
 
     def gradients(self, output: Value, wrt: Sequence[Value], seed: Value) -> list[Number]:
         """The gradient graph. A user's rule may branch, so it is called each time, never traced."""
@@ -59,7 +60,7 @@ class Trace:
 def trace(f: Callable[[list[Value]], list[Any]], numbers: Sequence[float]) -> Trace:
     """Trace the library's own code, which needs no watching."""
     start, arguments = Value(0.0)._stamp, [Value(number) for number in numbers]
-    return _collected(start, arguments, f(list(arguments)), [])
+    return replace(_collected(start, arguments, f(list(arguments)), []), built_in=True)
 
 
 def watched_trace(f: Callable[[list[Value]], list[Any]], numbers: Sequence[float], expected: list[Any]) -> Trace:

@@ -14,6 +14,7 @@ from typing import Any
 
 from .. import engine, functions, ops
 from ..engine import Value
+from ..inputs import failure
 from ..places import Place, is_ours, user_place
 
 MAX_SIZE = 500_000  # operands in one graph: about twice the number of weights
@@ -85,7 +86,7 @@ def watching(*, stand_ins: bool = False) -> Iterator[Watch]:
         _watches.append(watch)
         undo.callback(_watches.pop)
         _swap(undo, engine, "_blanks", map(watch.add, engine._blanks))
-        _swap(undo, engine, "failure", _noting(watch, engine.failure, "it catches an error that depends on a Value"))
+        _swap(undo, engine, "failure", _noting(watch, failure, "it catches an error that depends on a Value"))
         _swap(undo, Value, "data", _noting_slot(watch, "data", "it compares a Value, or uses its .data"))
         _swap(undo, Value, "grad", _noting_slot(watch, "grad", "it uses a .grad"))
         _swap(undo, Value, "detach", _detach(Value.detach))

@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from ..compiler.rows import compile_gradients, compile_outputs
+from .. import ops
+from ..compiler.rows import SMALL_BATCH, compile_epoch, compile_gradients, compile_outputs
 from ..compiler.snapshot import Snapshot
 from ..compiler.tracing import Trace, rehearse, trace, warn, watched_trace
 from ..compiler.watching import TooLarge, Untraceable, is_watching
+from ..engine import Value
 from ..places import is_ours
 from .examples import Example
 from .optimizers import Optimizer
 from .trainers import Trainer
 
 FEWEST_ROWS = 60  # compiling costs about as much as this many rows on the engine
+FEWEST_STEPS, MOST_FUSED = 1000, 3000  # where writing out a step for each parameter pays for itself
 
 
 def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: bool | None) -> Trainer:
@@ -35,7 +39,10 @@ def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: b
             return eager
         if any(node._rule is not None for node in found.live):
             raise Untraceable("it uses the result of an earlier calculation as a weight")
-        return CompiledTrainer(eager, found, snapshot, batch_size)
+        fuse = batch_size < SMALL_BATCH and rows >= FEWEST_STEPS * batch_size and _is_built_in(eager.optimizer)
+        return (FusedTrainer if fuse and len(found.live) <= MOST_FUSED else CompiledTrainer)(
+            eager, found, snapshot, batch_size
+        )
     except (Untraceable, TooLarge) as problem:
         if jit:
             warn("fit", problem)
@@ -53,73 +60,126 @@ def _is_built_in(optimizer: Any) -> bool:
 class CompiledTrainer(Trainer):
     """Keeps the parameters' numbers in a list, and writes them back only when someone might look."""
 
+    _numbers: list[float]
+    _grads: list[float]
+
     def __init__(self, eager: Trainer, found: Trace, snapshot: Snapshot, batch_size: int) -> None:
         super().__init__(eager.model, eager.loss, eager.optimizer, eager.inputs)
         self._eager, self._trace, self._snapshot = eager, found, snapshot
         self._built_in = _is_built_in(self.optimizer)
-        self._parameters = self._listed()
         self._advance = self.optimizer._advance if self._built_in else self._step
-        trained = set(self._parameters)
-        self._frozen = [node for node in found.live if node not in trained]
-        self._gradients = compile_gradients(found, self._parameters, self._frozen, batch_size)
+        self._parameters: list[Value] = list(self.optimizer.params if self._built_in else found.live)
+        self._live = list(dict.fromkeys(self._parameters + found.live))  # frozen weights come last
+        self._frozen = len(self._live) > len(self._parameters)
+        self._settings = self._current_settings()
+        self._code = self._compile(batch_size)
         self._read()
 
     def train(self, batch: Sequence[Example]) -> float:
         try:
-            total, grads = self._gradients(self._data + self._rest if self._rest else self._data, batch, 1 / len(batch))
+            total, grads = self._code(self._numbers, batch, 1.0 / len(batch))
             if math.isfinite(total):
-                self._data, self._grads = self._advance(self._data, grads), grads
-                return total
+                moved = self._advance(self._numbers[: len(grads)] if self._frozen else self._numbers, grads)
+                self._numbers = moved + self._numbers[len(grads) :] if self._frozen else moved
+                self._grads = grads
+                return total  # type: ignore[no-any-return]
         except (ValueError, ArithmeticError):
             pass
-        # Something failed or was not finite. The engine either copes with it or words the error.
-        self.hand_back()
-        try:
-            return self._eager.train(batch)
-        finally:
-            self._read()
+        return self._on_the_engine(self._eager.train, batch)
 
     def evaluate(self, examples: Sequence[Example]) -> float:
-        numbers = self._data + self._rest
         try:
-            return float(sum(self._losses([numbers[i] for i in self._places], examples)))
+            return float(sum(self._losses(self._numbers, examples)))
         except (ValueError, ArithmeticError):
-            self.hand_back()
-            return self._eager.evaluate(examples)
+            return self._on_the_engine(self._eager.evaluate, examples)
 
     def hand_back(self) -> None:
-        for parameter, number, gradient in zip(self._parameters, self._data, self._grads):
+        for parameter, number, gradient in zip(self._parameters, self._numbers, self._grads):
             parameter.data, parameter.grad = number, gradient
 
     def resume(self) -> Trainer:
-        if not self._snapshot.holds() or self._listed() != self._parameters:
+        if not self._snapshot.holds() or self._current_settings() != self._settings:
             return self._eager
         self._read()
         return self
 
+    def _compile(self, batch_size: int) -> Callable[..., Any]:
+        return compile_gradients(self._trace, self._live, len(self._parameters), batch_size)
+
     @cached_property
     def _losses(self) -> Callable[..., list[float]]:
-        return compile_outputs(self._trace, single=True)
+        return compile_outputs(replace(self._trace, live=self._live), single=True)
 
-    @cached_property
-    def _places(self) -> list[int]:
-        place = {node: i for i, node in enumerate(chain(self._parameters, self._frozen))}
-        return [place[node] for node in self._trace.live]
-
-    def _listed(self) -> list[Any]:
-        return list(self.optimizer.params if self._built_in else self._trace.live)
+    def _current_settings(self) -> Any:
+        """What the compiled code assumes about the optimizer."""
+        return self._built_in and (_is_built_in(self.optimizer), list(self.optimizer.params))
 
     def _read(self) -> None:
-        self._data = [float(parameter.data) for parameter in self._parameters]
+        self._numbers = [float(node.data) for node in self._live]
         self._grads = [parameter.grad for parameter in self._parameters]
-        self._rest = [float(node.data) for node in self._frozen]
 
-    def _step(self, data: list[float], grads: list[float]) -> list[float]:
+    def _on_the_engine(self, work: Callable[[Any], float], rows: Any) -> float:
+        """Something failed or was not finite. The engine either copes with that, or words the error."""
+        self.hand_back()
+        try:
+            return work(rows)
+        finally:
+            self._read()
+
+    def _step(self, numbers: list[float], grads: list[float]) -> list[float]:
         """A step of the user's own optimizer, which needs the numbers in the Values."""
+        self.zero_grad()
         if not math.isfinite(sum(grads)):
             raise FloatingPointError
-        self.zero_grad()
         self._grads = grads
         self.hand_back()
         self.optimizer.step()
         return [float(parameter.data) for parameter in self._parameters]
+
+
+class FusedTrainer(CompiledTrainer):
+    """For many steps on small batches: one call does a whole epoch, the optimizer's steps included."""
+
+    _memories: list[float]
+    _steps: int
+    _rates: Callable[[int], Any]
+
+    def epoch(self, batches: Sequence[Sequence[Example]]) -> float:
+        try:
+            total, numbers, memories, grads = self._code(
+                self._numbers, self._memories, batches, self._rates, self._steps
+            )
+            # Once an inf or a nan is in a parameter or a memory it stays, so one check at the end is enough.
+            if math.isfinite(sum(memories, sum(numbers, total))):
+                self._numbers, self._memories, self._grads = numbers, memories, grads
+                self._steps += len(batches)
+                return total  # type: ignore[no-any-return]
+        except (ValueError, ArithmeticError):
+            pass
+        return self._on_the_engine(self._eager.epoch, batches)
+
+    def hand_back(self) -> None:
+        super().hand_back()
+        count, self.optimizer._steps = len(self._parameters), self._steps
+        self.optimizer._state = tuple([self._memories[i : i + count] for i in range(0, len(self._memories), count)])
+
+    def _compile(self, batch_size: int) -> Callable[..., Any]:
+        update, rates = self.optimizer._update, self.optimizer._rates(1)
+        state = update([0.0], [0.0], self.optimizer._state, rates, math.sqrt)[1]
+        kept = self._kept = len(state)
+
+        def one_parameter(cells: list[Value]) -> list[Value]:
+            memories = tuple([[memory] for memory in cells[1 : kept + 1]])
+            moved, state = update(cells[:1], [cells[kept + 1]], memories, cells[kept + 2 :], ops.sqrt)
+            return [*moved, *chain(*state)]
+
+        rule = trace(one_parameter, [1.0] * (kept + 2 + len(rates)))
+        return compile_epoch(self._trace, self._live, len(self._parameters), rule)
+
+    def _current_settings(self) -> Any:
+        return super()._current_settings(), {k: v for k, v in vars(self.optimizer).items() if k[0] != "_"}
+
+    def _read(self) -> None:
+        super()._read()
+        self._rates, self._steps = self.optimizer._rates, self.optimizer._steps
+        self._memories = list(chain(*self.optimizer._state)) or [0.0] * (self._kept * len(self._grads))

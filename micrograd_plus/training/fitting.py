@@ -80,7 +80,7 @@ def fit(
     optimizer = _checked_optimizer(model, optimizer)
     examples, inputs = read_examples(model, row_loss, X, y)
     held_out = [] if validation is None else _read_validation(model, row_loss, validation, examples[0], inputs)
-    size = len(examples) if batch_size is None else count(batch_size, "batch_size")
+    size = len(examples) if batch_size is None else min(len(examples), count(batch_size, "batch_size"))
     batches = _batches(examples, size, random_source(seed) if shuffle and size < len(examples) else None)
     epochs = count(epochs, "epochs", 0)
     if callback is not None and not callable(callback):
@@ -92,7 +92,7 @@ def fit(
         try:
             for epoch in range(1, epochs + 1):
                 try:
-                    history.loss.append(sum(map(trainer.train, next(batches))) / len(examples))
+                    history.loss.append(trainer.epoch(next(batches)) / len(examples))
                     if held_out:
                         history.val_loss.append(trainer.evaluate(held_out) / len(held_out))
                 except (FloatingPointError, OverflowError) as error:

@@ -1,18 +1,22 @@
 """Optimizers, with PyTorch's update rules and defaults."""
 
 import math
-from collections.abc import Iterable
-from math import sqrt
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from ..engine import Value
 from ..inputs import within
 
-Numbers = list[float]
+Numbers = list[Any]
 State = tuple[Numbers, ...]
+Rates = tuple[Any, ...]
+Sqrt = Callable[[Any], Any]
 
 
 class Optimizer:
     """Moves parameters against their gradients. A subclass supplies the rule, `_update`."""
+
+    _memories = 0  # how many numbers the rule keeps per parameter
 
     def __init__(self, params: Iterable[Value], lr: float, weight_decay: float) -> None:
         if not isinstance(params, Iterable):
@@ -28,7 +32,7 @@ class Optimizer:
         self.params = list(dict.fromkeys(params))  # a shared weight moves once
         self.lr = lr
         self.weight_decay = within(weight_decay, "weight_decay", 0)
-        self._state: State = ()
+        self._state: State = ([0.0] * len(self.params),) * self._memories
         self._steps = 0
 
     @property
@@ -53,7 +57,7 @@ class Optimizer:
 
     def _advance(self, data: Numbers, grads: Numbers) -> Numbers:
         """One step on bare numbers."""
-        moved, state = self._update(data, grads)
+        moved, state = self._update(data, grads, self._state, self._rates(self._steps + 1), math.sqrt)
         # A sum is finite only if its terms are, and an inf or nan gradient always reaches one of these.
         if not math.isfinite(sum(map(sum, state), sum(moved))):
             self._refuse({"gradient": [grads], "update": [moved, *state]})
@@ -76,11 +80,15 @@ class Optimizer:
         decay = self.weight_decay
         return [g + decay * p for p, g in zip(data, grads)] if decay else grads
 
-    def _zeros(self, lists: int) -> State:
-        return ([0.0] * len(self.params),) * lists
+    def _rates(self, step: int) -> Rates:
+        """The numbers in the rule that may change from step to step."""
+        return (self._lr,)
 
-    def _update(self, data: Numbers, grads: Numbers) -> tuple[Numbers, State]:
-        """The new parameters and the new state. It changes nothing, so that a bad step can be refused."""
+    def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
+        """The new parameters and the new state. It changes nothing, so that a bad step can be refused.
+
+        It is ordinary arithmetic, so `fit` can run it on Values to compile it.
+        """
         raise NotImplementedError
 
 
@@ -99,11 +107,11 @@ class SGD(Optimizer):
         super().__init__(params, lr, weight_decay)
         self.momentum = within(momentum, "momentum", 0)
 
-    def _update(self, data: Numbers, grads: Numbers) -> tuple[Numbers, State]:
-        lr, momentum, state = self._lr, self.momentum, self._state
+    def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
+        (lr,), momentum = rates, self.momentum
         direction = self._decayed(data, grads)
         if momentum:
-            (velocity,) = state or self._zeros(1)
+            (velocity,) = state or ([0.0] * len(data),)
             direction = [momentum * v + g for v, g in zip(velocity, direction)]
             state = (direction,)
         return [p - lr * d for p, d in zip(data, direction)], state
@@ -119,6 +127,8 @@ class RMSprop(Optimizer):
     2.9
     """
 
+    _memories = 2
+
     def __init__(
         self,
         params: Iterable[Value],
@@ -132,10 +142,10 @@ class RMSprop(Optimizer):
         self.alpha, self.eps = within(alpha, "alpha", 0, 1), _epsilon(eps)
         self.momentum = within(momentum, "momentum", 0)
 
-    def _update(self, data: Numbers, grads: Numbers) -> tuple[Numbers, State]:
-        lr, eps, momentum = self._lr, self.eps, self.momentum
+    def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
+        (lr,), eps, momentum = rates, self.eps, self.momentum
         grads = self._decayed(data, grads)
-        squares, velocity = self._state or self._zeros(2)
+        squares, velocity = state
         squares = _running_squares(squares, grads, self.alpha)
         velocity = [momentum * v + g / (sqrt(s) + eps) for v, g, s in zip(velocity, grads, squares)]
         return [p - lr * v for p, v in zip(data, velocity)], (squares, velocity)
@@ -151,6 +161,8 @@ class Adam(Optimizer):
     2.9
     """
 
+    _memories = 2
+
     def __init__(
         self,
         params: Iterable[Value],
@@ -163,19 +175,17 @@ class Adam(Optimizer):
         first, second = betas
         self.betas, self.eps = (within(first, "betas[0]", 0, 1), within(second, "betas[1]", 0, 1)), _epsilon(eps)
 
-    def _update(self, data: Numbers, grads: Numbers) -> tuple[Numbers, State]:
-        return self._adam(data, self._decayed(data, grads))
-
-    def _adam(self, data: Numbers, grads: Numbers) -> tuple[Numbers, State]:
-        (beta1, beta2), t = self.betas, self._steps + 1
-        means, squares = self._state or self._zeros(2)
-        fresh = 1.0 - beta1
+    def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
+        (beta1, beta2), (lr, eps, *_), (means, squares) = self.betas, rates, state
+        grads, fresh = self._decayed(data, grads), 1.0 - beta1
         means = [beta1 * m + fresh * g for m, g in zip(means, grads)]
         squares = _running_squares(squares, grads, beta2)
-        # Both averages start at 0, so early on they are too small by these factors.
-        short1, short2 = 1.0 - beta1**t, sqrt(1.0 - beta2**t)
-        lr, eps = self._lr * short2 / short1, self.eps * short2
         return [p - lr * m / (sqrt(s) + eps) for p, m, s in zip(data, means, squares)], (means, squares)
+
+    def _rates(self, step: int) -> Rates:
+        # Both averages start at 0, so early on they are too small by these factors.
+        short1, short2 = 1.0 - self.betas[0] ** step, math.sqrt(1.0 - self.betas[1] ** step)
+        return self._lr * short2 / short1, self.eps * short2
 
 
 class AdamW(Adam):
@@ -197,9 +207,15 @@ class AdamW(Adam):
     ) -> None:
         super().__init__(params, lr, betas, eps, weight_decay)
 
-    def _update(self, data: Numbers, grads: Numbers) -> tuple[Numbers, State]:
-        shrink = 1.0 - self._lr * self.weight_decay
-        return self._adam([p * shrink for p in data], grads)
+    def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
+        shrink = rates[-1]
+        return super()._update([p * shrink for p in data], grads, state, rates, sqrt)
+
+    def _rates(self, step: int) -> Rates:
+        return *super()._rates(step), 1.0 - self._lr * self.weight_decay
+
+    def _decayed(self, data: Numbers, grads: Numbers) -> Numbers:
+        return grads
 
 
 def _running_squares(squares: Numbers, grads: Numbers, keep: float) -> Numbers:

@@ -14,6 +14,10 @@ class Trainer:
     def __init__(self, model: Any, loss: Loss, optimizer: Any, inputs: int) -> None:
         self.model, self.loss, self.optimizer, self.inputs = model, loss, optimizer, inputs
 
+    def epoch(self, batches: Sequence[Sequence[Example]]) -> float:
+        """Take a step on each batch, and return the sum of the rows' losses as they were met."""
+        return sum(map(self.train, batches))
+
     def train(self, batch: Sequence[Example]) -> float:
         """Take one step, and return the sum of the rows' losses before it."""
         self.zero_grad()

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from micrograd_plus import MLP, SGD, DivergenceError, Neuron, datasets, fit
+from micrograd_plus import MLP, SGD, Adam, DivergenceError, Neuron, datasets, fit
 
 from ..helpers import data, grads
 
@@ -128,7 +128,7 @@ def test_ctrl_c_leaves_a_usable_model():
 def test_a_classifier_learns_the_moons():
     X, y = datasets.moons(60, noise=0.05)
     model = MLP(2, [8, 2], activation="tanh")
-    fit(model, X, y, loss="cross_entropy", batch_size=10, epochs=150)
+    fit(model, X, y, loss="cross_entropy", optimizer=Adam(model.parameters(), lr=0.05), batch_size=10)
     assert [scores.index(max(scores)) for scores in model.predict(X)] == y
 
 
