@@ -18,6 +18,8 @@ from .training import datasets, losses
 from .training.fitting import DivergenceError, History, fit
 from .training.optimizers import SGD, Adam, AdamW, RMSprop
 from .training.scalers import MinMaxScaler, StandardScaler
+from .tutor.gradcheck import gradcheck
+from .tutor.reports import Finding, Report
 
 __version__ = "0.1.0"
 
@@ -27,6 +29,7 @@ __all__ = [
     "Adam",
     "AdamW",
     "DivergenceError",
+    "Finding",
     "History",
     "Layer",
     "Maxout",
@@ -36,12 +39,14 @@ __all__ = [
     "NotCompiledWarning",
     "Perceptron",
     "RMSprop",
+    "Report",
     "StandardScaler",
     "Value",
     "datasets",
     "dot",
     "fit",
     "grad",
+    "gradcheck",
     "hessian",
     "jacobian",
     "jit",

@@ -3,7 +3,9 @@
 The engine imports this file, so nodes are typed loosely here.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from .ops import Op
@@ -53,17 +55,29 @@ def attach(node: Any, inputs: tuple[Any, ...], closure: Callable[[], object]) ->
 
 
 def slopes(node: Any) -> Sequence[float]:
-    """The node's slope for each of its operands. A closure is tried out, and every `.grad` put back."""
+    """The node's slope for each of its operands. A closure has to be tried out."""
     inputs, numbers = node._operands()
     if type(node._rule) is Op:
         return node._rule.slopes(node._out, *numbers)
-    saved = [(each, each.grad) for each in (node, *inputs)]
-    try:
-        for source in inputs:
-            source.grad = 0.0
-        node.grad = 1.0
+    uses = Counter(inputs)
+    return [gradient / uses[source] for source, gradient in zip(inputs, probe(node, 1.0, 0.0))]
+
+
+def probe(node: Any, incoming: float, existing: float) -> list[float]:
+    """What `node._backward()` leaves in inputs whose gradient was `existing`. Every `.grad` is put back."""
+    with grads_kept([node, *node._prev]):
+        for source in node._prev:
+            source.grad = existing
+        node.grad = incoming
         node._backward()
-        return [float(source.grad) / inputs.count(source) for source in inputs]
+        return [float(source.grad) for source in node._prev]
+
+
+@contextmanager
+def grads_kept(nodes: Sequence[Any]) -> Iterator[None]:
+    saved = [node.grad for node in nodes]
+    try:
+        yield
     finally:
-        for each, grad in saved:
-            each.grad = grad
+        for node, grad in zip(nodes, saved):
+            node.grad = grad

@@ -364,7 +364,7 @@ def _pass_back(nodes: Iterable[Value]) -> None:
                 a.grad += grad * slope
         elif type(node._rule) is Op:  # any number of inputs
             for source, slope in zip(a, node._rule.slopes(node._out, *node._x)):
-                if source is not None and slope != 0.0:
+                if slope != 0.0 and source is not None:
                     source.grad += grad * slope
         else:  # a hand-written `_backward`
             node._rule()

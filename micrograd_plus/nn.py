@@ -101,7 +101,9 @@ class Neuron(Module):
             x = Inputs(x)
         if len(x) != len(self.w):
             raise ValueError(f"This neuron has {len(self.w)} weights, so it needs {len(self.w)} inputs, not {len(x)}.")
-        return _function(self.activation)(weighted_sum(self.w, x, self.b))
+        kind = self.activation
+        activate = (type(kind) is str and ACTIVATIONS.get(kind)) or _function(kind)
+        return activate(weighted_sum(self.w, x, self.b))
 
     def parameters(self) -> list[Value]:
         return [*self.w, self.b]
@@ -136,7 +138,7 @@ class Layer(Module):
 
     def __call__(self, x: Any) -> Any:
         x = Inputs(x)
-        return _one_or_all([neuron(x) for neuron in self.neurons])
+        return _one_or_all([neuron.__call__(x) for neuron in self.neurons])  # quicker than neuron(x)
 
     def parameters(self) -> list[Value]:
         return [parameter for neuron in self.neurons for parameter in neuron.parameters()]

@@ -12,7 +12,7 @@ BOTH = {
     "div": lambda a, b, c: a / (1 + b * b),
     "rdiv": lambda a, b, c: -2 / (1.5 + a.sin()),
     "square": lambda a, b, c: (a.cos() - 2) ** 2,
-    "pow": lambda a, b, c: (a.sigmoid() + 0.5) ** b.tanh(),
+    "pow": lambda a, b, c: (a.sigmoid() + 0.5) ** (b.tanh() - 1.5),
     "rpow": lambda a, b, c: 2 ** a.sin(),
     "neg": lambda a, b, c: -a,
     "abs": lambda a, b, c: abs(a - 0.123),

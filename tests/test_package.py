@@ -18,6 +18,7 @@ LAYERS = [
     "nn",
     "perceptron",
     "training",
+    "tutor",
     "__init__",
     "__main__",
 ]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from .. import floats, ops
+from .. import ops
 from .printing import ATOM, Code, expression, identifier, literal, repeats
 from .terms import Form, Operand, Term
 
@@ -26,7 +26,7 @@ class Emitter:
     """Writes the terms that `results` need. A term gets a variable only if it must, as those cost time."""
 
     def __init__(self, terms: Sequence[Term], results: Iterable[Operand], variables: Iterable[Operand] = ()) -> None:
-        self.namespace: dict[str, Any] = {"math": math, "sumprod": floats.sumprod}
+        self.namespace: dict[str, Any] = dict(vars(math))
         self._helpers: dict[Any, str] = {}
         self._code: dict[Term, Code] = {}
         self._depth: dict[Term, int] = {}
@@ -74,9 +74,13 @@ class Emitter:
 class Additions:
     """Adds each gradient to its target. Those that share a factor are skipped together where it is 0."""
 
-    def __init__(self, targets: Iterable[str], gradients: Sequence[Operand]) -> None:
+    def __init__(self, targets: Iterable[str], gradients: Sequence[Any]) -> None:
+        # A gradient is that of a later node times a slope. A bias's slope is 1, so it is such a factor itself.
+        pairs = [each.args if type(each) is Term and each.op is ops.MUL else (each, 1.0) for each in gradients]
+        factors = {first for first, _ in pairs}
         self.groups: dict[Operand, list[tuple[str, Operand]]] = {}
-        for target, (shared, own) in zip(targets, factored(gradients)):
+        for target, gradient, pair in zip(targets, gradients, pairs):
+            shared, own = (gradient, 1.0) if gradient in factors else pair
             if shared != 0.0:
                 self.groups.setdefault(shared, []).append((target, own))
         self.others = [own for group in self.groups.values() for _, own in group]
@@ -91,13 +95,6 @@ class Additions:
             ]
             lines += [f"if {factor[0]}:", *indented(block)] if len(block) > 4 else block
         return lines
-
-
-def factored(gradients: Sequence[Any]) -> list[tuple[Operand, Operand]]:
-    """Each gradient as (the gradient of a later node, a slope). That of a bias is itself such a factor."""
-    pairs = [each.args if type(each) is Term and each.op is ops.MUL else (each, 1.0) for each in gradients]
-    shared = {first for first, _ in pairs}
-    return [(each, 1.0) if each in shared else pair for each, pair in zip(gradients, pairs)]
 
 
 def numbered(prefix: str, count: int) -> list[str]:
@@ -115,6 +112,7 @@ def indented(lines: Iterable[str]) -> list[str]:
 def define(signature: str, body: Iterable[str], namespace: dict[str, Any]) -> tuple[Callable[..., Any], str]:
     """Compile a function, and give it with its source."""
     source = "\n".join([f"def {signature}:", *indented(body), ""])
+    source = source.replace("math.", "")  # a global is quicker to reach than an attribute of one
     made: dict[str, Any] = {}
     exec(compile(source, "<compiled by micrograd_plus>", "exec"), namespace, made)
     return made.popitem()[1], source

@@ -5,14 +5,13 @@ from typing import Any
 
 from ..engine import Value
 from ..functions import as_items
-from .emitting import Additions, Emitter, define, factored, indented, may_raise, numbered, unpacked
+from .emitting import Additions, Emitter, define, indented, may_raise, numbered, unpacked
 from .snapshot import Snapshot
-from .terms import FAST_SUMPROD, Operand, Program
+from .terms import Operand, Program
 from .tracing import Trace, trace
 from .watching import Untraceable, is_watching
 
 _FEWEST_ROWS_TO_PREDICT = 100  # compiling costs about as much as this many rows on the engine
-SMALL_BATCH = 8  # below this, the optimizer's step is a large part of the work
 
 
 class _Loop:
@@ -77,26 +76,16 @@ def compile_outputs(found: Trace, single: bool) -> Callable[..., list[Any]]:
     return define("outputs(numbers, rows)", [*body, "return results"], emitter.namespace)[0]
 
 
-def compile_gradients(found: Trace, live: Sequence[Value], count: int, batch_size: int) -> Callable[..., Any]:
+def compile_gradients(found: Trace, live: Sequence[Value], count: int) -> Callable[..., Any]:
     """A function of (numbers, rows, scale) that gives the summed loss, and its gradients times `scale`.
 
     `numbers` are those of `live`, of which the first `count` get a gradient. A result that is not
     finite may be wrong, and should be worked out again on the engine.
     """
     loop = _Loop(found, live, exact=not found.built_in)
-    if FAST_SUMPROD and batch_size >= SMALL_BATCH:
-        # Each gradient is a product. Keep both factors for every row, and one call sums it over the batch.
-        pairs = factored(loop.gradients(count))
-        column = {factor: i for i, factor in enumerate(dict.fromkeys([each for pair in pairs for each in pair]), 1)}
-        emitter = loop.write(list(column))
-        emitter.namespace["pairs"] = [(column[a], column[b]) for a, b in pairs]
-        kept = ", ".join(map(emitter.text, [loop.outputs[0], *column]))
-        body = ["kept = []", *loop.lines, f"    kept.append(({kept}))", "columns = list(zip(*kept))"]
-        body.append("return sum(columns[0]), [sumprod(columns[a], columns[b]) for a, b in pairs]")
-    else:
-        emitter = loop.write_sums(count)
-        body = [*loop.lines, f"return total, [{', '.join(numbered('g', count))}]"]
-    return define("gradients(numbers, rows, scale)", [*loop.start, *body], emitter.namespace)[0]
+    emitter = loop.write_sums(count)
+    body = [*loop.start, *loop.lines, f"return total, [{', '.join(numbered('g', count))}]"]
+    return define("gradients(numbers, rows, scale)", body, emitter.namespace)[0]
 
 
 def compile_epoch(found: Trace, live: Sequence[Value], count: int, rule: Trace) -> Callable[..., Any]:

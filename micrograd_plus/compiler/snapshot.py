@@ -9,6 +9,7 @@ import builtins
 import dis
 import functools
 import operator
+import os
 import sys
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -28,6 +29,7 @@ _IMPURE = {
     "getattr", "hasattr", "setattr", "delattr", "attrgetter", "methodcaller",
 }  # fmt: skip
 _NOT_CALLED = {"__init__", "__new__", "__post_init__", "__repr__", "__reduce__", "__setstate__", "__init_subclass__"}
+_STANDARD_LIBRARY = os.path.dirname(dis.__file__)
 _HEAP_TYPE = 1 << 9  # the flag of a class made by a `class` statement
 
 
@@ -63,7 +65,8 @@ class _Walk:
         self.keys: list[str] = []
         self.containers: list[Any] = []
         self.built_in = True
-        self._names: set[str] = set()  # the attributes that are read or assigned
+        self._names: set[str] = set()  # the attributes that any code reads
+        self._users_names: set[str] = set()
         self._assigned: set[str] = set()
         self._owners: list[tuple[Any, Place | None]] = []
         self._done: set[Any] = set()
@@ -123,21 +126,23 @@ class _Walk:
     def _function(self, f: FunctionType, place: Place | None) -> None:
         if is_ours(f.__code__):
             self._names.update(name for code in _codes(f.__code__) for name in code.co_names)
+            tables = [f.__globals__.get(name) for name in f.__code__.co_names]  # such as the activations by name
+            self._waiting += [(table, place) for table in tables if type(table) is dict]
         else:
             self.built_in = False
-            place = Place(f.__code__.co_filename, f.__code__.co_firstlineno)
+            place = _place(f.__code__, f.__code__.co_firstlineno, place)
             self._owners.append((f, place))
             for key in ("__defaults__", "__kwdefaults__"):
                 self._watch(f, f.__getattribute__, key, place)
-            self._read_code(f)
+            self._read_code(f, place)
         for name, cell in zip(f.__code__.co_freevars, f.__closure__ or ()):
             if name != "__class__" and "empty" not in repr(cell):  # `__class__` is only there for super()
                 self._watch(cell, cell.__getattribute__, "cell_contents", place)
 
-    def _read_code(self, f: FunctionType) -> None:
+    def _read_code(self, f: FunctionType, caller: Place) -> None:
         for code in _codes(f.__code__):
             for step in dis.get_instructions(code):
-                place = Place(code.co_filename, (step.positions and step.positions.lineno) or code.co_firstlineno)
+                place = _place(code, step.positions and step.positions.lineno, caller)
                 if step.opname.endswith("_GLOBAL"):
                     self._watch(f.__globals__, f.__globals__.get, step.argval, place)
                     if step.argval not in f.__globals__:
@@ -145,7 +150,8 @@ class _Walk:
                 elif step.opname == "IMPORT_NAME":
                     self._waiting.append((sys.modules.get(step.argval), place))
                 elif step.opname.endswith(("_ATTR", "_METHOD", "IMPORT_FROM")):
-                    (self._assigned if step.opname == "STORE_ATTR" else self._names).add(step.argval)
+                    (self._assigned if step.opname == "STORE_ATTR" else self._users_names).add(step.argval)
+        self._names |= self._users_names
 
     def _attributes(self, owner: Any, place: Place | None) -> None:
         if type(owner) is Value and self.built_in:
@@ -159,7 +165,7 @@ class _Walk:
         if isinstance(owner, type):
             return
         own = getattr(owner, "__dict__", {})
-        names = own.keys() & self._names
+        names = own.keys() & (self._users_names if isinstance(owner, (ModuleType, Value)) else self._names)
         if not isinstance(owner, Value):
             names |= self._assigned
             for kind in kinds:
@@ -170,6 +176,12 @@ class _Walk:
                         self._watch(owner, owner.__getattribute__, name, place)
         for name in names:
             self._watch(own, own.get, name, place)
+
+
+def _place(code: CodeType, line: Any, caller: Place | None) -> Place:
+    """Where to point the user: at this line, unless it is in an installed library that they called."""
+    installed = code.co_filename.startswith((_STANDARD_LIBRARY, "<frozen")) or "site-packages" in code.co_filename
+    return caller if installed and caller else Place(code.co_filename, line or code.co_firstlineno)
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:

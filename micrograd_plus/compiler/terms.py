@@ -9,15 +9,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .. import floats, ops
+from .. import ops
 from ..calculus.sweeps import ancestry
 from ..engine import Value
 from ..functions import Number
 from ..ops import Op
 
 LONGEST_SUM = 64  # Python's compiler recurses once per `+`
-FAST_SUMPROD = floats.sumprod.__module__ == "math"
-SHORTEST_SUMPROD = 6  # below this, the call costs more than it saves
+# From this length on, `math.sumprod` beats a written-out sum. Python 3.11 does not have it.
+SHORTEST_SUMPROD = 24 if hasattr(math, "sumprod") else math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +47,8 @@ Operand = Term | float
 class Program:
     """A list of terms, each after those that it uses."""
 
-    def __init__(self, vectorize: bool = FAST_SUMPROD) -> None:
+    def __init__(self) -> None:
         self.terms: list[Term] = []
-        self._vectorize = vectorize
         self._of_node: dict[Value, Operand] = {}
         self._made: dict[tuple[Any, ...], Term] = {}
         self._exact = True
@@ -134,7 +133,7 @@ class Program:
             return args[0]
         if 0.0 in args:
             return self.make(op, *[arg for arg in args if arg != 0.0])
-        products = [arg.args for arg in args if _is_product(arg)] if self._vectorize else []
+        products = [arg.args for arg in args if _is_product(arg)] if len(args) >= SHORTEST_SUMPROD else []
         if len(products) >= SHORTEST_SUMPROD:
             both = self.make(SUMPROD, *[self.make(TUPLE, *side) for side in zip(*products)])
             return self.make(op, both, *[arg for arg in args if not _is_product(arg)])

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from .. import ops
-from ..compiler.rows import SMALL_BATCH, compile_epoch, compile_gradients, compile_outputs
+from ..compiler.rows import compile_epoch, compile_gradients, compile_outputs
 from ..compiler.snapshot import Snapshot
 from ..compiler.tracing import Trace, rehearse, trace, warn, watched_trace
 from ..compiler.watching import TooLarge, Untraceable, is_watching
@@ -19,7 +19,8 @@ from .optimizers import Optimizer
 from .trainers import Trainer
 
 FEWEST_ROWS = 60  # compiling costs about as much as this many rows on the engine
-FEWEST_STEPS, MOST_FUSED = 1000, 3000  # where writing out a step for each parameter pays for itself
+# Writing out the optimizer's step for each parameter pays for itself within these bounds.
+SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
 
 
 def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: bool | None) -> Trainer:
@@ -40,9 +41,8 @@ def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: b
         if any(node._rule is not None for node in found.live):
             raise Untraceable("it uses the result of an earlier calculation as a weight")
         fuse = batch_size < SMALL_BATCH and rows >= FEWEST_STEPS * batch_size and _is_built_in(eager.optimizer)
-        return (FusedTrainer if fuse and len(found.live) <= MOST_FUSED else CompiledTrainer)(
-            eager, found, snapshot, batch_size
-        )
+        kind = FusedTrainer if fuse and len(found.live) <= MOST_FUSED else CompiledTrainer
+        return kind(eager, found, snapshot)
     except (Untraceable, TooLarge) as problem:
         if jit:
             warn("fit", problem)
@@ -63,7 +63,7 @@ class CompiledTrainer(Trainer):
     _numbers: list[float]
     _grads: list[float]
 
-    def __init__(self, eager: Trainer, found: Trace, snapshot: Snapshot, batch_size: int) -> None:
+    def __init__(self, eager: Trainer, found: Trace, snapshot: Snapshot) -> None:
         super().__init__(eager.model, eager.loss, eager.optimizer, eager.inputs)
         self._eager, self._trace, self._snapshot = eager, found, snapshot
         self._built_in = _is_built_in(self.optimizer)
@@ -72,7 +72,7 @@ class CompiledTrainer(Trainer):
         self._live = list(dict.fromkeys(self._parameters + found.live))  # frozen weights come last
         self._frozen = len(self._live) > len(self._parameters)
         self._settings = self._current_settings()
-        self._code = self._compile(batch_size)
+        self._code = self._compile()
         self._read()
 
     def train(self, batch: Sequence[Example]) -> float:
@@ -103,8 +103,8 @@ class CompiledTrainer(Trainer):
         self._read()
         return self
 
-    def _compile(self, batch_size: int) -> Callable[..., Any]:
-        return compile_gradients(self._trace, self._live, len(self._parameters), batch_size)
+    def _compile(self) -> Callable[..., Any]:
+        return compile_gradients(self._trace, self._live, len(self._parameters))
 
     @cached_property
     def _losses(self) -> Callable[..., list[float]]:
@@ -163,7 +163,7 @@ class FusedTrainer(CompiledTrainer):
         count, self.optimizer._steps = len(self._parameters), self._steps
         self.optimizer._state = tuple([self._memories[i : i + count] for i in range(0, len(self._memories), count)])
 
-    def _compile(self, batch_size: int) -> Callable[..., Any]:
+    def _compile(self) -> Callable[..., Any]:
         update, rates = self.optimizer._update, self.optimizer._rates(1)
         state = update([0.0], [0.0], self.optimizer._state, rates, math.sqrt)[1]
         kept = self._kept = len(state)

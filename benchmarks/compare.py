@@ -1,0 +1,152 @@
+"""Prints how many times faster micrograd_plus is than each peer, as a Markdown table.
+
+    python -m benchmarks.compare
+
+Every contender trains the same ReLU network from the same weights, in a process of its own, and
+must reach the same loss. Our times include compiling. A peer that is not installed shows as "-".
+"""
+
+import argparse
+import importlib
+import math
+import platform
+import random
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from multiprocessing import get_context
+from typing import Any
+
+from .peers import Lean, Matrix, step_by_hand, torch_stepper
+
+LR = 0.03
+PEERS = ["micrograd", "lean", "floats", "torch"]
+Epoch = Callable[[], list[float]]
+
+
+@dataclass
+class Work:
+    interface: str  # how a user of ours would write it
+    sizes: list[int]
+    rows: int
+    batch: int
+    epochs: int
+    peers: str
+
+    def __str__(self) -> str:
+        return f"{self.interface} | {'-'.join(map(str, self.sizes))} | {self.rows} / {self.batch} / {self.epochs}"
+
+
+WORKS = [
+    Work("operators", [2, 16, 16, 1], 100, 100, 3, "micrograd lean"),
+    Work("MLP, own loop", [2, 16, 16, 1], 100, 100, 3, "micrograd lean"),
+    Work("jit, own loop", [2, 16, 16, 1], 100, 100, 100, "micrograd lean"),
+    Work("fit", [2, 3, 1], 4, 4, 5000, "micrograd lean floats torch"),
+    Work("fit", [2, 16, 16, 1], 100, 1, 50, "micrograd lean floats torch"),
+    Work("fit", [2, 16, 16, 1], 100, 10, 200, "micrograd lean floats torch"),
+    Work("fit", [2, 16, 16, 1], 100, 100, 200, "micrograd lean floats torch"),
+    Work("fit", [64, 32, 10], 256, 1, 30, "floats torch"),
+    Work("fit", [64, 32, 10], 256, 32, 30, "floats torch"),
+    Work("fit", [784, 32, 10], 256, 32, 30, "floats torch"),
+]
+
+
+def own_loop(parameters: list[Any], row_loss: Callable[..., Any], batches: list[Any]) -> Epoch:
+    def step(X: Matrix, Y: Matrix) -> float:
+        loss = sum(map(row_loss, X, Y)) * (1 / len(X))
+        for parameter in parameters:
+            parameter.grad = 0.0
+        loss.backward()
+        for parameter in parameters:
+            parameter.data -= LR * parameter.grad
+        return float(loss.data)
+
+    return lambda: [step(*batch) for batch in batches]
+
+
+def from_operators(value: Any, layers: list[Matrix], batches: list[Any]) -> Epoch:
+    matrices = [[list(map(value, row)) for row in matrix] for matrix in layers]
+
+    def row_loss(x: list[Any], y: list[float]) -> Any:
+        for depth, matrix in enumerate(matrices):
+            x = [h.relu() for h in x] if depth else x
+            x = [sum([w * h for w, h in zip(row, x)], row[-1]) for row in matrix]
+        return (x[0] - y[0]) ** 2
+
+    return own_loop(list(chain(*chain(*matrices))), row_loss, batches)
+
+
+def contender(who: str, work: Work, seed: int) -> Callable[[], list[float]]:
+    """A function that trains, and gives the mean loss of each epoch."""
+    rng = random.Random(seed)
+    X = [[rng.gauss(0, 0.6) for _ in range(work.sizes[0])] for _ in range(work.rows)]
+    Y = [[math.cos(x[0] * x[1] + k) for k in range(work.sizes[-1])] for x in X]
+    layers = [[[rng.gauss(0, m**-0.5) for _ in range(m + 1)] for _ in range(n)] for m, n in pairwise(work.sizes)]
+    batches = [(X[i : i + work.batch], Y[i : i + work.batch]) for i in range(0, work.rows, work.batch)]
+    epoch: Epoch
+    if who == "floats":
+        epoch = lambda: [step_by_hand(layers, *batch, LR) for batch in batches]  # noqa: E731
+    elif who == "torch":
+        epoch = torch_stepper(layers, batches, LR)
+    elif who == "lean":
+        epoch = from_operators(Lean, layers, batches)
+    elif work.interface == "operators":
+        epoch = from_operators(importlib.import_module(f"{who}.engine").Value, layers, batches)
+    else:
+        package: Any = importlib.import_module(who)
+        model = importlib.import_module(f"{who}.nn").MLP(work.sizes[0], work.sizes[1:])
+        for parameter, number in zip(model.parameters(), chain(*chain(*layers))):
+            parameter.data = number
+        if who == "micrograd_plus" and work.interface == "fit":
+            options = {"epochs": work.epochs, "batch_size": work.batch, "shuffle": False, "progress": False}
+            return lambda: package.fit(model, X, Y, optimizer=package.SGD(model.parameters(), LR), **options).loss
+        wrap = package.jit if who == "micrograd_plus" and "jit" in work.interface else lambda f: f
+        epoch = own_loop(model.parameters(), wrap(lambda x, y: (model(x) - y[0]) ** 2), batches)
+    slow = who in ("micrograd", "lean")  # their time per epoch is plain to see after a few
+    epochs = min(work.epochs, max(3, 400 // work.rows)) if slow else work.epochs
+    return lambda: [sum(epoch()) / len(batches) for _ in range(epochs)]
+
+
+def timed(who: str, work: Work, seed: int) -> tuple[float, float]:
+    train = contender(who, work, seed)
+    start = time.process_time()
+    losses = train()
+    return (time.process_time() - start) / len(losses), losses[2]
+
+
+def best(who: str, work: Work, seed: int, rounds: int) -> tuple[float, float]:
+    """The least seconds per epoch, and the loss of the third epoch."""
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+        return min(fresh.submit(timed, who, work, seed).result() for _ in range(rounds))
+
+
+def table_row(work: Work, seed: int, rounds: int) -> str:
+    ours, loss = best("micrograd_plus", work, seed, rounds)
+    cells = dict.fromkeys(PEERS, "")
+    for peer in work.peers.split():
+        try:
+            theirs, their_loss = best(peer, work, seed, rounds)
+        except ImportError:
+            cells[peer] = "-"
+            continue
+        if not math.isclose(loss, their_loss, rel_tol=1e-7):
+            raise RuntimeError(f"{work}: {peer} reached the loss {their_loss}, but micrograd_plus {loss}.")
+        cells[peer] = f"{float(f'{theirs / ours:.2g}'):g}×"
+    return f"| {work} | {ours * 1e3:.3g} | {' | '.join(cells.values())} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Time micrograd_plus against its peers.")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    print(f"Python {platform.python_version()} on {platform.machine()}\n")
+    print(f"| Interface | Network | Rows / batch / epochs | ms per epoch | {' | '.join(PEERS)} |\n{'|---' * 8}|")
+    for work in WORKS:
+        print(table_row(work, options.seed, options.rounds), flush=True)
+
+
+if __name__ == "__main__":
+    main()

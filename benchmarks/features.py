@@ -1,0 +1,95 @@
+"""Times each feature against doing the same on the plain engine, as a Markdown table.
+
+python -m benchmarks.features
+"""
+
+import platform
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import micrograd_plus as mg
+
+Job = Callable[[], object]
+X, LABELS = mg.datasets.moons(100)
+
+
+def network(outputs: int = 1, last: str = "linear") -> mg.MLP:
+    return mg.MLP(2, [16, 16, outputs], output_activation=last, init="xavier", rng=0)
+
+
+def fitting(jit: bool | None, loss: str = "mse", optimizer: Any = mg.Adam, epochs: int = 30, rows: int = 100) -> None:
+    model = network(2 if loss == "cross_entropy" else 1, "sigmoid" if loss == "binary_cross_entropy" else "linear")
+    y = [2 * label - 1 for label in LABELS] if loss == "hinge" else LABELS
+    stepper = optimizer(model.parameters())
+    mg.fit(
+        model, X[:rows], y[:rows], loss=loss, optimizer=stepper, epochs=epochs, batch_size=20, progress=False, jit=jit
+    )
+
+
+def own_loop(wrap: Callable[[Any], Any]) -> None:
+    model = network()
+    row_loss, optimizer = wrap(lambda x, y: (model(x) - y) ** 2), mg.SGD(model.parameters(), lr=0.05)
+    for _ in range(50):
+        optimizer.zero_grad()
+        mg.mean(map(row_loss, X, LABELS)).backward()
+        optimizer.step()
+
+
+def valley(v: list[mg.Value]) -> mg.Value:
+    return mg.total([100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in zip(v, v[1:])]) + mg.logsumexp(v)  # noqa: RUF007
+
+
+def hessian_by_backward(point: list[float]) -> None:
+    inputs = [mg.Value(x) for x in point]
+    for slope in mg.grad(valley)(inputs):
+        slope.backward()
+
+
+def jobs() -> Iterator[tuple[str, Job, Job]]:
+    for optimizer in (mg.SGD, mg.RMSprop, mg.Adam, mg.AdamW):
+        yield (
+            f"`fit`, {optimizer.__name__}",
+            partial(fitting, None, "mse", optimizer),
+            partial(fitting, False, "mse", optimizer),
+        )
+    for loss in mg.losses.BY_NAME:
+        yield f"`fit`, {loss}", partial(fitting, None, loss), partial(fitting, False, loss)
+    for rows in (20, 80, 100):
+        yield (
+            f"`fit`, one epoch of {rows} rows",
+            partial(fitting, None, epochs=1, rows=rows),
+            partial(fitting, False, epochs=1, rows=rows),
+        )
+    model = network()
+    for copies in (1, 10, 100):
+        yield (
+            f"`predict`, {100 * copies} rows",
+            partial(model.predict, X * copies),
+            partial(lambda n: [model(x).data for x in X * n], copies),
+        )
+    yield "`jit` on the loss of one row, own loop", partial(own_loop, mg.jit), partial(own_loop, lambda f: f)
+    point = [k / 50 for k in range(50)]
+    yield (
+        "`hessian`, 50 inputs (engine: its numbers only)",
+        lambda: mg.hessian(valley)(point),
+        lambda: hessian_by_backward(point),
+    )
+
+
+def seconds(job: Job) -> float:
+    start = time.process_time()
+    job()
+    return time.process_time() - start
+
+
+def main() -> None:
+    print(f"Python {platform.python_version()}\n\n| Job | ms | Times faster than the engine |\n|---|---|---|")
+    for name, ours, plain in jobs():
+        fast, slow = (min(seconds(job) for _ in range(3)) for job in (ours, plain))
+        print(f"| {name} | {fast * 1e3:.3g} | {slow / fast:.1f}× |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

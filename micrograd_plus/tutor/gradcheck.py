@@ -1,0 +1,158 @@
+"""Checks `backward()` against the definition of a derivative: nudge an input, and see what happens."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from .. import closures, engine
+from ..calculus.sweeps import ancestry
+from ..engine import Value
+from ..functions import as_items
+from ..inputs import real
+from ..ops import Op
+from .reports import Finding, Report
+
+_TOLERANCE = 1e-5  # relative
+_ROUNDING = 30 * sys.float_info.epsilon  # allowed for each op, with room for one that takes several steps
+
+
+def gradcheck(f: Callable[..., Value], *args: Any) -> Report:
+    """Compare the gradients of `f(*args)` with finite differences, and name the first op that is wrong.
+
+    >>> gradcheck(lambda x, y: (x * y).tanh(), 0.5, 2.0).ok
+    True
+    """
+    check = _Check(f, args)
+    findings = [finding for i in range(len(check.point)) if (finding := check.of_input(i))]
+    first_of_each = {finding.message.split(":")[0]: finding for finding in reversed(findings)}
+    return Report(list(first_of_each.values())[::-1], f"Compared {len(check.point)} gradients with finite differences.")
+
+
+@dataclass
+class _Nudge:
+    """The numbers of all the nodes, when one input is moved by `step` to each side."""
+
+    step: float
+    below: list[float]
+    above: list[float]
+
+
+class _Check:
+    def __init__(self, f: Callable[..., Value], args: tuple[Any, ...]) -> None:
+        self._f, self._args = f, [as_items(arg) for arg in args]
+        self._is_list = [hasattr(arg, "__len__") and getattr(arg, "ndim", 1) > 0 for arg in args]
+        self.names = [
+            f"argument {i}" + (f"[{j}]" if self._is_list[i] else "")
+            for i, arg in enumerate(self._args)
+            for j in range(len(arg))
+        ]
+        self.point = [real(x.data if isinstance(x, Value) else x, "Each argument") for arg in self._args for x in arg]
+        if not self.point:
+            raise ValueError("gradcheck needs the point at which to check, as in gradcheck(f, 0.5, [1.0, 2.0]).")
+        self.inputs, self.nodes = self._run(self.point)
+        with closures.grads_kept(ancestry(self.nodes[-1:])):
+            engine._pass_back(engine._start_pass(self.nodes[-1]))
+            self.gradients = [node.grad for node in self.inputs]
+        self.edges: dict[Value, list[tuple[Any, float]]] = {
+            node: [pair for pair in zip(node._operands()[0], closures.slopes(node)) if pair[0] is not None]
+            for node in self.nodes
+            if node._rule is not None
+        }
+        self.noise: dict[Value, float] = {}
+        for node in self.nodes:
+            inherited = sum(abs(slope) * self.noise.get(source, 0.0) for source, slope in self.edges.get(node, ()))
+            self.noise[node] = _ROUNDING * abs(node.data) + (inherited if math.isfinite(inherited) else 0.0)
+
+    def _run(self, point: list[float]) -> tuple[list[Value], list[Value]]:
+        """The input nodes, and the nodes of this run that lead to the result, which comes last."""
+        inputs = [Value(x) for x in point]
+        supply = iter(inputs)
+        args = [[next(supply) for _ in arg] if many else next(supply) for arg, many in zip(self._args, self._is_list)]
+        result = self._f(*args)
+        if not isinstance(result, Value):
+            raise TypeError(f"gradcheck needs a function that gives one Value, but it gave {result!r:.60}.")
+        return inputs, ancestry([result], inputs[0]._stamp) or [result]
+
+    def of_input(self, i: int) -> Finding | None:
+        """Try ever larger steps, until rounding no longer hides whether the gradient is right."""
+        root, claimed = len(self.nodes) - 1, self.gradients[i]
+        for small, large in pairwise(self._nudges(i)):
+            measured = self._contradiction(root, claimed, small, large)
+            if measured is not None:
+                return self._blame(i, small, large, measured)
+            if self.noise[self.nodes[root]] / small.step < _TOLERANCE * abs(claimed):
+                low, high = self._bounds(root, small)
+                if low <= claimed <= high:
+                    break
+        return None
+
+    def _nudges(self, i: int) -> Iterator[_Nudge]:
+        x = self.point[i]
+        step = 2.0 ** math.frexp(abs(x) * 1e-11 or 1e-24)[1]
+        while step < 0.1 * max(abs(x), 1.0):
+            try:
+                sides = [self._run([*self.point[:i], x + move, *self.point[i + 1 :]])[1] for move in (-step, step)]
+            except (ValueError, ArithmeticError):
+                return  # the step has left the function's domain
+            if any(len(side) != len(self.nodes) for side in sides):
+                return  # it has crossed a branch
+            yield _Nudge(step, *[[node.data for node in side] for side in sides])
+            step *= 8
+
+    def _sides(self, k: int, nudge: _Nudge) -> tuple[float, float]:
+        middle = self.nodes[k].data
+        return (middle - nudge.below[k]) / nudge.step, (nudge.above[k] - middle) / nudge.step
+
+    def _bounds(self, k: int, nudge: _Nudge) -> tuple[float, float]:
+        """Where node k's derivative must lie. At a kink, anything between the two sides is fair."""
+        low, high = sorted(self._sides(k, nudge))
+        slack = self.noise[self.nodes[k]] / nudge.step + _TOLERANCE * max(abs(low), abs(high))
+        return low - slack, high + slack
+
+    def _contradiction(self, k: int, claimed: float, small: _Nudge, large: _Nudge) -> float | None:
+        """Node k's derivative, if both steps agree on it and rule out the claimed one."""
+        if any(low <= claimed <= high for low, high in (self._bounds(k, small), self._bounds(k, large))):
+            return None
+        first, second = (sum(self._sides(k, nudge)) / 2 for nudge in (small, large))
+        gap = abs(second) + 1.0 if math.isnan(claimed) else min(abs(second - claimed), abs(second) + 1.0)
+        return second if abs(first - second) < 0.01 * gap else None
+
+    def _blame(self, i: int, small: _Nudge, large: _Nudge, measured: float) -> Finding | None:
+        """Carry the derivative forward, node by node, to the first place where it is wrong."""
+        whole = f"For {self.names[i]}, backward() gives {self.gradients[i]:.6g} and nudging it gives {measured:.6g}."
+        speeds = {self.inputs[i]: 1.0}
+        for k, node in enumerate(self.nodes):
+            moving = [(speeds[source], slope) for source, slope in self.edges.get(node, ()) if speeds.get(source)]
+            claimed = speeds.setdefault(node, sum(speed * slope for speed, slope in moving))
+            found = self._contradiction(k, claimed, small, large)
+            if found is not None and node._rule is None:
+                cut = "A new Value is made from a number that depends on the input, by .data or .detach()"
+                return Finding("cut-graph", f"{cut}: no gradient flows back through it. {whole}")
+            if found is not None:
+                per, what = (moving[0][0], "slope") if len(moving) == 1 else (1.0, f"derivative by {self.names[i]}")
+                numbers = f"its {what} comes out as {claimed / per:.6g}, but finite differences give {found / per:.6g}"
+                at = ", ".join(f"{x:.6g}" for x in node._operands()[1][:6])
+                return Finding("wrong-slope", f"The rule of {node._op!r} is wrong: at {at} {numbers}. {whole}")
+            if node._rule is not None and type(node._rule) is not Op and (mistake := _chain_rule_mistake(node)):
+                return Finding(mistake[0], f"The _backward of {node._op!r} is wrong: {mistake[1]}. {whole}")
+            if self._is_kink(k, small, large):
+                return None  # from here on, two one-sided slopes may add up to anything
+        return Finding("wrong-gradient", whole)
+
+    def _is_kink(self, k: int, small: _Nudge, large: _Nudge) -> bool:
+        """On a smooth curve the two sides' slopes draw apart as the step grows. At a kink they start apart."""
+        near, far = (abs(left - right) for left, right in (self._sides(k, small), self._sides(k, large)))
+        return near > 2 * self.noise[self.nodes[k]] / small.step and far < 4 * near
+
+
+def _chain_rule_mistake(node: Value) -> tuple[str, str] | None:
+    """The slopes of this closure are right. Does it also use them in the right way?"""
+    once, thrice, on_top = (closures.probe(node, *case) for case in ((1.0, 0.0), (3.0, 0.0), (1.0, 1.0)))
+    if not all(math.isclose(3 * a, b) for a, b in zip(once, thrice)):
+        return "ignores-incoming", "it must multiply its slope by out.grad"
+    if not all(math.isclose(a + 1, b, abs_tol=1e-12) for a, b in zip(once, on_top)):
+        return "overwrites", "it must add to .grad with +=, not assign with ="
+    return None

@@ -1,0 +1,147 @@
+import math
+
+import mpmath as mp
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from micrograd_plus import MLP, Adam, Value, grad, hessian, jacobian, jit, jvp, mean, primitive, value_and_grad
+from micrograd_plus.calculus.sweeps import ancestry
+
+from .. import programs
+from ..catalogue import CATALOGUE, IDS, derivative, free
+from ..helpers import data, grads, values
+from ..test_micrograd_habits import cube as closure_cube
+
+
+def numbers(nest):
+    return nest.data if isinstance(nest, Value) else type(nest)(map(numbers, nest))
+
+
+@pytest.mark.parametrize("entry", CATALOGUE, ids=IDS)
+@given(data=st.data())
+def test_second_derivatives_of_every_op_match_mpmath(entry, data):
+    ours, exact, point = free(entry, data.draw(entry.inputs))
+    i, j = (data.draw(st.integers(0, len(point) - 1)) for _ in range(2))
+    assert grad(grad(ours, i), j)(*values(*point)).data == approx(derivative(exact, point, i, j), rel=1e-8, abs=1e-10)
+
+
+@given(programs.programs, programs.points, programs.points)
+def test_backward_grad_and_jvp_agree(program, point, tangent):
+    def f(xs):
+        return programs.run(program, xs)
+
+    xs = values(*point)
+    f(xs).backward()
+    assert data(grad(f)(point)) == approx(grads(xs), abs=1e-9)
+    assert jvp(f, (point,), (tangent,))[1].data == approx(np.dot(grads(xs), tangent), abs=1e-9)
+
+
+@given(programs.programs, programs.points)
+def test_hessians_agree_with_pytorch(torch, program, point):
+    steps = programs.in_torch(torch)
+    theirs = torch.autograd.functional.hessian(lambda xs: programs.run(program, xs, steps), torch.tensor(point))
+    ours = hessian(lambda xs: programs.run(program, xs))(point)
+    assert np.array(numbers(ours)) == approx(theirs.numpy(), abs=1e-8)
+
+
+def test_the_sixth_derivative_of_tanh():
+    f = Value.tanh
+    for _ in range(6):
+        f = grad(f)
+    assert f(0.3).data == approx(float(mp.diff(mp.tanh, 0.3, 6)), rel=1e-11)
+    assert len(ancestry([f(0.3)])) < 500
+
+
+def test_nested_derivatives_keep_their_variables_apart():
+    assert grad(lambda x: x * grad(lambda y: x + y)(x))(3).data == 1
+    x = Value(3)
+    assert grad(lambda y: x * y)(x).data == 3
+    assert numbers(grad(lambda a, b: a * b * b, (0, 1))(x, x)) == (9, 18)
+
+
+def test_a_value_that_holds_zero_is_not_a_known_zero():
+    assert grad(grad(lambda x: x * x * x + x * x))(0).data == 2
+    assert grad(grad(lambda x: x**2))(0).data == 2
+
+
+def test_shapes_follow_jax():
+    def f(v, k):
+        return [v[0] * k, v[0] * v[1]]
+
+    assert numbers(jacobian(f, (0, 1))([2, 3], 5)) == ([[5, 0], [3, 2]], [2, 0])
+    assert numbers(hessian(lambda x, y: x * x * y, (0, 1))(2, 3)) == ((6, 4), (4, 0))
+    assert numbers(value_and_grad(lambda v, k=1: v[0] * k)(np.array([2, 3]), k=4)) == (8, [4, 0])
+    assert numbers(jvp(f, ([2, 3], 5), ([1, 0], 1))) == ([10, 6], [7, 3])
+    assert grad(lambda x: 7)(1).data == 0
+
+
+def test_no_grad_is_touched():
+    w, x = values(2, 3)
+    hessian(lambda v: v[0] ** 3 * w)([x])
+    grad(lambda v: closure_cube(v) * w)(x)
+    assert grads([w, x]) == [0, 0]
+
+
+def test_training_through_a_derivative_solves_a_differential_equation():
+    model = MLP(1, [6, 1], activation="tanh")
+    optimizer, slope = Adam(model.parameters(), lr=0.02), grad(model)
+    loss = jit(lambda: (model(0.0) - 1) ** 2 + mean([(slope(k / 5) + model(k / 5)) ** 2 for k in range(6)]))
+    for _ in range(500):
+        optimizer.zero_grad()
+        loss().backward()
+        optimizer.step()
+    assert model(1).data == approx(math.exp(-1), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: grad(Value(1)), "takes a function"),
+        (lambda: grad(lambda x: [x, x])(1), "jacobian"),
+        (lambda: grad(lambda x: x, 1)(1), "argnums"),
+        (lambda: grad(lambda x: x)("1"), "text"),
+        (lambda: grad(lambda x: None)(1), "result"),
+        (lambda: jvp(abs, 1, 1), "tuples"),
+        (lambda: jvp(sum, ([1, 2],), ([1],)), "sizes"),
+        (lambda: primitive("two", max, lambda out, x, y: (1,))(Value(1), 2).backward(), "one slope per input"),
+    ],
+)
+def test_bad_arguments(call, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        call()
+
+
+@pytest.mark.parametrize("rule", [lambda out, x: (x.cos(),), lambda out, x: (x + math.pi / 2).sin()])
+def test_a_primitive_gets_everything_from_one_rule(rule):
+    wave, x = primitive("wave", math.sin, rule), Value(0.5)
+    compiled = jit(lambda x: 2 * wave(x))
+    compiled(Value(3))
+    (wave(x) + compiled(x)).backward()
+    assert x.grad == approx(3 * math.cos(0.5)) and compiled.source
+    assert grad(grad(grad(wave)))(0.5).data == approx(-math.cos(0.5))
+
+
+def test_a_primitive_whose_rule_branches_compiles_rightly():
+    huber = primitive("huber", lambda x: min(x * x / 2, 1), lambda out, x: (x if x * x < 2 else 0,))
+    compiled, x = jit(huber), Value(5)
+    compiled(Value(0.5))
+    (compiled(x) + x).backward()
+    assert x.grad == 1 and compiled.source
+
+
+@pytest.mark.parametrize(
+    ("op", "advice"),
+    [
+        (closure_cube, "primitive"),
+        (primitive("cube", lambda x: x**3, lambda out, x: (3 * math.pow(x, 2),)), "math.cos"),
+    ],
+)
+def test_an_op_with_first_derivatives_only_says_so(op, advice):
+    assert grad(op)(2).data == 12
+    with pytest.raises(NotImplementedError, match=f"'cube'.*first derivatives only.*{advice}"):
+        grad(grad(op))(2)
+    with pytest.raises(NotImplementedError):
+        grad(op)(Value(2)).backward()

@@ -1,0 +1,198 @@
+"""A trace never gives a stale answer."""
+
+import itertools
+import linecache
+import math
+import random
+import time
+import types
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from micrograd_plus import MLP, Module, Neuron, NotCompiledWarning, Value, jit, losses
+
+from ..helpers import values
+from ..test_micrograd_habits import cube
+
+W = Value(1.0)
+SCALE = 2.0
+
+
+def catches(x):
+    try:
+        return W * x.log()
+    except ValueError:
+        return W * 7
+
+
+def run_both(f, calls, reset=lambda: None):
+    """Results and W's gradients, eager and jitted, and the warnings."""
+    seen = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for each in (f, jit(f)):
+            random.seed(1), np.random.seed(1), reset()
+            seen.append([])
+            for W.data, x in calls:
+                W.grad = 0.0
+                out = each(x)
+                out.backward()
+                seen[-1] += [out.data, W.grad]
+    assert seen[1] == pytest.approx(seen[0])
+    return [warning for warning in caught if warning.category is NotCompiledWarning]
+
+
+@pytest.mark.parametrize(
+    ("f", "wrap"),
+    [
+        (lambda x: W * x if x > 0 else W * 5, Value),
+        (lambda x: W * x if x > 0 else W * 5, float),
+        (lambda x: W * x if W > 0 else W * 5, float),
+        (lambda x: W * 3 if x else W * 5, float),
+        (lambda x: W * 3 if x == 0 else W * 5, Value),
+        (lambda x: W * (x in {0.0, 9.0}), float),
+        (lambda x: W * x.data, Value),
+        (lambda x: x * W.data, Value),
+        (lambda x: x + W.grad, Value),
+        (lambda x: max(x, W) * 2, Value),
+        (lambda x: sorted([x, W])[0] * 2, Value),
+        (lambda x: W * math.sin(x), float),
+        (lambda x: W * float(f"{x:.1f}"), Value),
+        (lambda x: W * x * random.random(), float),
+        (lambda x: W * x * np.random.rand(), float),
+        (lambda x: W * x * (time.time() > 0), float),
+        (lambda x: cube(W * x), float),
+    ],
+)
+def test_what_a_graph_cannot_show_runs_eagerly_and_names_the_line(f, wrap):
+    calls = [(1.0, wrap(2)), (1.0, wrap(-3)), (-2.0, wrap(0)), (4.0, wrap(1))]
+    (warning,) = run_both(f, calls)
+    line = linecache.getline(warning.filename, warning.lineno)
+    assert "(lambda x:" in line or "x.data**3" in line
+
+
+@pytest.mark.parametrize("first", [-1, 1])
+def test_a_caught_error(first):
+    run_both(catches, [(1.0, Value(x)) for x in (first, 2, -2, 3)])
+
+
+def test_randomness_that_is_hidden_in_a_constructor_or_an_object():
+    rng = random.Random()
+    run_both(lambda x: W * Neuron(1, nonlin=False)(x), [(1.0, 1.0)] * 3)
+    run_both(lambda x: W * rng.random(), [(1.0, 1.0)] * 3, lambda: rng.seed(0))
+
+
+def test_side_effects_happen_once_per_call():
+    log, box, counter = [], types.SimpleNamespace(), itertools.count(1)
+
+    def keeps(x):
+        box.last = W * x
+        return box.last
+
+    run_both(lambda x: (log.append(1), W * len(log))[1], [(1.0, 1.0)] * 3, log.clear)
+    run_both(keeps, [(1.0, 1.0), (1.0, 5.0)])
+    assert (len(log), box.last.data) == (3, 5)
+    with pytest.warns(NotCompiledWarning):
+        ticking = jit(lambda x: x * next(counter))
+        assert [ticking(Value(1)).data for _ in range(3)] == [1, 2, 3]
+
+
+def test_a_function_that_changes_its_argument():
+    f, rows = jit(lambda row: W * row.pop()), [[1.0, 2.0], [3.0, 4.0]]
+    with pytest.warns(NotCompiledWarning, match="changes its arguments"):
+        f(rows[0]), f(rows[1])
+    assert rows == [[1], [3]]
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda i: W * [10.0, 20.0, 30.0][i],
+        lambda i: W * {0: 1.0, 1: 5.0}.get(i, 9.0),
+        lambda i: W**i + sum(W for _ in range(i)),
+        lambda i: W * 2 if i == 1 else W * (i // 2),
+        lambda i: losses.cross_entropy([W, W * 2, W * 3], i),
+    ],
+)
+def test_an_int_as_an_index_or_a_class_compiles(f):
+    assert not run_both(f, [(2.0, i) for i in (0, 1, 2, 1, np.int64(0), 2)])
+
+
+def helper(x):
+    return x * SCALE
+
+
+def test_a_rebound_global_also_inside_a_helper(monkeypatch):
+    f = jit(lambda x: helper(x) + 1)
+    assert f(Value(1)).data == 3
+    monkeypatch.setitem(globals(), "SCALE", 5.0)
+    assert f(Value(1)).data == 6
+    monkeypatch.setitem(globals(), "SCALE", Value(5.0))
+    f(Value(1)).backward()
+    assert SCALE.grad == 1
+    monkeypatch.setitem(globals(), "helper", abs)
+    assert f(Value(1)).data == 2
+
+
+@dataclass(slots=True)
+class Settings:
+    gain: float
+
+
+class Doubling(MLP):
+    extra = 2.0
+
+    def __init__(self):
+        super().__init__(1, [2, 1], activation="tanh")
+        self.noise = random.random()
+
+    def __call__(self, x):
+        return super().__call__(x) * self.extra
+
+
+@pytest.mark.filterwarnings("error::micrograd_plus.NotCompiledWarning")
+def test_every_kind_of_change_is_noticed(monkeypatch):
+    model, k, table, settings, (w, _) = Doubling(), 1.0, {"a": [1.0]}, Settings(1.0), values(1, 2)
+    w.mask = 1.0
+
+    def f(x):
+        return model(x) * k * sum(table["a"]) * settings.gain * w.mask * w
+
+    def rebind():
+        nonlocal model, k
+        model, k = Doubling(), 3.0
+
+    compiled = jit(f)
+    for change in [
+        lambda: None,
+        rebind,
+        lambda: table["a"].append(2.0),
+        lambda: table["a"].__setitem__(0, 7.0),
+        lambda: table.update(a=[4.0]),
+        lambda: setattr(settings, "gain", 9.0),
+        lambda: setattr(w, "mask", 0.5),
+        lambda: monkeypatch.setattr(Doubling, "extra", 3.0),
+        lambda: setattr(model, "extra", 5.0),
+        lambda: setattr(model.layers[0].neurons[1], "activation", "sigmoid"),
+        lambda: model.layers[0].neurons[0].w.__setitem__(0, Value(8)),
+        lambda: monkeypatch.setattr(Value, "tanh", lambda x: x * x),
+        lambda: model.layers.append(Neuron(1, activation="softplus")),
+    ]:
+        change()
+        assert compiled(0.5).data == pytest.approx(f(0.5).data) and compiled(0.5)._op == "f"
+
+
+def test_a_subclass_whose_call_draws_or_branches():
+    class Dropout(Module):
+        def __call__(self, x):
+            return W * x * (random.random() > 0.5)
+
+    class Clipped(Neuron):
+        def __call__(self, x):
+            return min(super().__call__(x) * 0 + W * x, W * 2)
+
+    for model in (Dropout(), Clipped(1)):
+        assert run_both(model, [(1.0, float(x)) for x in range(6)])
