@@ -55,7 +55,7 @@ WORKS = [
 
 def own_loop(parameters: list[Any], row_loss: Callable[..., Any], batches: list[Any]) -> Epoch:
     def step(X: Matrix, Y: Matrix) -> float:
-        loss = sum(map(row_loss, X, Y)) * (1 / len(X))
+        loss: Any = sum(map(row_loss, X, Y)) * (1 / len(X))
         for parameter in parameters:
             parameter.grad = 0.0
         loss.backward()

@@ -56,11 +56,11 @@ def jobs() -> Iterator[tuple[str, Job, Job]]:
         )
     for loss in mg.losses.BY_NAME:
         yield f"`fit`, {loss}", partial(fitting, None, loss), partial(fitting, False, loss)
-    for rows in (20, 80, 100):
+    for rows in (10, 40, 100):
         yield (
-            f"`fit`, one epoch of {rows} rows",
-            partial(fitting, None, epochs=1, rows=rows),
-            partial(fitting, False, epochs=1, rows=rows),
+            f"`fit`, 3 epochs of {rows} rows",
+            partial(fitting, None, epochs=3, rows=rows),
+            partial(fitting, False, epochs=3, rows=rows),
         )
     model = network()
     for copies in (1, 10, 100):

@@ -31,7 +31,7 @@ class Lean:
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __sub__(self, other: Any) -> "Lean":
+    def __sub__(self, other: Any) -> Any:
         return self + other * -1.0
 
     def __pow__(self, power: float) -> "Lean":

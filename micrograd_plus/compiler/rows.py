@@ -48,7 +48,6 @@ class _Loop:
         additions = Additions(numbered("g", count), self.gradients(count))
         emitter = self.write(additions.others, list(additions.groups))
         emitter.namespace["zeros"] = (0.0,) * count
-        self.start.append("total = 0.0")
         each_row = [f"total += {emitter.text(self.outputs[0])}", *additions.statements(emitter)]
         self.lines = [*unpacked(numbered("g", count), "zeros"), *self.lines, *indented(each_row)]
         return emitter
@@ -84,16 +83,16 @@ def compile_gradients(found: Trace, live: Sequence[Value], count: int) -> Callab
     """
     loop = _Loop(found, live, exact=not found.built_in)
     emitter = loop.write_sums(count)
-    body = [*loop.start, *loop.lines, f"return total, [{', '.join(numbered('g', count))}]"]
+    body = [*loop.start, "total = 0.0", *loop.lines, f"return total, [{', '.join(numbered('g', count))}]"]
     return define("gradients(numbers, rows, scale)", body, emitter.namespace)[0]
 
 
-def compile_epoch(found: Trace, live: Sequence[Value], count: int, rule: Trace) -> Callable[..., Any]:
-    """Like `compile_gradients`, but for a whole epoch, with the optimizer's steps written in.
+def compile_epochs(found: Trace, live: Sequence[Value], count: int, rule: Trace) -> Callable[..., Any]:
+    """Like `compile_gradients`, but for whole epochs, with the optimizer's steps written in.
 
     `rule` takes one parameter, its memories, its gradient and the step's rates to the new parameter
-    and memories. The function takes (numbers, memories, batches, rates, step), and gives the summed
-    loss, the new numbers, the new memories and the last gradients.
+    and memories. The function takes (numbers, memories, plans, rates, step), and gives each epoch's
+    summed loss, the new numbers, the new memories and the last gradients.
     """
     loop = _Loop(found, live, exact=not found.built_in)
     emitter = loop.write_sums(count)
@@ -109,6 +108,7 @@ def compile_epoch(found: Trace, live: Sequence[Value], count: int, rule: Trace) 
     step = ["scale = 1.0 / len(rows)", *loop.lines, "step += 1", *unpacked(rates, "rates(step)")]
     step += [line.replace("#", str(i)) for i in range(count) for line in update]
     results = ", ".join([f"[{', '.join(names)}]" for names in (loop.weights, memories, numbered("g", count))])
-    body = [*loop.start, *unpacked(memories, "memories"), "for rows in batches:", *indented(step)]
-    signature = "epoch(numbers, memories, batches, rates, step)"
-    return define(signature, [*body, f"return total, {results}"], emitter.namespace)[0]
+    epoch = ["total = 0.0", "for rows in plan:", *indented(step), "totals.append(total)"]
+    body = [*loop.start, *unpacked(memories, "memories"), "totals = []", "for plan in plans:", *indented(epoch)]
+    signature = "epochs(numbers, memories, plans, rates, step)"
+    return define(signature, [*body, f"return totals, {results}"], emitter.namespace)[0]

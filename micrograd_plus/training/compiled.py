@@ -1,14 +1,14 @@
 """The steps of `trainers.py` in compiled code, and the choice between the two."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
 from .. import ops
-from ..compiler.rows import compile_epoch, compile_gradients, compile_outputs
+from ..compiler.rows import compile_epochs, compile_gradients, compile_outputs
 from ..compiler.snapshot import Snapshot
 from ..compiler.tracing import Trace, rehearse, trace, warn, watched_trace
 from ..compiler.watching import TooLarge, Untraceable, is_watching
@@ -16,9 +16,9 @@ from ..engine import Value
 from ..places import is_ours
 from .examples import Example
 from .optimizers import Optimizer
-from .trainers import Trainer
+from .trainers import Plan, Trainer
 
-FEWEST_ROWS = 60  # compiling costs about as much as this many rows on the engine
+FEWEST_ROWS = 120  # compiling costs about as much as this many rows on the engine
 # Writing out the optimizer's step for each parameter pays for itself within these bounds.
 SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
 
@@ -138,25 +138,28 @@ class CompiledTrainer(Trainer):
 
 
 class FusedTrainer(CompiledTrainer):
-    """For many steps on small batches: one call does a whole epoch, the optimizer's steps included."""
+    """For many steps on small batches: one call does whole epochs, the optimizer's steps included."""
 
     _memories: list[float]
     _steps: int
     _rates: Callable[[int], Any]
 
-    def epoch(self, batches: Sequence[Sequence[Example]]) -> float:
+    def epochs(self, plans: Sequence[Plan]) -> Iterable[float]:
         try:
-            total, numbers, memories, grads = self._code(
-                self._numbers, self._memories, batches, self._rates, self._steps
+            totals, numbers, memories, grads = self._code(
+                self._numbers, self._memories, plans, self._rates, self._steps
             )
             # Once an inf or a nan is in a parameter or a memory it stays, so one check at the end is enough.
-            if math.isfinite(sum(memories, sum(numbers, total))):
+            if math.isfinite(sum(chain(totals, numbers, memories))):
                 self._numbers, self._memories, self._grads = numbers, memories, grads
-                self._steps += len(batches)
-                return total  # type: ignore[no-any-return]
+                self._steps += sum(map(len, plans))
+                return totals  # type: ignore[no-any-return]
         except (ValueError, ArithmeticError):
             pass
-        return self._on_the_engine(self._eager.epoch, batches)
+        return super().epochs(plans)
+
+    def train(self, batch: Sequence[Example]) -> float:
+        return self._on_the_engine(self._eager.train, batch)
 
     def hand_back(self) -> None:
         super().hand_back()
@@ -174,7 +177,7 @@ class FusedTrainer(CompiledTrainer):
             return [*moved, *chain(*state)]
 
         rule = trace(one_parameter, [1.0] * (kept + 2 + len(rates)))
-        return compile_epoch(self._trace, self._live, len(self._parameters), rule)
+        return compile_epochs(self._trace, self._live, len(self._parameters), rule)
 
     def _current_settings(self) -> Any:
         return super()._current_settings(), {k: v for k, v in vars(self.optimizer).items() if k[0] != "_"}

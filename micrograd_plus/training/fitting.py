@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice, repeat
 from typing import Any
 
 from ..inputs import choose, count
@@ -11,7 +12,7 @@ from .compiled import fastest
 from .examples import Example, Loss, read_examples
 from .optimizers import Adam
 from .progress import progress_bar
-from .trainers import Trainer
+from .trainers import Plan, Trainer
 
 
 @dataclass(repr=False)
@@ -81,34 +82,55 @@ def fit(
     examples, inputs = read_examples(model, row_loss, X, y)
     held_out = [] if validation is None else _read_validation(model, row_loss, validation, examples[0], inputs)
     size = len(examples) if batch_size is None else min(len(examples), count(batch_size, "batch_size"))
-    batches = _batches(examples, size, random_source(seed) if shuffle and size < len(examples) else None)
+    plans = _plans(examples, size, random_source(seed) if shuffle and size < len(examples) else None)
     epochs = count(epochs, "epochs", 0)
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function of (epoch, history), not {callback!r:.60}.")
 
-    eager, history = Trainer(model, row_loss, optimizer, inputs), History()
-    trainer = fastest(eager, examples[0], size, epochs * len(examples), jit)
+    eager = Trainer(model, row_loss, optimizer, inputs)
+    run = _Run(eager, fastest(eager, examples[0], size, epochs * len(examples), jit), examples, held_out)
+    # Where nothing is due between epochs, short ones are done several at a time.
+    stride = 1 if callback or held_out else max(1, 400 // len(examples))
     with progress_bar(epochs, progress) as show:
         try:
-            for epoch in range(1, epochs + 1):
-                try:
-                    history.loss.append(trainer.epoch(next(batches)) / len(examples))
-                    if held_out:
-                        history.val_loss.append(trainer.evaluate(held_out) / len(held_out))
-                except (FloatingPointError, OverflowError) as error:
-                    raise _divergence(error, epoch, history, examples, optimizer) from error
+            for done in range(0, epochs, stride):
+                run.train(list(islice(plans, min(stride, epochs - done))))
                 if show:
-                    show(history.loss[-1])
-                if callback:
-                    trainer.hand_back()
-                    paused, trainer = trainer, eager  # the model is the user's now: never write over it
-                    if callback(epoch, history):
-                        break
-                    trainer = paused.resume()
+                    show(run.history.loss)
+                if callback and run.asked_to_stop(callback):
+                    break
         finally:
-            trainer.hand_back()
-            trainer.zero_grad()  # or the last batch's gradients would leak into the user's next backward()
-    return history
+            run.trainer.hand_back()
+            eager.zero_grad()  # or the last batch's gradients would leak into the user's next backward()
+    return run.history
+
+
+@dataclass
+class _Run:
+    """One call of `fit`, under way."""
+
+    eager: Trainer
+    trainer: Trainer
+    examples: list[Example]
+    held_out: list[Example]
+    history: History = field(default_factory=History)
+
+    def train(self, plans: list[Plan]) -> None:
+        losses, rows = self.history.loss, len(self.examples)
+        try:
+            for total in self.trainer.epochs(plans):
+                losses.append(total / rows)
+            if self.held_out:
+                self.history.val_loss.append(self.trainer.evaluate(self.held_out) / len(self.held_out))
+        except (FloatingPointError, OverflowError) as error:
+            raise _divergence(self.history, self.examples, self.eager.optimizer) from error
+
+    def asked_to_stop(self, callback: Callable[[int, History], object]) -> bool:
+        self.trainer.hand_back()
+        paused, self.trainer = self.trainer, self.eager  # the model is the user's now, so never write over it
+        stop = callback(len(self.history.loss), self.history)
+        self.trainer = paused.resume()
+        return bool(stop)
 
 
 def _checked_optimizer(model: Any, optimizer: Any) -> Any:
@@ -135,21 +157,20 @@ def _read_validation(model: Any, loss: Loss, validation: Any, first: Example, in
     return examples
 
 
-def _batches(examples: list[Example], size: int, rng: Any) -> Iterator[list[list[Example]]]:
+def _plans(examples: list[Example], size: int, rng: Any) -> Iterator[Plan]:
     """For each epoch, its batches."""
     order = list(examples)
-    while True:
+
+    def plan() -> Plan:
         if rng:
             rng.shuffle(order)
-        batches = [order[i : i + size] for i in range(0, len(order), size)]
-        yield batches
-        while not rng:
-            yield batches
+        return [order[i : i + size] for i in range(0, len(order), size)]
+
+    return iter(plan, None) if rng else repeat(plan())
 
 
-def _divergence(
-    error: Exception, epoch: int, history: History, examples: list[Example], optimizer: Any
-) -> DivergenceError:
+def _divergence(history: History, examples: list[Example], optimizer: Any) -> DivergenceError:
+    epoch = len(history.loss) + 1
     largest = max(abs(x) for example in examples for x in example)
     if largest > 100:
         cause = f"data as large as {largest:.3g}: scale it with StandardScaler, or lower the learning rate"

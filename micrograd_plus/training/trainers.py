@@ -1,11 +1,13 @@
 """One step of training on one batch, on the engine."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..engine import Value
 from .examples import Example, Loss
+
+Plan = list[list[Example]]  # the batches of one epoch
 
 
 class Trainer:
@@ -14,9 +16,9 @@ class Trainer:
     def __init__(self, model: Any, loss: Loss, optimizer: Any, inputs: int) -> None:
         self.model, self.loss, self.optimizer, self.inputs = model, loss, optimizer, inputs
 
-    def epoch(self, batches: Sequence[Sequence[Example]]) -> float:
-        """Take a step on each batch, and return the sum of the rows' losses as they were met."""
-        return sum(map(self.train, batches))
+    def epochs(self, plans: Sequence[Plan]) -> Iterable[float]:
+        """Take a step on each batch, and give for each epoch the sum of the rows' losses as they were met."""
+        return (sum(map(self.train, plan)) for plan in plans)
 
     def train(self, batch: Sequence[Example]) -> float:
         """Take one step, and return the sum of the rows' losses before it."""

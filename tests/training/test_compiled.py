@@ -35,15 +35,15 @@ def agree(make=small, y=Y, optimizer=lambda model: None, callback=lambda model, 
         stepper = optimizer(model)
         history = fit(
             model, X, y, optimizer=stepper, callback=callback(model, stepper), jit=choice, validation=(X[:5], y[:5]),
-            **{"epochs": 6, "batch_size": 4, **options},
+            **{"epochs": 7, "batch_size": 4, **options},
         )  # fmt: skip
         results.append(history.loss + history.val_loss + data(model.parameters()))
     assert results[0] == approx(results[1], rel=1e-7, abs=1e-10)
 
 
-@pytest.fixture(params=["gradients", "epoch"])
+@pytest.fixture(params=["gradients", "epochs"])
 def kernel(request, monkeypatch):
-    monkeypatch.setattr(compiled, "FEWEST_STEPS", 0 if request.param == "epoch" else 10**9)
+    monkeypatch.setattr(compiled, "FEWEST_STEPS", 0 if request.param == "epochs" else 10**9)
     return request.param
 
 
@@ -109,10 +109,10 @@ def test_a_callback_may_change_anything(change, kernel):
 
 def test_the_optimizer_carries_on_after_fit(kernel):
     once, twice = small(rng=0), small(rng=0)
-    fit(once, X, Y, epochs=8, batch_size=4, shuffle=False, jit=False)
+    fit(once, X, Y, epochs=12, batch_size=4, shuffle=False, jit=False)
     optimizer = Adam(twice.parameters(), lr=0.01)
     for _ in range(2):
-        fit(twice, X, Y, optimizer=optimizer, epochs=4, batch_size=4, shuffle=False)
+        fit(twice, X, Y, optimizer=optimizer, epochs=6, batch_size=4, shuffle=False)
     assert data(twice.parameters()) == approx(data(once.parameters()))
 
 
