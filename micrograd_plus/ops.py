@@ -109,10 +109,13 @@ LEAKY_RELU = Op(
 # Any number of inputs
 
 
+_ONE = (1.0,)
+
+
 def _dot_slopes(out: Any, *inputs: Any) -> Sequence[Any]:
     """Each factor's slope is its partner. A bias, if there is one, has slope 1."""
     n = len(inputs) // 2
-    return (*inputs[n:-1], *inputs[:n], 1.0) if len(inputs) % 2 else inputs[n:] + inputs[:n]
+    return (inputs[n:-1] + inputs[:n] + _ONE) if len(inputs) % 2 else inputs[n:] + inputs[:n]
 
 
 def _shares(parts: Sequence[Any]) -> list[Any]:
