@@ -11,7 +11,10 @@ from .terms import Operand, Program
 from .tracing import Trace, trace
 from .watching import Untraceable, is_watching
 
-_FEWEST_ROWS_TO_PREDICT = 100  # compiling costs about as much as this many rows on the engine
+
+def pays_off(model: Any, rows: int) -> bool:
+    """Whether compiling costs less than it saves. The engine does better on wide layers, so those need more rows."""
+    return rows >= 1000 or (rows >= 120 and rows >= 120 + len(model.parameters()) / 40)
 
 
 class _Loop:
@@ -55,7 +58,7 @@ class _Loop:
 
 def quick_outputs(model: Any, rows: list[list[float]]) -> list[Any] | None:
     """A built-in model's outputs from compiled code. None where the engine is quicker, or must do the job."""
-    if len(rows) < _FEWEST_ROWS_TO_PREDICT or is_watching():
+    if not pays_off(model, len(rows)) or is_watching():
         return None
     try:
         if not Snapshot(model).built_in:

@@ -17,7 +17,7 @@ from ..engine import Value
 from ..inputs import failure
 from ..places import Place, is_ours, user_place
 
-MAX_SIZE = 500_000  # operands in one graph: about twice the number of weights
+MAX_SIZE = 250_000  # operands in one graph: about twice the number of weights
 
 
 class Untraceable(Exception):

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from .. import ops
-from ..compiler.rows import compile_epochs, compile_gradients, compile_outputs
+from ..compiler.rows import compile_epochs, compile_gradients, compile_outputs, pays_off
 from ..compiler.snapshot import Snapshot
 from ..compiler.tracing import Trace, rehearse, trace, warn, watched_trace
 from ..compiler.watching import TooLarge, Untraceable, is_watching
@@ -18,14 +18,14 @@ from .examples import Example
 from .optimizers import Optimizer
 from .trainers import Plan, Trainer
 
-FEWEST_ROWS = 120  # compiling costs about as much as this many rows on the engine
 # Writing out the optimizer's step for each parameter pays for itself within these bounds.
 SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
 
 
 def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: bool | None) -> Trainer:
     """A compiled trainer if that is asked for, or is sure to be right and quicker for so many `rows`."""
-    if jit is False or is_watching() or (jit is None and (rows < FEWEST_ROWS or not _is_built_in(eager.optimizer))):
+    wanted = pays_off(eager.model, rows) and _is_built_in(eager.optimizer) if jit is None else jit
+    if not wanted or is_watching():
         return eager
     try:
         snapshot = Snapshot(eager.model, eager.loss)
