@@ -18,8 +18,18 @@ from .training import datasets, losses
 from .training.fitting import DivergenceError, History, fit
 from .training.optimizers import SGD, Adam, AdamW, RMSprop
 from .training.scalers import MinMaxScaler, StandardScaler
+from .tutor.debugging import debug
+from .tutor.diagnosing import diagnose
+from .tutor.explaining import explain
 from .tutor.gradcheck import gradcheck
+from .tutor.grading import check_engine
 from .tutor.reports import Finding, Report
+from .tutor.scripts import to_source
+from .tutor.sources import track_source
+from .tutor.stepping import steps
+from .viz import plot
+from .viz.drawing import draw
+from .viz.playing import play
 
 __version__ = "0.1.0"
 
@@ -42,8 +52,13 @@ __all__ = [
     "Report",
     "StandardScaler",
     "Value",
+    "check_engine",
     "datasets",
+    "debug",
+    "diagnose",
     "dot",
+    "draw",
+    "explain",
     "fit",
     "grad",
     "gradcheck",
@@ -56,8 +71,13 @@ __all__ = [
     "maximum",
     "mean",
     "minimum",
+    "play",
+    "plot",
     "primitive",
     "softmax",
+    "steps",
+    "to_source",
     "total",
+    "track_source",
     "value_and_grad",
 ]  # fmt: skip

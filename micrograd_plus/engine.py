@@ -11,7 +11,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NoReturn
 
-from . import closures, copying, ops
+from . import closures, copying, hooks, ops
 from .inputs import as_float, failure, real
 from .ops import Op
 
@@ -115,6 +115,7 @@ class Value:
     _out: float  # the result of the forward pass, kept apart since anyone may assign to `data`
     _stamp: float  # when the node was made: always later than its inputs
     _name: str = ""  # what the user called a hand-written op
+    _hooks: tuple[hooks.Hook, ...] = ()
 
     def __init__(self, data: float, _children: Iterable[Value] = (), _op: str = "", label: str = "") -> None:
         self.data = data if type(data) is float else real(data, "The data of a Value")
@@ -135,7 +136,21 @@ class Value:
         12.0
         """
         nodes = _start_pass(self)
-        _pass_back(nodes)
+        if hooks.registered:
+            _pass_back_with_hooks(self, nodes)
+        else:
+            _pass_back(nodes)
+
+    def register_hook(self, fn: Callable[[Value], object], when: Callable[[Value], object] | None = None) -> hooks.Hook:
+        """Call `fn(self)` in each backward pass, once this gradient is final; with `when`, only if `when(self)`.
+
+        >>> x = Value(2.0)
+        >>> hook = x.register_hook(lambda v: print(v.grad))
+        >>> (x * x).backward()
+        4.0
+        >>> hook.remove()
+        """
+        return hooks.Hook(self, fn, when)
 
     __add__, __radd__ = _binary(ops.ADD), _binary(ops.ADD, reflected=True)
     __sub__, __rsub__ = _binary(ops.SUB), _binary(ops.SUB, reflected=True)
@@ -243,6 +258,9 @@ class Value:
     @_backward.setter
     def _backward(self, closure: Callable[[], object]) -> None:
         closures.attach(self, closures.inputs_of(self), closure)
+
+    # The same under public names, which a debugger's variables pane does not hide.
+    op, inputs = _op, _prev
 
     def _operands(self) -> tuple[Nodes, tuple[float, ...]]:
         """The inputs (None for a plain number), and the number that each held in the forward pass."""
@@ -368,3 +386,10 @@ def _pass_back(nodes: Iterable[Value]) -> None:
                     source.grad += grad * slope
         else:  # a hand-written `_backward`
             node._rule()
+
+
+def _pass_back_with_hooks(root: Value, nodes: list[Value]) -> None:
+    for node in nodes:
+        hooks.fire(node)
+        _pass_back([node])
+    hooks.fire_leaves(root, nodes)

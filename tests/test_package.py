@@ -7,7 +7,7 @@ from .helpers import ROOT, run_python
 
 # A module may import only from its own line and the lines above it.
 LAYERS = [
-    "floats places",
+    "floats places hooks",
     "ops",
     "inputs closures",
     "copying",
@@ -19,6 +19,7 @@ LAYERS = [
     "perceptron",
     "training",
     "tutor",
+    "viz",
     "__init__",
     "__main__",
 ]

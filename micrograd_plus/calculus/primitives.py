@@ -41,6 +41,7 @@ def primitive(name: str, value: Callable[..., float], slopes: Callable[..., Any]
         except TypeError:  # a rule that says math.cos(x) needs floats
             return slopes_by_calling(op, operands)
 
+    checked_value.__wrapped__, checked_slopes.__wrapped__ = value, slopes  # type: ignore[attr-defined]
     op = Op(name, checked_value, checked_slopes, by_user=True)
     return op
 

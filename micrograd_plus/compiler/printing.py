@@ -3,6 +3,7 @@
 import keyword
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -52,8 +53,10 @@ def repeats(op: Any) -> list[int]:
 
 def identifier(text: str, taken: set[str]) -> str:
     """A new variable name that looks like `text`, whatever is in that. It is added to `taken`."""
-    stem = re.sub(r"\W+", "_", text, flags=re.ASCII).strip("_")[:40] or "v"
-    stem = name = f"v{stem}" if stem[0].isdigit() else stem
+    # Python reads a name in its NFKC form, so two names that differ otherwise would be one variable.
+    letters = [sign if f"a{sign}".isidentifier() else " " for sign in unicodedata.normalize("NFKC", text[:60])]
+    stem = "_".join("".join(letters).split()).lstrip("_") or "v"
+    stem = name = stem if stem.isidentifier() else f"v{stem}"
     number = 1
     while name in taken or keyword.iskeyword(name):
         number += 1

@@ -85,21 +85,23 @@ def watching(*, stand_ins: bool = False) -> Iterator[Watch]:
         watch = Watch()
         _watches.append(watch)
         undo.callback(_watches.pop)
-        _swap(undo, engine, "_blanks", map(watch.add, engine._blanks))
-        _swap(undo, engine, "failure", _noting(watch, failure, "it catches an error that depends on a Value"))
-        _swap(undo, Value, "data", _noting_slot(watch, "data", "it compares a Value, or uses its .data"))
-        _swap(undo, Value, "grad", _noting_slot(watch, "grad", "it uses a .grad"))
-        _swap(undo, Value, "detach", _detach(Value.detach))
+        swap(undo, engine, "_blanks", map(watch.add, engine._blanks))
+        swap(undo, engine, "failure", _noting(watch, failure, "it catches an error that depends on a Value"))
+        swap(undo, Value, "data", _noting_slot(watch, "data", "it compares a Value, or uses its .data"))
+        swap(undo, Value, "grad", _noting_slot(watch, "grad", "it uses a .grad"))
+        swap(undo, Value, "detach", _detach(Value.detach))
+        swap(undo, Value, "register_hook", _noting(watch, Value.register_hook, "it registers a hook"))
         if stand_ins:
             reason = "it tests, compares or looks up an argument"
-            _swap(undo, Value, "__bool__", _noting(watch, lambda node: True, reason))
-            _swap(undo, Value, "__eq__", _noting(watch, Value.__eq__, reason, users_only=True))
-            _swap(undo, Value, "__hash__", _noting(watch, Value.__hash__, reason, users_only=True))
-            _swap(undo, Value, "__init__", _wrapping_init(Value.__init__))
+            swap(undo, Value, "__bool__", _noting(watch, lambda node: True, reason))
+            swap(undo, Value, "__eq__", _noting(watch, Value.__eq__, reason, users_only=True))
+            swap(undo, Value, "__hash__", _noting(watch, Value.__hash__, reason, users_only=True))
+            swap(undo, Value, "__init__", _wrapping_init(Value.__init__))
         yield watch
 
 
-def _swap(undo: ExitStack, owner: Any, name: str, replacement: Any) -> None:
+def swap(undo: ExitStack, owner: Any, name: str, replacement: Any) -> None:
+    """Replace an attribute until `undo` closes."""
     if name in vars(owner):
         undo.callback(setattr, owner, name, vars(owner)[name])
     else:
@@ -108,11 +110,11 @@ def _swap(undo: ExitStack, owner: Any, name: str, replacement: Any) -> None:
 
 
 def _noting(watch: Watch, function: Callable[..., Any], reason: str, users_only: bool = False) -> Callable[..., Any]:
-    def noting(*args: Any) -> Any:
+    def noting(*args: Any, **kwargs: Any) -> Any:
         frame = sys._getframe(1)
         if id(frame.f_code) not in _MAKERS and not (users_only and is_ours(frame.f_code)):
             watch.note(reason, frame)
-        return function(*args)
+        return function(*args, **kwargs)
 
     return noting
 

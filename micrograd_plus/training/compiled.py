@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from .. import ops
+from .. import hooks, ops
 from ..compiler.rows import compile_epochs, compile_gradients, compile_outputs, pays_off
 from ..compiler.snapshot import Snapshot
 from ..compiler.tracing import Trace, rehearse, trace, warn, watched_trace
@@ -40,6 +40,8 @@ def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: b
             return eager
         if any(node._rule is not None for node in found.live):
             raise Untraceable("it uses the result of an earlier calculation as a weight")
+        if any(node._hooks for node in found.live):
+            raise Untraceable("a parameter has a hook")
         fuse = batch_size < SMALL_BATCH and rows >= FEWEST_STEPS * batch_size and _is_built_in(eager.optimizer)
         kind = FusedTrainer if fuse and len(found.live) <= MOST_FUSED else CompiledTrainer
         return kind(eager, found, snapshot)
@@ -98,7 +100,8 @@ class CompiledTrainer(Trainer):
             parameter.data, parameter.grad = number, gradient
 
     def resume(self) -> Trainer:
-        if not self._snapshot.holds() or self._current_settings() != self._settings:
+        hooked = hooks.registered and any(node._hooks for node in self._live)
+        if hooked or not self._snapshot.holds() or self._current_settings() != self._settings:
             return self._eager
         self._read()
         return self

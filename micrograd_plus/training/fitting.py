@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice, repeat
 from typing import Any
 
+from .. import hooks
 from ..inputs import choose, count
 from ..nn import random_source
 from . import losses
@@ -123,6 +124,8 @@ class _Run:
             if self.held_out:
                 self.history.val_loss.append(self.trainer.evaluate(self.held_out) / len(self.held_out))
         except (FloatingPointError, OverflowError) as error:
+            if hooks.raised(error):
+                raise
             raise _divergence(self.history, self.examples, self.eager.optimizer) from error
 
     def asked_to_stop(self, callback: Callable[[int, History], object]) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from .. import hooks
 from ..engine import Value
 from .examples import Example, Loss
 
@@ -24,9 +25,10 @@ class Trainer:
         """Take one step, and return the sum of the rows' losses before it."""
         self.zero_grad()
         total = 0.0
-        for example in batch:
-            loss = self.row_loss(example)
-            (loss / len(batch)).backward()  # row by row, so that only one row's graph is ever in memory
+        # Row by row, only one row's graph is ever in memory. But a hook should see the whole batch's gradient.
+        for part in [batch] if hooks.registered else [[example] for example in batch]:
+            loss = sum(map(self.row_loss, part[1:]), self.row_loss(part[0]))
+            (loss / len(batch)).backward()
             total += loss.data
         if not math.isfinite(total):
             raise FloatingPointError(f"The loss is {total}.")

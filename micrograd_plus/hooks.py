@@ -1,0 +1,50 @@
+"""Hooks: the user's own functions, called during `backward()` when a node's gradient is final."""
+
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+# The nodes that have a hook. While this is empty, `backward()` takes no notice of hooks at all.
+registered: dict[int, Any] = {}
+
+
+class Hook:
+    """The handle that `register_hook` gives."""
+
+    def __init__(self, node: Any, call: Callable[[Any], object], when: Callable[[Any], object] | None) -> None:
+        if not callable(call) or not (when is None or callable(when)):
+            raise TypeError("A hook and its condition are functions of the node, as in lambda v: print(v.grad).")
+        self.call, self.when, key = call, when, id(node)
+        self._node = registered[key] = weakref.ref(node, lambda _: registered.pop(key, None))
+        node._hooks = (*node._hooks, self)
+
+    def remove(self) -> None:
+        """Stop calling this hook."""
+        node = self._node()
+        if node is not None:
+            node._hooks = tuple(hook for hook in node._hooks if hook is not self)
+            if not node._hooks:
+                registered.pop(id(node), None)
+
+
+def fire(node: Any) -> None:
+    for hook in node._hooks:
+        if hook.when is None or hook.when(node):
+            hook.call(node)
+
+
+def fire_leaves(root: Any, inner: Sequence[Any]) -> None:
+    """A leaf's gradient is final when the pass is over."""
+    if registered:
+        reached = [root, *[source for node in inner for source in node._prev if id(source) in registered]]
+        for node in dict.fromkeys(reached):
+            if node._rule is None:
+                fire(node)
+
+
+def raised(error: BaseException) -> bool:
+    """Whether this error came out of a hook."""
+    step = error.__traceback__
+    while step and step.tb_frame.f_code is not fire.__code__:
+        step = step.tb_next
+    return step is not None

@@ -1,0 +1,43 @@
+"""`debug`: runs a graph's script under whichever debugger the user has."""
+
+import ast
+import itertools
+import linecache
+import os
+from collections.abc import Iterator
+
+from ..engine import Value
+from .graphs import Graph
+from .scripts import Script
+
+_file_names: Iterator[str] = (f"backward_pass_{n}.py" for n in itertools.count(1))
+
+
+def debug(root: Value) -> None:
+    """Stop in `to_source(root)` at the first line of the chain rule, in the debugger that `breakpoint()` opens.
+
+    The script has variables of its own, so no `.grad` changes.
+
+    >>> from unittest.mock import patch
+    >>> with patch("sys.breakpointhook", lambda: print("The debugger opens here.")):
+    ...     debug(Value(2.0) * 3)
+    The debugger opens here.
+    """
+    script = Script(Graph(root, "debug"))
+    # VS Code enters only code that seems to lie in the user's folder. No file is written: debuggers ask linecache.
+    path = os.path.abspath(next(name for name in _file_names if not os.path.exists(name)))
+    linecache.cache[path] = (len(script.text), None, script.text.splitlines(keepends=True), path)
+    tree = ast.parse(script.text)
+    tree.body.insert(sum(each.lineno < script.first_step for each in tree.body), _stop_at(script.first_step))
+    exec(compile(tree, path, "exec"), {"__name__": "backward_pass"})
+
+
+def _stop_at(line: int) -> ast.stmt:
+    """`_ = breakpoint()`, with the call on the line before and the assignment on the line itself.
+
+    Some debuggers stop at the next line and others at the next instruction. This way those are the same.
+    """
+    (stop,) = ast.parse("\n" * (line - 1) + "_ = breakpoint()").body
+    assert isinstance(stop, ast.Assign)
+    ast.increment_lineno(stop.value, -1)
+    return stop

@@ -1,0 +1,189 @@
+"""`diagnose`: why does it not learn?"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .. import ops
+from ..engine import Value
+from .graphs import Graph, edges
+from .neurons import Unit, layers_of
+from .notation import counted, formula, show
+from .reports import Finding, Report
+from .sources import made_at
+
+
+def diagnose(root: Value, model: Any = None) -> Report:
+    """Look through the graph of a loss for the usual reasons why a model does not learn.
+
+    Call it after `backward()`, on the loss of many rows. With `model` it can also find unused parameters.
+
+    >>> w = Value(2.0)
+    >>> for _ in range(2):
+    ...     loss = w * w
+    ...     loss.backward()
+    >>> diagnose(loss).findings[0].kind
+    'stale-gradient'
+    """
+    if model is not None and not hasattr(model, "parameters"):
+        raise TypeError(f"model must have a parameters() method, but it is {model!r:.60}.")
+    exam = _Examination(Graph(root, "diagnose", model), model)
+    # An inf or a nan spoils every other measurement, and a flat activation explains a small gradient.
+    findings = list(exam.non_finite())
+    if not findings:
+        flat = [*exam.dead_relus(), *exam.saturated()]
+        findings = [*exam.stale(), *exam.unused(), *exam.symmetric(), *flat]
+        findings += [*exam.exploding(), *([] if flat else exam.vanishing())]
+    return Report(findings, f"Looked at {counted(len(exam.graph.nodes), 'node')}.")
+
+
+class _Examination:
+    def __init__(self, graph: Graph, model: Any) -> None:
+        self.graph, self.gradients, self.layers = graph, graph.gradients(), layers_of(graph.nodes)
+        self.listed: list[Value] = [] if model is None else list(model.parameters())
+        trained = set(self.listed) or graph.names.parameters
+        self.parameters = [node for node in graph.nodes if node._rule is None and (node in trained or not trained)]
+
+    def non_finite(self) -> Iterator[Finding]:
+        for node in self.graph.nodes:
+            if not math.isfinite(number := self.graph.number(node)):
+                how = "" if node._rule is None else f" = {formula(node)}"
+                fed = node._rule is None or not all(map(math.isfinite, node._operands()[1]))
+                fix = "Look for missing values in the data, or" if fed else "Scale the data, or"
+                first = f"{self._name(node)}{how} is {number}, and is the first node that is not finite"
+                yield Finding("non-finite", f"{first}. {fix} start again with a lower learning rate.")
+                return
+        broken = {node for node in self.parameters if not math.isfinite(self.gradients[node])}
+        for node in self.graph.nodes:
+            if not broken.isdisjoint(node._prev) and not math.isfinite(self.gradients[node]):
+                broken.add(node)
+        for node in reversed(self.graph.nodes):
+            if node not in broken and self.gradients[node] and not broken.isdisjoint(node._prev):
+                source, slope = max((edge for edge in edges(node) if edge[0] in broken), key=lambda e: abs(e[1]))
+                yield Finding(
+                    "non-finite",
+                    f"The gradient of {self.graph.names[source]} is {self.gradients[source]}. It starts at "
+                    f"{self._name(node)} = {formula(node)}, whose slope is {show(slope)}. "
+                    "Keep that input away from the edge, as in (x + 1e-12).sqrt().",
+                )
+                return
+
+    def stale(self) -> Iterator[Finding]:
+        if self.graph.root.grad == 0.0:  # before backward(), zero_grad() may be still to come
+            return
+        slack = 1e-9 * max([abs(self.gradients[node]) for node in self.parameters], default=0.0)
+        wrong = [p for p in self.parameters if p.grad != 0.0 and not abs(p.grad - self.gradients[p]) <= slack]
+        if wrong:
+            yield Finding(
+                "stale-gradient",
+                f"{self.graph.names[wrong[0]]}.grad is {show(wrong[0].grad)}, but this loss gives it "
+                f"{show(self.gradients[wrong[0]])}. The rest is left over from an earlier backward(), in "
+                f"{counted(len(wrong), 'parameter')}. Call zero_grad() before each backward().",
+            )
+
+    def unused(self) -> Iterator[Finding]:
+        if missing := [parameter for parameter in self.listed if parameter not in self.gradients]:
+            yield Finding(
+                "unused-parameter",
+                f"The loss does not depend on {len(missing)} of the {len(self.listed)} parameters, such as "
+                f"{self.graph.names[missing[0]]}, so no gradient reaches them. Look for .data, .detach() or "
+                "predict() between the model and the loss, and work with the Values themselves.",
+            )
+
+    def symmetric(self) -> Iterator[Finding]:
+        for layer in self.layers[:-1]:  # equal outputs are pulled apart by their own targets
+            kinds: dict[Any, list[Unit]] = {}
+            for unit in layer:
+                first = unit.sums[0]
+                weights = first._x if first._rule is ops.DOT else None
+                kinds.setdefault(weights or tuple(z._out for z in unit.sums), []).append(unit)
+            twins = max(kinds.values(), key=len)
+            if len(twins) > 1 and (twins[0].sums[0]._rule is ops.DOT or len(twins[0].sums) > 1):
+                yield Finding(
+                    "symmetric",
+                    f"{self._units(twins, layer)} have the same weights, so they do the work of one. "
+                    "Start the weights at random, not all at one number.",
+                )
+                return
+
+    def dead_relus(self) -> Iterator[Finding]:
+        fix = 'Start again with init="he" and a lower learning rate, or use activation="leaky_relu".'
+        for layer in self.layers:
+            peaks = [(max(z._out for z in unit.sums), unit) for unit in layer if _activation(unit) is ops.RELU]
+            dead, rows = [unit for peak, unit in peaks if peak <= 0.0], len(layer[0].sums)
+            # By chance, a few neurons of a healthy layer are off for every row, but not by far.
+            if len(dead) < len(layer) and not (min(rows, len(layer)) >= 10 and len(dead) >= 0.75 * len(layer)):
+                far = -5 * max([1.0, *[peak for peak, _ in peaks]])
+                dead = [unit for peak, unit in peaks if peak < far]
+            if dead:
+                yield Finding(
+                    "dead-relu",
+                    f"{self._units(dead, layer)}: the ReLU is off for all {counted(rows, 'row')} here, "
+                    f"and passes no gradient back. {fix}",
+                )
+                return
+        if not any(self.gradients[parameter] for parameter in self.parameters):
+            for node in reversed(self.graph.nodes):
+                if node._rule is ops.RELU and node._out == 0.0 and self.gradients[node] and not _is_hinge(node):
+                    off = f"{self._name(node)} = {formula(node)} is off, and no gradient gets past it"
+                    yield Finding("dead-relu", f"{off}. Start where its input is above 0, or use leaky_relu.")
+                    return
+
+    def saturated(self) -> Iterator[Finding]:
+        groups = [[node for unit in layer for node in unit.outputs] for layer in self.layers] or [self.graph.nodes]
+        for group in groups:
+            squashing = [node for node in group if node._rule in (ops.TANH, ops.SIGMOID)]
+            flat = [node for node in squashing if edges(node)[0][1] < 1e-3]
+            # A trained network saturates too, but then no error is waiting to get through.
+            if len(flat) >= 0.7 * len(squashing) and sum(abs(self.gradients[node]) for node in flat) > 0.05:
+                yield Finding(
+                    "saturated",
+                    f"{len(flat)} of {len(squashing)} {flat[0]._op} outputs are where the curve is flat, such as "
+                    f"{self._name(flat[0])} = {formula(flat[0])}, so almost no gradient gets through. "
+                    'Scale the inputs with StandardScaler, and start with smaller weights (init="xavier").',
+                )
+                return
+
+    def exploding(self) -> Iterator[Finding]:
+        largest = max(self.parameters, key=lambda node: abs(self.gradients[node]), default=None)
+        sizes = self._sizes()
+        if largest and (abs(self.gradients[largest]) > 1e5 or (sizes and sizes[0] > 1e3 * sizes[-1] > 0.0)):
+            yield Finding(
+                "exploding",
+                f"The gradient of {self._name(largest)} is {show(self.gradients[largest])}, so one step will "
+                'overshoot by far. Scale the inputs and targets, start with smaller weights (init="xavier"), '
+                "or lower the learning rate.",
+            )
+
+    def vanishing(self) -> Iterator[Finding]:
+        fix = 'Use fewer layers, or activation="relu" with init="he".'
+        sizes = self._sizes()
+        if len(sizes) > 1 and 0.0 < sizes[0] < 1e-3 * sizes[-1]:
+            shrinks = f"from {show(sizes[-1])} at the last of {len(sizes)} layers to {show(sizes[0])} at the first"
+            yield Finding("vanishing", f"The gradient shrinks {shrinks}, which will hardly learn. {fix}")
+        elif not sizes:  # at a minimum the gradient is tiny too, but there the parts that add up to it are not
+            parts = [abs(self.gradients[n] * s) for n in self.graph.nodes for p, s in edges(n) if p._rule is None]
+            if 0.0 < (size := max(parts, default=0.0)) < min(1e-8, 1e3 * abs(self.graph.root.data)):
+                yield Finding("vanishing", f"At most {show(size)} of gradient reaches any leaf. Shorten the chain.")
+
+    def _sizes(self) -> list[float]:
+        """For each layer, how much gradient arrives at its weighted sums."""
+        return [math.hypot(*[self.gradients[z] for unit in layer for z in unit.sums]) for layer in self.layers]
+
+    def _name(self, node: Value) -> str:
+        return self.graph.names[node] + made_at(node)
+
+    def _units(self, units: Sequence[Unit], layer: list[Unit]) -> str:
+        first = units[0]
+        name = self.graph.names.neuron(first.bias) or self.graph.names[first.sums[0]]
+        where = f"layer {self.layers.index(layer)}, such as {name}{made_at(first.sums[0])}"
+        return f"{len(units)} of the {counted(len(layer), 'neuron')} in {where}"
+
+
+def _activation(unit: Unit) -> Any:
+    return unit.outputs[0]._rule if unit.outputs else None
+
+
+def _is_hinge(relu: Value) -> bool:
+    """Whether this is `relu(1 - margin)`, which is off because the row is right."""
+    return any(source is None and number == 1.0 for source, number in zip(*relu._prev[0]._operands()))

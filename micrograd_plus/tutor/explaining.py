@@ -1,0 +1,188 @@
+"""`explain`: a gradient as a sum over paths of products of slopes."""
+
+import heapq
+import math
+import textwrap
+from dataclasses import dataclass, field
+from typing import Any
+
+from .. import floats, ops
+from ..engine import Value
+from ..inputs import count
+from . import latex
+from .graphs import Graph, edges
+from .notation import factor, show
+from .sources import made_at
+
+_MOST_FACTORS = 6
+
+Trail = tuple[float, Value, float, Any]  # the product so far, a node, the slope into the next one, and the rest
+
+
+@dataclass(frozen=True)
+class Path:
+    """One route from the input to the result. `slopes[i]` is that of `nodes[i + 1]` by `nodes[i]`."""
+
+    nodes: list[Value]
+    slopes: list[float]
+    product: float
+
+
+@dataclass(repr=False)
+class Explanation:
+    """`total` is the sum over `path_count` paths. `paths` are the largest, and `remainder` is from the rest."""
+
+    total: float
+    path_count: int
+    paths: list[Path]
+    remainder: float
+    wrt: Value
+    graph: Graph
+    reason: str = ""  # why the total is zero or nearly so, if it is
+    notes: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        names = self.graph.names
+        lines = [f"d({names[self.graph.root]})/d({names[self.wrt]}) = {show(self.total)}{self._headline()}"]
+        for path in self.paths:
+            lines.append("  " + " → ".join(_cut([names[node] for node in path.nodes], "…", _MOST_FACTORS + 1)))
+            lines.append(f"      {' × '.join(_cut(list(map(factor, path.slopes)), '…')) or 1} = {show(path.product)}")
+        if self.path_count > len(self.paths):
+            lines.append(f"  {self._others()} add {show(self.remainder)}")
+        return "\n".join(lines + self._remarks(100))
+
+    def _repr_latex_(self) -> str:
+        names = self.graph.names
+
+        def derivative(top: Value, bottom: Value) -> str:
+            return rf"\dfrac{{\partial\,{latex.text(names[top])}}}{{\partial\,{latex.text(names[bottom])}}}"
+
+        rows = []
+        for path in self.paths:
+            chain = _cut([derivative(b, a) for a, b in zip(path.nodes, path.nodes[1:])], r"\cdots")
+            numbers = _cut([latex.number(factor(slope)) for slope in path.slopes], r"\cdots")
+            terms = [r"\cdot ".join(each) or "1" for each in (chain, numbers)]
+            rows.append(rf"&{'+' if rows else '='} {terms[0]} && {terms[1]} = {latex.number(show(path.product))}")
+        if self.path_count > len(self.paths):
+            rows.append(f"&+ {latex.text(self._others())} && {latex.number(show(self.remainder))}")
+        rows.append(rf"&= \mathbf{{{latex.number(show(self.total))}}}")
+        sums = derivative(self.graph.root, self.wrt) + r" \\[6pt] ".join(rows)
+        lines = [rf"\begin{{aligned}} {sums} \end{{aligned}}", *map(latex.text, self._remarks(80))]
+        return r"$\displaystyle \begin{array}{l} " + r" \\ ".join(lines) + r" \end{array}$"
+
+    def _headline(self) -> str:
+        if self.path_count < 2:
+            return ", the product of the slopes along one path:" if self.paths else ""
+        return f", the sum over {_large(self.path_count)} paths of the product of the slopes along each:"
+
+    def _others(self) -> str:
+        return f"{_large(self.path_count - len(self.paths))} smaller paths"
+
+    def _remarks(self, width: int) -> list[str]:
+        remarks = [remark for remark in (self.reason, *self.notes) if remark]
+        return [line for each in remarks for line in textwrap.wrap(each, width, break_long_words=False)]
+
+
+def explain(root: Value, wrt: Value, *, max_paths: int = 6) -> Explanation:
+    """Why the gradient of `root` with respect to `wrt` is what it is. It needs no `backward()`.
+
+    >>> x = Value(2.0)
+    >>> h = x * 3
+    >>> y = h * x
+    >>> explain(y, x)
+    d(y)/d(x) = 12, the sum over 2 paths of the product of the slopes along each:
+      x → y
+          6 = 6
+      x → h → y
+          3 × 2 = 6
+    """
+    graph = Graph(root, "explain")
+    if not isinstance(wrt, Value):
+        raise TypeError(
+            f"explain(root, wrt) needs a Value as wrt, but got {wrt!r:.60}. A plain number has no gradient."
+        )
+    total, size, path_count, trails = _follow(graph, wrt, count(max_paths, "max_paths"))
+    paths = [_as_path(trail) for trail in trails]
+    remainder = total - sum(path.product for path in paths) if path_count > len(paths) else 0.0
+    found = Explanation(total, path_count, paths, remainder, wrt, graph, _reason(graph, wrt, total, size, paths))
+    if graph.changed:
+        found.notes.append(graph.change_note())
+    if path_count and wrt.grad != 0.0 and math.isfinite(total) and not math.isclose(wrt.grad, total, abs_tol=1e-12):
+        name = graph.names[wrt]
+        found.notes.append(f"{name}.grad holds {show(wrt.grad)}, as it has gradient from some other backward() too.")
+    return found
+
+
+def _follow(graph: Graph, wrt: Value, keep: int) -> tuple[float, float, int, list[Trail]]:
+    """Go back from the root, keeping for each node: its gradient, the same with no signs, its paths, the largest."""
+    downstream = {wrt}
+    for node in graph.nodes:
+        if not downstream.isdisjoint(node._operands()[0]):
+            downstream.add(node)
+    reached: dict[Value, Any] = {graph.root: (1.0, 1.0, 1, [(1.0, graph.root, 1.0, None)])}
+    for node in reversed(graph.nodes):
+        if node in reached and node is not wrt:
+            gradient, size, paths, trails = reached.pop(node)
+            for source, slope in edges(node):
+                if source in downstream:
+                    had = reached.get(source, (0.0, 0.0, 0, []))
+                    longer = [(floats.times(trail[0], slope), source, slope, trail) for trail in trails]
+                    largest = heapq.nlargest(keep, had[3] + longer, key=_magnitude)
+                    gained = floats.times(gradient, slope), floats.times(size, abs(slope))
+                    reached[source] = had[0] + gained[0], had[1] + gained[1], had[2] + paths, largest
+    return reached.get(wrt, (0.0, 0.0, 0, []))  # type: ignore[no-any-return]
+
+
+def _magnitude(trail: Trail) -> float:
+    return math.inf if math.isnan(trail[0]) else abs(trail[0])
+
+
+def _as_path(trail: Any) -> Path:
+    product, nodes, slopes = trail[0], [], []
+    while trail:
+        _, node, slope, trail = trail
+        nodes.append(node)
+        slopes.append(slope)
+    return Path(nodes, slopes[:-1], product)
+
+
+def _reason(graph: Graph, wrt: Value, total: float, size: float, paths: list[Path]) -> str:
+    if not paths:
+        return (
+            f"There is no path: {graph.names[graph.root]} was not made from {graph.names[wrt]}. "
+            "If it should have been, .data or .detach() has cut the graph."
+        )
+    if 0.0 < size < math.inf and abs(total) <= 1e-13 * size:
+        return "The paths cancel: their products add up to 0."
+    if not size < 1e-4:
+        return ""
+    causes = [_weakest_link(graph, path) for path in paths]
+    words = "; ".join(list(dict.fromkeys(filter(None, causes)))[:3])
+    if size == 0.0:
+        return f"It is 0 because {words or 'the product of so many small slopes is too small for a float'}."
+    return f"It is nearly 0 because {words}." if words else ""
+
+
+def _weakest_link(graph: Graph, path: Path) -> str:
+    slope, node = min(zip(map(abs, path.slopes), path.nodes[1:]), key=lambda link: link[0])
+    name, x = graph.names[node] + made_at(node), show(node._operands()[1][0])
+    if node._rule in (ops.TANH, ops.SIGMOID, ops.SOFTPLUS) and slope < 1e-3:
+        return f"{name} is saturated: {node._op} is flat at {x}"
+    if slope != 0.0:
+        return ""
+    if node._rule is ops.RELU:
+        return f"{name} is a dead ReLU: its input, {x}, is not above 0"
+    if node._rule in (ops.MUL, ops.DOT):
+        return f"{name} multiplies it by 0"
+    return f"{name} chose another input" if node._rule in (ops.MAXIMUM, ops.MINIMUM) else f"{name} has a slope of 0"
+
+
+def _cut(items: list[str], gap: str, most: int = _MOST_FACTORS) -> list[str]:
+    return items if len(items) <= most else [*items[:3], gap, *items[-2:]]
+
+
+def _large(number: int) -> str:
+    if number < 10**9:
+        return f"{number:,}"
+    digits = math.log10(number)  # the number itself may be past the range of floats
+    return f"about {10 ** (digits % 1):.3g}e+{int(digits)}"

@@ -1,0 +1,19 @@
+"""Text and numbers in LaTeX, as both MathJax and KaTeX read it."""
+
+import re
+
+# Inside \text the two disagree about escapes, so these characters step out into maths.
+_SPECIAL = {
+    "\\": r"\backslash ", "<": r"{\lt}", ">": r"{\gt}", "^": r"\hat{\ }", "~": r"{\sim}", "\n": r"\ ",
+    **{sign: "\\" + sign for sign in "_$&%#{}"},
+}  # fmt: skip
+_SPLIT = re.compile(f"([{re.escape(''.join(_SPECIAL))}])")
+
+
+def text(words: str) -> str:
+    return "".join(_SPECIAL.get(part) or rf"\text{{{part}}}" for part in _SPLIT.split(words) if part)
+
+
+def number(shown: str) -> str:
+    shown = re.sub(r"e\+?(-?)0*(\d+)", r"{\\times}10^{\1\2}", shown)
+    return shown.replace("inf", r"\infty ").replace("nan", r"\text{nan}")

@@ -1,0 +1,122 @@
+"""What to call each node: its label, else the user's variable, else its place in a model, else v1, v2..."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from types import FrameType
+from typing import Any
+
+from ..engine import Value
+from ..nn import Module
+from ..places import is_ours
+from .neurons import is_activation, is_weighted_sum
+
+_DEEPEST = 8  # lists in lists, and modules in modules
+
+
+class Names:
+    """The names of `nodes`, as the variables of the code that is calling us stand now."""
+
+    def __init__(self, nodes: Sequence[Value], model: Any = None) -> None:
+        variables = _variables(sys._getframe())
+        wanted = set(nodes)
+        self.places = _places_in_models(variables if model is None else {"model": model}, wanted)
+        self.parameters = wanted & self.places.keys()
+        for node in filter(is_weighted_sum, nodes):
+            weights = node._a[: len(node._a) // 2]
+            self.parameters.update(p for p in (*weights, node._a[-1]) if p is not None and p._rule is None)
+
+        direct = {thing: name for name, thing in reversed(variables.items()) if isinstance(thing, Value)}
+        listed = {node: path for name, thing in reversed(variables.items()) for path, node in _inside(thing, name)}
+        self._names = {node: str(node.label) for node in nodes if node.label}
+        taken, repeats = set(self._names.values()), Counter[str]()
+        for node in nodes:  # variables get first pick, so that they keep their exact names
+            if node in direct and node not in self._names and direct[node] not in taken:
+                self._names[node] = direct[node]
+        taken.update(self._names.values())
+        for node in nodes:
+            if node not in self._names:
+                tracked = getattr(getattr(node, "_source", None), "variable", "")
+                stem = direct.get(node) or self.places.get(node) or listed.get(node) or tracked or self._in_neuron(node)
+                name = stem
+                while not name or name in taken:
+                    repeats[stem] += 1
+                    name = f"{stem}#{repeats[stem] + 1}" if stem else f"v{repeats[stem]}"
+                self._names[node] = name
+                taken.add(name)
+
+    def __getitem__(self, node: Value) -> str:
+        return self._names.get(node) or str(node.label) or self.places.get(node, "that Value")
+
+    def neuron(self, bias: Any) -> str:
+        """The place of the neuron that has this bias, such as layers[0].neurons[1]. "" if that is not known."""
+        return self.places.get(bias, "").rpartition(".")[0]
+
+    def _in_neuron(self, node: Value) -> str:
+        z, part = (node._a, "out") if is_activation(node) else (node, "z")
+        if not is_weighted_sum(z) or z._a[-1] not in self.places:
+            return ""
+        return f"{self.neuron(z._a[-1])}.{part}".lstrip(".")
+
+
+def _variables(frame: FrameType | None) -> dict[str, Any]:
+    """The callers' variables, the nearest first. Those that a notebook adds by itself are left out."""
+    scopes, shared = [], []
+    while frame:
+        if not is_ours(frame.f_code):
+            scopes.append(frame.f_locals)
+            shared.append(frame.f_globals)
+        frame = frame.f_back
+    found: dict[str, Any] = {}
+    for scope in scopes + shared[:1]:
+        for name, thing in list(scope.items()):
+            if isinstance(name, str) and name.isidentifier() and name[0] != "_" and name != "Out":
+                found.setdefault(name, thing)
+    return found
+
+
+def _places_in_models(variables: dict[str, Any], wanted: set[Value]) -> dict[Value, str]:
+    """Where each parameter sits. The model's own name is needed only if there are several."""
+    models = {name: _parameters(thing) for name, thing in variables.items() if _is_model(thing)}
+    used: dict[str, dict[Value, str]] = {}
+    covered: set[Value] = set()
+    for name, places in sorted(models.items(), key=lambda model: -len(model[1])):  # a network before its layers
+        if covered.isdisjoint(places) and (len(variables) == 1 or not wanted.isdisjoint(places)):
+            used[name] = places
+            covered.update(places)
+    return {p: name + path if len(used) > 1 else path[1:] for name in used for p, path in used[name].items()}
+
+
+def _parameters(model: Any) -> dict[Value, str]:
+    return {node: path for path, node in reversed(list(_inside(model, "", into_models=True))) if node._rule is None}
+
+
+def _is_model(thing: Any) -> bool:
+    """Learners write Neuron and MLP classes of their own, so anything with `parameters` counts."""
+    return isinstance(thing, Module) or (
+        callable(getattr(type(thing), "parameters", None)) and hasattr(thing, "__dict__")
+    )
+
+
+def _inside(thing: Any, path: str, into_models: bool = False, depth: int = 0) -> Iterator[tuple[str, Value]]:
+    """The Values in a container, each with the expression that reaches it."""
+    parts: Any = ()
+    if isinstance(thing, Value):
+        yield path, thing
+    elif into_models and _is_model(thing):
+        parts = [(f".{name}", part) for name, part in vars(thing).items()]
+    elif type(thing) in (list, tuple) and _leads_to_values(thing, into_models):
+        parts = [(f"[{i}]", part) for i, part in enumerate(thing)]
+    elif type(thing) is dict and _leads_to_values(list(thing.values())[:1], into_models):
+        parts = [(f"[{key!r}]", part) for key, part in thing.items()]
+    if depth < _DEEPEST:
+        for step, part in parts:
+            yield from _inside(part, path + step, into_models, depth + 1)
+
+
+def _leads_to_values(thing: Any, or_models: bool) -> bool:
+    """Judged by first items alone, so that a large data set costs nothing."""
+    for _ in range(_DEEPEST):
+        if type(thing) in (list, tuple) and thing:
+            thing = thing[0]
+    return isinstance(thing, Value) or (or_models and _is_model(thing))

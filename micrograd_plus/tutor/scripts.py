@@ -1,0 +1,183 @@
+"""`to_source`: a graph's forward and backward pass as a plain Python script."""
+
+import inspect
+import math
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from .. import closures, floats, ops
+from ..compiler.printing import ATOM, POWER, SIGNED, Code, bracketed, expression, identifier, literal
+from ..compiler.terms import LONGEST_SUM
+from ..engine import Value
+from ..ops import Op
+from ..training import losses
+from .graphs import Graph, differ
+from .notation import Printer, in_words, show, slope_formulas
+
+MAX_EDGES = 200_000
+_HANDED_ON = (ops.IDENTITY, ops.DETACH, losses.SIGN_LABEL, losses.PROBABILITY)
+_HELPERS = [name for name, thing in vars(floats).items() if inspect.isfunction(thing)] + ["class_index"]
+_BUILT_INS = [
+    "abs",
+    "any",
+    "breakpoint",
+    "float",
+    "int",
+    "len",
+    "map",
+    "max",
+    "min",
+    "sum",
+    "ValueError",
+    "OverflowError",
+]
+
+
+def to_source(root: Value) -> str:
+    """The forward and backward pass as a script that needs only `math`. The gradient of `x` is `grad_x`.
+
+    >>> x = Value(3.0)
+    >>> y = x.tanh()
+    >>> print(to_source(y).splitlines()[-1])
+    grad_x += grad_y * (1.0 - y * y)
+    """
+    return Script(Graph(root, "to_source")).text
+
+
+class Script:
+    """`text` is the script, and `first_step` the number of the line on which the chain rule starts."""
+
+    def __init__(self, graph: Graph) -> None:
+        if sum(len(node._operands()[0]) for node in graph.nodes) > MAX_EDGES:
+            raise ValueError(f"This script would have over {MAX_EDGES:,} steps. Take the loss of one row instead.")
+        self._graph, self._gradients = graph, graph.gradients()
+        self._imports, self._helpers = {"import math": None}, dict[str, str]()
+        self._aliases: dict[Op, str] = {}
+        self._taken = {"math", *_HELPERS, *_BUILT_INS}
+        self._names = self._variables()
+        inner = [node for node in graph.nodes if node._rule is not None]
+        leaves = [self._leaf(node) for node in graph.nodes if node._rule is None]
+        forward = [line for node in inner for line in self._forward(node)]
+        backward = [line for node in reversed(inner) for line in self._backward(node)]
+        zeros = [f"grad_{self._names[node]} = 0.0" for node in graph.nodes if node is not graph.root]
+        note = ["# Some of these have changed since. They are given as they were."] if graph.changed else []
+        lines = [*self._imports, *self._helpers.values(), "", "# The inputs", *note, *leaves]
+        lines += ["", "# The forward pass", *forward, "", "# No gradient has arrived yet", *zeros, ""]
+        lines += ["# The backward pass: each input gains the gradient of the result times the local slope"]
+        before = "\n".join([*lines, f"grad_{self._names[graph.root]} = 1.0"])
+        self.text = "\n".join([before, *backward, ""])
+        self.first_step = before.count("\n") + (4 if backward else 1)  # past a blank line and a comment
+
+    def _variables(self) -> dict[Value, str]:
+        """Names that are fine as they are get first pick, so that no other name can displace them."""
+        wanted, names = self._graph.names, {}
+        for node in sorted(self._graph.nodes, key=lambda node: not wanted[node].isidentifier()):
+            name = identifier(wanted[node], self._taken)
+            while f"grad_{name}" in self._taken:
+                name = identifier(name, self._taken)
+            self._taken.add(f"grad_{name}")
+            names[node] = name
+        return names
+
+    def _leaf(self, node: Value) -> str:
+        return f"{self._names[node]} = {literal(self._graph.number(node))[0]}"
+
+    def _forward(self, node: Value) -> list[str]:
+        op, name, (inputs, numbers) = node._rule, self._names[node], node._operands()
+        if type(op) is not Op:
+            raise ValueError(
+                f"The op {node._op!r} cannot be printed: it has a _backward closure, or is a jitted call. "
+                "Define it with primitive(), or call the function without jit."
+            )
+        lines = [  # a leaf that was assigned between two uses
+            f"# {self._names[source]} held {x!r} at this point"
+            for source, x in zip(inputs, numbers)
+            if source is not None and differ(x, self._graph.number(source))
+        ]
+        args = self._arguments(node)
+        if op in (ops.DOT, ops.TOTAL) and len(args) > LONGEST_SUM:
+            n = len(args) // 2 if op is ops.DOT else 0
+            terms = [expression(ops.MUL, pair, str) for pair in zip(args[:n], args[n:])] + args[2 * n :]
+            return [*lines, f"{name} = 0.0", *[f"{name} += {text}" for text, _ in terms]]
+        code = self._users_op(node, args) if op.by_user else self._spell(op, args, numbers)
+        return [*lines, f"{name} = {code[0]}  # {show(node._out)}"]
+
+    def _arguments(self, node: Value) -> list[Code]:
+        return [
+            literal(x) if source is None or differ(x, self._graph.number(source)) else (self._names[source], ATOM)
+            for source, x in zip(*node._operands())
+        ]
+
+    def _backward(self, node: Value) -> list[str]:
+        name, inputs, args = self._names[node], node._operands()[0], self._arguments(node)
+        spelled = {**dict(zip(inputs, [bracketed(arg, ATOM) for arg in args])), node: name}
+        formulas = slope_formulas(node, spelled.__getitem__, self._spell, literal)
+        header = f"{identifier(node._op, set())}(…)" if node._rule.by_user else in_words(node._rule, args)[0]
+        lines = ["", f"# {name} = {header}"]
+        for i, (source, code, slope) in enumerate(zip(inputs, formulas, closures.slopes(node))):
+            if source is None:
+                continue
+            if code is None:
+                code = f"{self._imported(node._rule)}.slopes({name}, {', '.join(text for text, _ in args)})[{i}]", ATOM
+            target, gradient = f"grad_{self._names[source]}", (f"grad_{name}", ATOM)
+            if differ(floats.times(self._gradients[node], slope), self._gradients[node] * slope):
+                lines.append(f"{target} += 0.0  # a zero passes nothing on, even against inf or nan")
+            else:
+                lines.append(f"{target} += {expression(ops.MUL, [gradient, code], str)[0]}")
+        return lines
+
+    def _spell(self, op: Op, args: Sequence[Code], numbers: Sequence[float]) -> Code:
+        """The compiler's code for `op`, or plainer code where that gives the same number here."""
+        if op in _HANDED_ON:
+            return args[0]
+        if op is ops.DOT:
+            n = len(args) // 2
+            products = [expression(ops.MUL, pair, str) for pair in zip(args[:n], args[n:])]
+            return self._spell(ops.TOTAL, [*products, *args[2 * n :]], ())
+        if op is ops.TOTAL and not 0 < len(args) <= LONGEST_SUM:
+            return f"sum([{', '.join(text for text, _ in args)}], 0.0)", ATOM
+        if op is ops.TIMES and all(map(math.isfinite, numbers)):
+            op = ops.MUL
+        elif op is ops.RAW_LOG and numbers[0] > 0.0:
+            op = ops.LOG
+        elif op in (ops.POW, ops.FIXED_POW) or (op is ops.RAW_POWER and math.isfinite(op.value(*numbers))):
+            return f"{bracketed(args[0], ATOM)} ** {bracketed(args[1], SIGNED)}", POWER
+        return expression(op, args, lambda op: self._helper(op.value))
+
+    def _helper(self, function: Any) -> str:
+        """Copy one of the library's float functions into the script, with those that it calls."""
+        name: str = function.__name__
+        if name not in self._helpers:
+            self._helpers[name] = f"\n\n{inspect.getsource(function)}"
+            for called in function.__code__.co_names:
+                if inspect.isfunction(function.__globals__.get(called)):
+                    self._helper(function.__globals__[called])
+        return name
+
+    def _users_op(self, node: Value, args: list[Code]) -> Code:
+        """Print a primitive's value by running it on Values. If it needs floats, import it."""
+        stand_ins = [Value(x) for x in node._operands()[1]]
+        try:
+            result = node._rule.value.__wrapped__(*stand_ins)
+            code = Printer(dict(zip(stand_ins, args)), self._spell, literal).attempt(result)
+            if code and isinstance(result, Value) and result._rule is not None:
+                return code
+        except (TypeError, AttributeError):
+            pass
+        return f"{self._imported(node._rule)}({', '.join(text for text, _ in args)})", ATOM
+
+    def _imported(self, op: Op) -> str:
+        if op not in self._aliases:
+            homes = [getattr(f, "__module__", None) for f in map(inspect.unwrap, (op.slopes, op.value))]
+            modules = [name for name in (*homes, "__main__") if name in sys.modules]
+            found = [(m, name) for m in modules for name, thing in vars(sys.modules[m]).items() if thing is op]
+            if not found:
+                raise ValueError(
+                    f"The op {op.name!r} cannot be printed, and the script cannot import it. Write its value "
+                    "and slopes with operators and Value's methods, or assign it to a variable at the top of a module."
+                )
+            module, name = found[0]
+            self._aliases[op] = alias = identifier(name, self._taken)
+            self._imports[f"from {module} import {name}" + (f" as {alias}" if alias != name else "")] = None
+        return self._aliases[op]

@@ -1,0 +1,116 @@
+"""`steps`: the backward pass, one node at a time, with its arithmetic spelled out."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from .. import engine, floats, hooks
+from ..compiler.printing import PRODUCT, bracketed
+from ..engine import Value
+from ..ops import Op
+from .graphs import Graph, differ, edges
+from .notation import factor, formula, show, slope_formulas
+from .sources import made_at
+
+_MOST_EDGES, _LONGEST_FORMULA = 12, 48
+
+
+@dataclass(frozen=True)
+class Edge:
+    """What one input received: the incoming gradient times `slope` is `contribution`, and is added to its `.grad`."""
+
+    input: Value
+    slope: float
+    contribution: float
+    before: float
+    after: float
+
+
+@dataclass(repr=False)
+class Step:
+    """One node passing its `gradient` back along its `edges`. Print it to see the arithmetic."""
+
+    node: Value
+    gradient: float
+    edges: list[Edge]
+    graph: Graph
+
+    @property
+    def formula(self) -> str:
+        """How the node was made, such as "e = a * b"."""
+        return f"{self.graph.names[self.node]} = {formula(self.node, self.graph.names.__getitem__)}"
+
+    def __repr__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
+        names = self.graph.names
+        lines = [f"{self.formula} = {show(self.graph.number(self.node))}{made_at(self.node)}"]
+        lines.append(f"  incoming gradient: {names[self.node]}.grad = {show(self.gradient)}")
+        for edge, slope in list(zip(self.edges, self._slope_formulas()))[:_MOST_EDGES]:
+            lines.append(f"  {names[edge.input]}.grad {self._arithmetic(edge, slope)}")
+            if edge.before != 0.0:
+                lines.append(f"      it already held {show(edge.before)}, so now {_addition(edge)}")
+        if len(self.edges) > _MOST_EDGES:
+            lines.append(f"  … and {len(self.edges) - _MOST_EDGES} more inputs")
+        if note := self.graph.change_note(dict.fromkeys([self.node, *self.node._prev])):
+            lines.append(f"  note: {note}")
+        return "\n".join(lines)
+
+    def _slope_formulas(self) -> list[str]:
+        found = slope_formulas(self.node, self.graph.names.__getitem__)
+        codes = [code for code, source in zip(found, self.node._operands()[0]) if source is not None]
+        return [bracketed(code, PRODUCT + 1) if code and len(code[0]) <= _LONGEST_FORMULA else "" for code in codes]
+
+    def _arithmetic(self, edge: Edge, slope: str) -> str:
+        product = floats.times(self.gradient, edge.slope)
+        if differ(product, edge.contribution) and not math.isclose(product, edge.contribution, abs_tol=1e-12):
+            return f"went from {show(edge.before)} to {show(edge.after)}, by a _backward that is not the chain rule"
+        in_names = f"{self.graph.names[self.node]}.grad × {slope} = " if slope and slope != show(edge.slope) else ""
+        off = "  (a zero passes nothing on)" if product == 0.0 and math.isnan(self.gradient * edge.slope) else ""
+        return f"+= {in_names}{show(self.gradient)} × {factor(edge.slope)} = {show(edge.contribution)}{off}"
+
+
+def steps(root: Value) -> Iterator[Step]:
+    """Do `root.backward()` one node at a time. Run to the end, it leaves the very same gradients.
+
+    >>> x = Value(3.0)
+    >>> y = x * x
+    >>> print(next(steps(y)))
+    y = x * x = 9
+      incoming gradient: y.grad = 1
+      x.grad += y.grad × x = 1 × 3 = 3
+      x.grad += y.grad × x = 1 × 3 = 3
+          it already held 3, so now 3 + 3 = 6
+    """
+    return _steps(Graph(root, "steps"))  # not a generator itself, so that the names are read now
+
+
+def _steps(graph: Graph) -> Iterator[Step]:
+    nodes = engine._start_pass(graph.root)
+    for node in nodes:
+        hooks.fire(node)
+        yield take_step(graph, node)
+    hooks.fire_leaves(graph.root, nodes)
+
+
+def take_step(graph: Graph, node: Value) -> Step:
+    """Let the engine pass the node's gradient back, and account for what it did."""
+    gradient, slopes = node.grad, edges(node)
+    held = {source: float(source.grad) for source, _ in slopes}
+    engine._pass_back([node])
+    last = {source: i for i, (source, _) in enumerate(slopes)}
+    done = []
+    for i, (source, slope) in enumerate(slopes):
+        before, contribution = held[source], floats.times(gradient, slope)
+        after = held[source] = float(source.grad) if i == last[source] else before + contribution
+        if type(node._rule) is not Op and not math.isclose(before + contribution, after):
+            contribution = after - before  # a closure does what it likes
+        done.append(Edge(source, slope, contribution, before, after))
+    return Step(node, gradient, done, graph)
+
+
+def _addition(edge: Edge) -> str:
+    return f"{show(edge.before)} + {factor(edge.contribution)} = {show(edge.after)}"

@@ -1,0 +1,1 @@
+"""Pictures: of graphs, of networks, of the backward pass as it runs, and plots."""

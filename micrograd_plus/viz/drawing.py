@@ -1,0 +1,32 @@
+"""`draw`: a picture of a graph or of a model."""
+
+from typing import Any
+
+from ..engine import Value
+from ..nn import Module
+from ..tutor.graphs import Graph
+from .diagrams import diagram
+from .networks import network
+from .pictures import Picture
+from .scenes import scene_of
+
+
+def draw(thing: Any, *, fold: str | None = None, focus: Value | None = None, open_sums: bool = False) -> Picture:
+    """Draw the graph behind a Value, or a model as circles and lines.
+
+    A large graph is folded until it can be read. To choose, set `fold` to "none", "neuron", "layer"
+    or "row", or `focus` on one node's surroundings. `open_sums` shows the products inside each
+    weighted sum. The picture shows itself in a notebook, and has `.save(path)` and `.source`.
+
+    >>> a, b = Value(5.0), Value(2.0)
+    >>> gap = a - b
+    >>> gap.backward()
+    >>> draw(gap)
+    gap = a - b | data 3 | grad 1
+    b (input) | data 2 | grad -1
+    a (input) | data 5 | grad 1
+    """
+    if isinstance(thing, Module):
+        return network(thing)
+    graph = Graph(thing, "draw")
+    return diagram(scene_of(graph, fold, focus, open_sums), graph.has_gradients())

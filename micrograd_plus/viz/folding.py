@@ -1,0 +1,149 @@
+"""Ways to make a large graph small enough to read. Each says which nodes share a box, and which are left out."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from .. import ops
+from ..engine import Value
+from ..tutor.graphs import Graph
+from ..tutor.neurons import is_activation, is_weighted_sum
+from ..tutor.notation import counted
+
+_TERMS_SHOWN = 4
+
+
+@dataclass(eq=False)
+class Group:
+    """Nodes that share a box. `outputs` are the ones whose numbers it shows."""
+
+    title: str
+    about: str = ""
+    outputs: list[Value] = field(default_factory=list)
+    kind: str = "group"
+
+
+@dataclass
+class Folding:
+    groups: dict[Value, Group] = field(default_factory=dict)
+    hidden: set[Value] = field(default_factory=set)
+    note: str = ""
+
+
+def unfolded(graph: Graph) -> Folding:
+    return Folding()
+
+
+def by_neuron(graph: Graph) -> Folding:
+    return _by_network(graph, whole_layers=False)
+
+
+def by_layer(graph: Graph) -> Folding:
+    return _by_network(graph, whole_layers=True)
+
+
+def _by_network(graph: Graph, whole_layers: bool) -> Folding:
+    uses, folding = _uses(graph), Folding()
+    members: dict[int, list[Value]] = {}
+    for node in filter(is_weighted_sum, graph.nodes):
+        members.setdefault(id(node._b if whole_layers else node), []).append(node)  # a layer shares its `_b`
+    output = {node._prev[0]: node for node in graph.nodes if is_activation(node) and uses[node._prev[0]] == 1}
+    for sums in members.values():
+        outputs = [output.get(z, z) for z in sums]
+        place = graph.names.neuron(sums[0]._a[-1])
+        kind = "linear" if outputs[0] is sums[0] else outputs[0]._op
+        if whole_layers:
+            group = Group(place.rpartition(".")[0] or "layer", f"{len(sums)} × {kind}", outputs)
+        else:
+            group = Group(place or "neuron", kind, outputs)
+        folding.groups.update(dict.fromkeys(sums + outputs, group))
+    used_elsewhere = {source for node in graph.nodes if node not in folding.groups for source in node._prev}
+    folding.hidden = graph.names.parameters - used_elsewhere if members else set()
+    for terms, chain in _sums(graph, uses).values():
+        folding.groups.update(dict.fromkeys(chain, _sum_box(graph, chain[-1], terms)))
+    if members:
+        inside = f"each grey box is a {'layer' if whole_layers else 'neuron'}"
+        folding.note = f"Folded: {inside}. {counted(len(folding.hidden), 'parameter')} are inside them."
+    elif folding.groups:
+        folding.note = "Folded: each grey box is a chain of additions."
+    return folding
+
+
+def by_row(graph: Graph) -> Folding:
+    """Each term of the outermost sums becomes a box, with all that only it uses. What they share becomes another."""
+    sums, folding = _sums(graph, _uses(graph)), Folding()
+    leaves, inner = Group("", kind="parameter"), Group("shared nodes")
+    claims: dict[Value, Any] = {graph.root: None}  # None: shown as itself
+    word = "row" if any(map(is_weighted_sum, graph.nodes)) or graph.names.parameters else "term"
+    rows: list[Group] = []
+
+    def claim(node: Value, group: Group | None) -> None:
+        if claims.setdefault(node, group) is not group:
+            claims[node] = leaves if node._rule is None else inner
+
+    for node in reversed(graph.nodes):
+        if node in folding.groups:  # part of a sum that is folded already
+            continue
+        if claims[node] is None and node in sums:
+            terms, chain = sums[node]
+            folding.groups.update(dict.fromkeys(chain, _sum_box(graph, node, terms)))
+            rest = Group(f"{len(terms) - _TERMS_SHOWN + 1:,} more {word}s")
+            for i, term in enumerate(terms):
+                alone = i < _TERMS_SHOWN - 1 or len(terms) == _TERMS_SHOWN
+                rows.append(Group(f"{word} {i}", outputs=[term]) if alone else rest)
+                claim(term, rows[-1])
+        else:
+            for source in node._prev:
+                claim(source, claims[node])
+            if claims[node] is not None:
+                folding.groups[node] = claims[node]
+    sizes = Counter(folding.groups.values())
+    for group in [*set(rows), inner]:
+        group.about = counted(sizes[group], "node")
+    leaves.outputs = [node for node, group in folding.groups.items() if group is leaves]
+    leaves.title = counted(sizes[leaves], "parameter" if word == "row" else "shared input")
+    if rows:
+        folding.note = f"Folded: each grey box holds all that only one {word} uses. To see inside, draw one {word}."
+    return folding
+
+
+def around(graph: Graph, focus: Value, most: int) -> Folding:
+    """Only the nodes that are nearest to `focus`, upstream and down."""
+    users: dict[Value, list[Value]] = {}
+    for node in graph.nodes if focus is not graph.root else ():
+        for source in node._prev:
+            users.setdefault(source, []).append(node)
+    near, waiting = {focus}, [focus]
+    for node in waiting:
+        for neighbour in (*users.get(node, ())[: most // 3], *node._prev):
+            if neighbour not in near and len(near) < most:
+                near.add(neighbour)
+                waiting.append(neighbour)
+    hidden = set(graph.nodes) - near
+    note = f"The surroundings of {graph.names[focus]}. Hidden: {len(hidden):,} of {len(graph.nodes):,} nodes."
+    return Folding(hidden=hidden, note=note if hidden else "")
+
+
+def _uses(graph: Graph) -> Counter[Any]:
+    return Counter(source for node in graph.nodes for source in node._operands()[0])
+
+
+def _sums(graph: Graph, uses: Counter[Any]) -> dict[Value, tuple[list[Value], list[Value]]]:
+    """Each sum of four or more Values: its terms, and the chain of `+` that Python's `sum` made for it."""
+    found: dict[Value, tuple[list[Value], list[Value]]] = {}
+    for node in graph.nodes:
+        if node._rule in (ops.ADD, ops.TOTAL, ops.MEAN):
+            first = node._operands()[0][0] if node._rule is ops.ADD else None
+            continues = first is not None and first._rule is ops.ADD and uses[first] == 1
+            terms, chain = found.pop(first) if continues and first else ([], [])
+            terms += node._prev[1:] if continues else node._prev
+            chain.append(node)
+            found[node] = terms, chain
+    return {node: parts for node, parts in found.items() if len(parts[0]) >= _TERMS_SHOWN}
+
+
+def _sum_box(graph: Graph, node: Value, terms: list[Value]) -> Group:
+    return Group(graph.names[node], f"{'mean' if node._rule is ops.MEAN else 'sum'} of {len(terms):,}", [node])
+
+
+FOLDINGS = {"none": unfolded, "neuron": by_neuron, "layer": by_layer, "row": by_row}

@@ -1,0 +1,88 @@
+"""The classic picture of a network: circles for neurons, and lines for weights."""
+
+from typing import Any
+
+from ..nn import MLP, Layer, Maxout, Neuron, activation_name, parts
+from ..perceptron import Perceptron
+from ..tutor.notation import counted
+from . import colours
+from .colours import FAINT, PAPER
+from .pictures import Picture, literal, new_graph
+
+_MOST_CIRCLES, _MOST_COLUMNS, _MOST_LABELS = 16, 12, 12
+Unit = list[Neuron]  # one circle: a neuron, or the pieces of a maxout unit
+
+
+def network(model: Any) -> Picture:
+    layers = parts(model) if isinstance(model, MLP) else [model]
+    if not all(isinstance(layer, (Neuron, Layer, Maxout)) for layer in layers):
+        raise TypeError("Only a Neuron, Layer, Maxout or MLP has circles and lines. Draw its output: draw(model(x)).")
+    units = [_units(layer) for layer in layers]
+    sizes = [len(units[0][0][0].w), *map(len, units)]
+    titles = [counted(sizes[0], "input"), *[f"{n} × {activation_name(layer)}" for n, layer in zip(sizes[1:], layers)]]
+    drawing = _Drawing(sizes[:_MOST_COLUMNS], isinstance(model, Perceptron))
+    for column, title in enumerate(titles[:_MOST_COLUMNS]):
+        drawing.circles(column, title, units[column - 1] if column else None)
+    drawing.lines(units[: _MOST_COLUMNS - 1])
+    return Picture(drawing.dot.source, f"{' → '.join(titles)}; {counted(len(model.parameters()), 'parameter')}")
+
+
+def _units(layer: Any) -> list[Unit]:
+    if isinstance(layer, Maxout):
+        return [list(rivals) for rivals in zip(*map(parts, layer.pieces))]
+    return [[neuron] for neuron in parts(layer) or [layer]]
+
+
+class _Drawing:
+    def __init__(self, sizes: list[int], is_perceptron: bool) -> None:
+        self.sizes, self.is_perceptron = sizes, is_perceptron
+        self.shown = [min(size, _MOST_CIRCLES) for size in sizes]
+        self.roomy = max(self.shown) <= 8
+        self.across, self.down = min(2.4, 9.0 / len(sizes)), 0.85 if self.roomy else 0.36
+        inside = [f"In each circle: the {'threshold' if is_perceptron else 'bias'}."] if self.roomy else []
+        cut = [f"Only the first {_MOST_COLUMNS - 1} layers are shown."] if len(sizes) == _MOST_COLUMNS else []
+        caption = ["Weights: blue is positive, orange is negative, wider is larger.", *inside, *cut]
+        self.dot = new_graph(caption, layout="neato", splines="false", outputorder="edgesfirst")
+
+    def circles(self, column: int, title: str, units: list[Unit] | None) -> None:
+        self._words(f"title{column}", title, column, (max(self.shown) - 1) / 2 * self.down + 0.55)
+        for i in range(self.shown[column]):
+            bias = units[i][0].b.data if units else 0.0
+            text = f"> {0.0 - bias:.2g}" if self.is_perceptron else f"{bias:.2g}"
+            text = f"x[{i}]" if units is None else "max" if len(units[i]) > 1 else text
+            self.dot.node(
+                f"unit{column}_{i}", f"<{literal(text if self.roomy else '')}>", shape="circle", style="filled",
+                fillcolor=PAPER if units else "#dcf5e3", color=colours.INK, fixedsize="shape", fontsize="10",
+                width="0.62" if self.roomy else "0.26", pos=f"{column * self.across},{self._height(column, i)}!",
+            )  # fmt: skip
+        if more := self.sizes[column] - self.shown[column]:
+            self._words(f"more{column}", f"and {more:,} more", column, self._height(column, self.shown[column]))
+
+    def lines(self, layers: list[list[Unit]]) -> None:
+        weights = [
+            (column, i, j, weight.data)
+            for column, units in enumerate(layers)
+            for j, unit in enumerate(units[:_MOST_CIRCLES])
+            for neuron in unit
+            for i, weight in enumerate(neuron.w[:_MOST_CIRCLES])
+        ]
+        largest = colours.largest_finite([weight for *_, weight in weights])
+        labelled = len(weights) <= _MOST_LABELS and all(len(unit) == 1 for units in layers for unit in units)
+        for column, i, j, weight in sorted(weights, key=lambda each: abs(each[-1])):
+            share = abs(weight) / largest
+            colour = colours.blend(colours.signed(weight), 0.3 + 0.7 * share) if share <= 1.0 else colours.ALARM
+            width = 0.4 + min(1.0, share) * (4.0 if self.roomy else 1.6)
+            self.dot.edge(
+                f"unit{column}_{i}", f"unit{column + 1}_{j}", color=colour, penwidth=f"{width:.2f}", dir="none"
+            )
+            if labelled:  # nearer to the side with more circles, where the lines are further apart
+                along = 0.72 if self.shown[column + 1] > self.shown[column] else 0.3
+                height = (1 - along) * self._height(column, i) + along * self._height(column + 1, j)
+                self._words(f"weight{column}_{i}_{j}", f"{weight:.3g}", column + along, height, colours.INK)
+
+    def _height(self, column: int, i: int) -> float:
+        return ((self.shown[column] - 1) / 2 - i) * self.down
+
+    def _words(self, name: str, text: str, column: float, height: float, colour: str = FAINT) -> None:
+        look = {"shape": "plain", "style": "filled", "fillcolor": PAPER, "fontname": "Helvetica", "fontcolor": colour}
+        self.dot.node(name, f"<{literal(text)}>", pos=f"{column * self.across:.3f},{height:.3f}!", **look)

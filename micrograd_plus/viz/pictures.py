@@ -1,0 +1,103 @@
+"""A picture is DOT source, which Graphviz lays out, and a text form for where it cannot."""
+
+import base64
+import html
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+import textwrap
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from .colours import FAINT, INK, LINE, PAPER
+
+FORMATS = ("svg", "png", "pdf", "dot")
+_SECONDS = 60
+_INSTALL = 'To see pictures, install Graphviz or the viz extra: pip install "pygraphviz>=2.0.4"'
+# Graphviz's library writes warnings straight to the terminal and cannot be interrupted, so it gets a process too.
+_PYGRAPHVIZ = (
+    "import sys, pygraphviz; graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode());"
+    "sys.stdout.buffer.write(graph.draw(format=sys.argv[1][2:], prog=graph.graph_attr.get('layout') or 'dot'))"
+)
+
+
+class NoLayoutEngine(RuntimeError):
+    """Neither the `dot` program nor pygraphviz works here."""
+
+
+class Picture:
+    """Shows itself in a notebook. `source` is its DOT, and `str()` gives it as text."""
+
+    def __init__(self, source: str, text: str) -> None:
+        self.source, self._text = source, text
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the picture as svg, png, pdf or dot, by the file's extension."""
+        kind = Path(path).suffix[1:].lower()
+        if kind not in FORMATS:
+            raise ValueError(f"Cannot tell how to save {os.fspath(path)!r}. End it with .{', .'.join(FORMATS)}.")
+        Path(path).write_bytes(self.source.encode() if kind == "dot" else lay_out(self.source, kind))
+
+    @cached_property
+    def svg(self) -> str:
+        return lay_out(self.source, "svg").decode()
+
+    def as_image(self, attributes: str = "") -> str:
+        """An <img>, since that is all that an untrusted notebook keeps."""
+        data, alt = base64.b64encode(self.svg.encode()).decode(), html.escape(self._text.split("\n")[0])
+        return f'<img {attributes}src="data:image/svg+xml;base64,{data}" alt="{alt}" style="max-width:100%">'
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return self.bundle(self.as_image)
+
+    def bundle(self, as_html: Any) -> dict[str, str]:
+        try:
+            return {"text/html": as_html(), "text/plain": self._text}
+        except NoLayoutEngine as problem:
+            return {"text/plain": f"{self._text}\n{problem}"}
+
+
+def lay_out(source: str, kind: str) -> bytes:
+    if program := shutil.which("dot"):
+        command = [program]
+    elif importlib.util.find_spec("pygraphviz"):
+        command = [sys.executable, "-P", "-c", _PYGRAPHVIZ]
+    else:
+        raise NoLayoutEngine(_INSTALL)
+    if kind == "png":
+        source = source.replace("{", "{ dpi=144;", 1)
+    try:
+        done = subprocess.run([*command, f"-T{kind}"], input=source.encode(), capture_output=True, timeout=_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise ValueError(f"Graphviz found no layout in {_SECONDS} seconds. Fold the picture, or use focus=.") from None
+    if done.returncode or not done.stdout:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise NoLayoutEngine(f"Graphviz does not work here ({cause}). Install it with your system's package manager.")
+    return done.stdout
+
+
+def new_graph(caption: list[str], **attributes: str) -> Any:
+    """An empty `graphviz.Digraph`. It has a background of its own, so it reads the same on a dark theme."""
+    import graphviz
+
+    lines = [line for each in caption for line in textwrap.wrap(each, 88, break_long_words=False)]
+    label = {"label": f"<<BR/>{'<BR/>'.join(map(literal, lines))}>"} if lines else {}
+    words = {"fontname": "Helvetica", "fontsize": "11"}
+    return graphviz.Digraph(
+        graph_attr={"bgcolor": PAPER, "pad": "0.15", "fontcolor": FAINT, **words, **label, **attributes},
+        node_attr={"fontname": "Courier", "fontsize": "11", "fontcolor": INK, "color": LINE},
+        edge_attr={"fontname": "Courier", "fontsize": "10", "fontcolor": FAINT, "color": LINE, "arrowsize": "0.6"},
+    )
+
+
+def literal(text: str) -> str:
+    """The user's text, for inside an HTML-like label of DOT, where it then stands as typed."""
+    printable = re.sub(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]", " ", text[:200] + "…" * (len(text) > 200))
+    return html.escape(printable).replace("\\", "\\\\").replace("]", "&#93;").replace("\n", "<BR/>") or " "

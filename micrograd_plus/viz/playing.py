@@ -1,0 +1,155 @@
+"""`play`: the forward and backward pass as a page to step through. The page only shows what Python worked out."""
+
+import html
+import json
+import os
+import re
+import secrets
+from functools import cached_property
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from .. import closures, engine
+from ..engine import Value
+from ..tutor.graphs import Graph
+from ..tutor.notation import formula, show
+from ..tutor.sources import made_at
+from ..tutor.stepping import take_step
+from . import colours
+from .diagrams import diagram, gradient_tint, numbers_line
+from .pictures import Picture
+from .scenes import Box, Scene, scene_of
+
+MAX_NODES = 1500
+
+Frame = dict[str, Any]
+
+
+def play(root: Value, *, fold: str | None = None, open_sums: bool = False) -> "Player":
+    """Walk through the forward pass and then the backward pass, in a notebook or a saved page.
+
+    It starts from gradients of 0, and leaves yours as they are. The options are those of `draw`.
+
+    >>> x = Value(3.0)
+    >>> y = x * x
+    >>> [frame["title"] for frame in play(y).frames]
+    ['The inputs', 'Forward: y', 'Backward: the start', 'Backward: y', 'Done']
+    """
+    graph = Graph(root, "play")
+    if len(graph.nodes) > MAX_NODES:
+        raise ValueError(
+            f"This graph has {len(graph.nodes):,} nodes, and play takes up to {MAX_NODES:,}. "
+            "Play the loss of one row, or use draw(), which folds any graph."
+        )
+    with closures.grads_kept(graph.nodes):
+        for node in graph.nodes:
+            node.grad = 0.0
+        scene = scene_of(graph, fold, None, open_sums)
+        frames = _Director(scene).frames()
+        # The still picture shows the end of the pass.
+        still = diagram(Scene(graph, scene.folding, open_sums), with_gradients=True)
+    return Player(frames, diagram(scene, with_gradients=True, for_player=True), still)
+
+
+class _Director:
+    """Writes the frames. Each lists what to light up, what to say, and the lines of boxes that change."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self.graph, self.names = scene, scene.graph, scene.graph.names
+        self.largest = colours.largest_finite(list(self.graph.gradients().values()))
+
+    def frames(self) -> list[Frame]:
+        graph, root = self.graph, self.names[self.graph.root]
+        leaves = [node for node in graph.nodes if node._rule is None]
+        given = ", ".join(f"{self.names[node]} = {show(graph.number(node))}" for node in leaves[:8])
+        intro = [given + (", …" if leaves[8:] else ""), self.scene.folding.note, graph.change_note()]
+        frames = [self._frame("The inputs", "\n".join(filter(None, intro)), None, data=leaves)]
+        frames += [self._forward(node) for node in graph.nodes if node._rule is not None]
+        order = engine._start_pass(graph.root)
+        start = (
+            f"{root}.grad = 1, because a nudge to {root} changes {root} by just as much.\nEvery other grad starts at 0."
+        )
+        frames.append(self._frame("Backward: the start", start, graph.root, grads=graph.nodes))
+        frames[-1]["arrows"] = []
+        for node in order:
+            step = take_step(graph, node)
+            frames.append(self._frame(f"Backward: {self.names[node]}", str(step), node, grads=[node, *node._prev]))
+        results = ", ".join(f"{self.names[node]}.grad = {show(node.grad)}" for node in leaves[:8])
+        ending = f"Each grad says how fast {root} changes when that number is nudged.\n{results}"
+        return [*frames, self._frame("Done", ending + (", …" if leaves[8:] else ""), None)]
+
+    def _forward(self, node: Value) -> Frame:
+        steps = [self.names[node], formula(node, self.names.__getitem__), formula(node), show(node._out)]
+        return self._frame(
+            f"Forward: {steps[0]}", "\n  = ".join(steps).replace("\n  =", " =", 1) + made_at(node), node, data=[node]
+        )
+
+    def _frame(self, title: str, text: str, node: Value | None, data: Any = (), grads: Any = ()) -> Frame:
+        scene, changes = self.scene, list[list[str]]()
+        for box, outputs in self._boxes(data):
+            if outputs[-1] in data:
+                changes.append([box.id, "data", numbers_line("data", box.data), ""])
+        for box, outputs in self._boxes(grads):
+            changes.append(self._gradient(box, [each.grad for each in outputs]))
+        for product in scene.products.get(node, ()) if data else ():
+            changes.append([product.id, "data", numbers_line("data", product.data), ""])
+        for z in grads:  # an opened sum's products get their gradient when the sum passes it on
+            if z is node or title.endswith("start"):
+                changes += [
+                    self._gradient(box, [0.0 if title.endswith("start") else z.grad])
+                    for box in scene.products.get(z, ())
+                ]
+        box_now, arrows = (scene.box_of.get(node), scene.arrows_of.get(node, ())) if node else (None, ())
+        lit = {"box": box_now and box_now.id, "arrows": [arrow.id for arrow in arrows]}
+        return {"title": title, "text": text, **lit, "changes": changes}
+
+    def _gradient(self, box: Box, grads: list[float]) -> list[str]:
+        return [box.id, "grad", numbers_line("grad", grads), gradient_tint(grads, self.largest)]
+
+    def _boxes(self, nodes: Any) -> list[tuple[Box, list[Value]]]:
+        """The boxes that show these nodes, each with all the nodes whose numbers it shows."""
+        groups, box_of = self.scene.folding.groups, self.scene.box_of
+        found = {box_of[n]: groups[n].outputs if n in groups else [n] for n in nodes if n in box_of}
+        return [(box, outputs) for box, outputs in found.items() if outputs]
+
+
+class Player:
+    """Shows itself in a notebook. `save` writes it as one HTML file that needs nothing else."""
+
+    def __init__(self, frames: list[Frame], stage: Picture, still: Picture) -> None:
+        self.frames, self._stage, self._still = frames, stage, still
+
+    def __repr__(self) -> str:
+        return f"A player with {len(self.frames)} steps. Show it in a notebook, or .save('walk.html') and open that."
+
+    @cached_property
+    def html(self) -> str:
+        """The whole page."""
+        svg = self._stage.svg
+        parts = {name: (resources.files(__package__) / f"player.{name}").read_text("utf-8") for name in ("css", "js")}
+        parts["svg"] = re.sub(r"<!--.*?-->\n?|<title>.*?</title>\n?", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+        parts["frames"] = json.dumps(self.frames, separators=(",", ":")).replace("<", "\\u003c")
+        page = (resources.files(__package__) / "player.html").read_text("utf-8")
+        return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], page)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page, to open in any browser."""
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise ValueError(f"A player is a web page, so end {os.fspath(path)!r} with .html. For a still, use draw().")
+        Path(path).write_text(self.html, encoding="utf-8")
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return self._still.bundle(self._embedded)
+
+    def _embedded(self) -> str:
+        """An untrusted notebook drops the frame and the style, which leaves the still picture in view."""
+        name = f"micrograd-plus-{secrets.token_hex(4)}"
+        width, height = map(float, re.findall(r'(?:width|height)="([\d.]+)pt"', self._stage.svg)[:2])
+        lines = min(9, max(frame["text"].count("\n") + 1 for frame in self.frames))
+        pixels = round(min(520.0, height * min(1.33, 860 / width)) + 120 + 19 * lines)
+        frame = (
+            f'<iframe sandbox="allow-scripts" title="Backpropagation, step by step" srcdoc="{html.escape(self.html)}" '
+            f'style="width:100%;height:{pixels}px;border:0"></iframe>'
+        )
+        return f"<div><style>.{name}{{display:none!important}}</style>{frame}{self._still.as_image(f'class={name!r} ')}</div>"

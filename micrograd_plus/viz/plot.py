@@ -1,0 +1,218 @@
+"""Plots, with matplotlib. Each takes `ax=`, returns the Axes, and changes no `.data` or `.grad`."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ..calculus.transforms import grad, value_and_grad
+from ..engine import Value
+from ..inputs import count, real, within
+from ..nn import parts
+from ..perceptron import Perceptron
+from ..tables import read_numbers, read_rows
+from . import colours
+
+__all__ = ["boundary", "descent", "function", "gradient_flow", "loss"]
+
+_CYCLE = [colours.POSITIVE, colours.NEGATIVE, "#009e73", "#cc79a7", "#56b4e9", "#f0c000", "#000000", "#999999"]
+_MARKERS = "o^sDvP*X"
+
+
+def loss(history: Any, *, ax: Any = None) -> Any:
+    """The loss by epoch, from a `History` or a list, or from a dict of several by name.
+
+    >>> loss([4.0, 2.0, 1.0]).get_xlabel()
+    'epoch'
+    """
+    ax, everything = _axes(ax), []
+    for i, (name, run) in enumerate((history if isinstance(history, Mapping) else {"": history}).items()):
+        curves = {"training": getattr(run, "loss", run), "validation": getattr(run, "val_loss", [])}
+        for j, (part, curve) in enumerate(curves.items()):
+            if numbers := [_number(each) for each in curve]:
+                label = f"{name} {part if len(curves['validation']) or not name else ''}".strip()
+                style = {"color": _colour(i if name else j), "linestyle": "--" if j else "-"}
+                ax.plot(range(1, len(numbers) + 1), numbers, label=_plain(label), **style)
+                everything += filter(math.isfinite, numbers)
+    if everything and max(everything) > 30 * min(everything) > 0:
+        ax.set_yscale("log")
+    return _finished(ax, xlabel="epoch", ylabel="loss")
+
+
+def boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
+    """Rows of two inputs, over the regions that `model` gives to each class. A perceptron gets its line.
+
+    >>> from micrograd_plus import datasets
+    >>> len(boundary(Perceptron(2), *datasets.logic_gate("and")).lines)
+    1
+    """
+    rows = read_rows(X, "X")
+    if not rows or len(rows[0]) != 2:
+        raise ValueError(f"A boundary can be drawn for rows of 2 inputs, but X has {len(rows[0]) if rows else 'none'}.")
+    labels, ax = read_numbers(y, "y", len(rows)), _axes(ax, (4.6, 4.0))
+    classes = sorted(set(labels))
+    if len(classes) > len(_CYCLE):
+        raise ValueError(f"y has {len(classes)} different numbers, but a boundary is for up to {len(_CYCLE)} classes.")
+    xs, ys = (_spaced(*_padded(column), 90) for column in zip(*rows))
+    outputs = model.predict([[a, b] for b in ys for a in xs])
+    if isinstance(outputs[0], list):
+        shades = [_colour(k) for k in range(len(outputs[0]))]
+        heights, levels = [each.index(max(each)) for each in outputs], [k - 0.5 for k in range(len(shades) + 1)]
+        shade_of = {label: _colour(int(label)) for label in classes}
+    else:
+        cut, shades = _cut_off(model, rows, classes), [colours.NEGATIVE, colours.POSITIVE]
+        heights, levels = outputs, [min(*outputs, cut) - 1, cut, max(*outputs, cut) + 1]
+        shade_of = {label: shades[label > max(cut, 0.0)] for label in classes}
+    if isinstance(model, Perceptron):  # its output is all steps, so shade by the sum, whose edge is straight
+        (w0, w1), b = (weight.data for weight in model.w), model.b.data
+        heights = [w0 * p + w1 * q + b for q in ys for p in xs]
+        levels = [min(*heights, 0) - 1, 0, max(*heights, 0) + 1]
+        if w0 or w1:
+            x0, y0 = (-b * w / (w0 * w0 + w1 * w1) for w in (w0, w1))
+            ax.axline((x0, y0), (x0 - w1, y0 + w0), color=colours.INK, label="w·x = threshold")
+    ax.contourf(xs, ys, _as_grid(heights, len(xs)), levels=levels, colors=[colours.blend(c, 0.2) for c in shades])
+    for i, label in enumerate(classes):
+        points = zip(*[row for row, each in zip(rows, labels) if each == label])
+        look = {"marker": _MARKERS[i], "edgecolors": "white", "s": 90 if len(rows) < 20 else 32, "zorder": 3}
+        ax.scatter(*points, color=shade_of[label], label=f"{label:g}", **look)
+    return _finished(ax, xlabel="x[0]", ylabel="x[1]", xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
+
+
+def function(
+    f: Callable[[Value], Any],
+    low: float = -3.0,
+    high: float = 3.0,
+    *,
+    derivatives: int = 1,
+    tangent_at: float | None = None,
+    ax: Any = None,
+) -> Any:
+    """`f` and its first few derivatives from `low` to `high`, and its tangent at one point.
+
+    >>> len(function(Value.tanh, derivatives=2, tangent_at=0.5).lines)
+    5
+    """
+    ax, xs, curve = _axes(ax), _spaced(within(low, "low"), within(high, "high"), 201), f
+    for order in range(count(derivatives, "derivatives", 0) + 1):
+        style = {"color": _colour(order), "linewidth": 1.3 if order else 2.2}
+        ax.plot(xs, [_where_defined(curve, Value(x)) for x in xs], label="f" + "′" * order, **style)
+        curve = grad(curve)
+    if tangent_at is not None:
+        height, slope = (each.data for each in value_and_grad(f)(tangent_at))
+        reach = (xs[-1] - xs[0]) / 6
+        ends = [tangent_at - reach, tangent_at + reach], [height - slope * reach, height + slope * reach]
+        ax.plot(*ends, "--", color=colours.INK, label=f"tangent, slope {slope:.3g}")
+        ax.plot(tangent_at, height, "o", color=colours.INK)
+    return _finished(ax, xlabel="x")
+
+
+def descent(f: Callable[..., Any], paths: Any, *, ax: Any = None) -> Any:
+    """The surface of a loss `f(a, b)`, or the curve of `f(a)`, with a path of points on it, or a dict of paths.
+
+    >>> len(descent(lambda a, b: a * a + b * b, [(2, 2), (1, 1), (0.5, 0.5)]).lines)
+    2
+    """
+    named = {
+        name: read_rows(path, "path") for name, path in (paths if isinstance(paths, Mapping) else {"": paths}).items()
+    }
+    points = [point for path in named.values() for point in path]
+    if not all(named.values()) or {len(point) for point in points} not in ({1}, {2}):
+        raise ValueError("A path is a list of points, all of one number or all of two, such as [(2, 2), (1, 1)].")
+    ax, sides = _axes(ax), [_spaced(*_padded(column), 60) for column in zip(*points)]
+
+    def height(*point: float) -> float:
+        return _where_defined(f, *map(Value, point))
+
+    if len(sides) == 1:
+        ax.plot(sides[0], list(map(height, sides[0])), color=colours.LINE)
+        named = {name: [[a, height(a)] for (a,) in path] for name, path in named.items()}
+    else:
+        heights = [height(a, b) for b in sides[1] for a in sides[0]]
+        finite = sorted(filter(math.isfinite, heights))
+        levels = sorted({finite[int((k / 14) ** 1.7 * (len(finite) - 1))] for k in range(1, 14)})  # closer where low
+        ax.contour(*sides, _as_grid(heights, 60), levels=levels, colors=colours.LINE, linewidths=0.6, linestyles="-")
+    for i, (name, path) in enumerate(named.items()):
+        ax.plot(*zip(*path), "o-", color=_colour(i), markersize=3, linewidth=1.2, label=_plain(name) or None)
+        ax.plot(*path[0], "o", color=colours.INK, markerfacecolor="white", label=None if i else "start")
+    names = getattr(getattr(f, "__code__", None), "co_varnames", ()) + ("a", "b")
+    return _finished(ax, xlabel=names[0], ylabel="loss" if len(sides) == 1 else names[1])
+
+
+def gradient_flow(model: Any, *, ax: Any = None) -> Any:
+    """The mean size of the gradients in each layer. Call it after `backward()`.
+
+    >>> from micrograd_plus import MLP
+    >>> model = MLP(1, [2, 2, 1], activation="tanh")
+    >>> model([1.0]).backward()
+    >>> len(gradient_flow(model).patches)
+    3
+    """
+    layers = [layer.parameters() for layer in getattr(model, "layers", [model])]
+    sizes = [sum(abs(parameter.grad) for parameter in layer) / max(1, len(layer)) for layer in layers]
+    if not any(sizes):
+        raise ValueError("Every gradient is 0. Call backward() on a loss first; fit clears the gradients when it ends.")
+    ax = _axes(ax)
+    bars = ax.bar(range(len(sizes)), [s if math.isfinite(s) else 0.0 for s in sizes], color=colours.POSITIVE, log=True)
+    ax.bar_label(bars, [f"{size:.2g}" for size in sizes], fontsize=8)
+    return _finished(ax, xlabel="layer (the input is on the left)", ylabel="mean |gradient|", xticks=range(len(sizes)))
+
+
+def _axes(ax: Any, size: tuple[float, float] = (6.0, 3.6)) -> Any:
+    if ax is not None:
+        return ax
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        raise ImportError("Plots need matplotlib, which is in the viz extra: pip install matplotlib") from error
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def _finished(ax: Any, **settings: Any) -> Any:
+    ax.set(**settings)
+    ax.spines[["top", "right"]].set_visible(False)
+    if len(ax.get_legend_handles_labels()[0]) > 1:
+        ax.legend(fontsize=9)
+    return ax
+
+
+def _cut_off(model: Any, rows: list[list[float]], classes: list[float]) -> float:
+    """Where one output changes class: at 0 for a raw score, and midway for a number trained to equal the label."""
+    last = model
+    while parts(last):
+        last = parts(last)[-1]
+    if classes[0] < 0:
+        return 0.0
+    is_score = getattr(last, "activation", "linear") == "linear" and min(model.predict(rows)) < -0.75
+    return 0.0 if is_score else 0.5
+
+
+def _where_defined(f: Callable[..., Any], *point: Value) -> float:
+    try:
+        return _number(f(*point))
+    except (ValueError, ArithmeticError):
+        return math.nan
+
+
+def _number(thing: Any) -> float:
+    return real(thing.data if isinstance(thing, Value) else thing, "Each number to plot")
+
+
+def _plain(label: Any) -> str:
+    """matplotlib reads $...$ as maths, and leaves a label that starts with _ out of the legend."""
+    return ("\u200b" if str(label).startswith("_") else "") + str(label).replace("$", r"\$")
+
+
+def _colour(i: int) -> str:
+    return _CYCLE[i % len(_CYCLE)]
+
+
+def _padded(numbers: Sequence[float]) -> tuple[float, float]:
+    margin = 0.2 * (max(numbers) - min(numbers)) or 1.0
+    return min(numbers) - margin, max(numbers) + margin
+
+
+def _spaced(low: float, high: float, n: int) -> list[float]:
+    return [low + (high - low) * i / (n - 1) for i in range(n)]
+
+
+def _as_grid(numbers: Sequence[float], width: int) -> list[Sequence[float]]:
+    return [numbers[i : i + width] for i in range(0, len(numbers), width)]

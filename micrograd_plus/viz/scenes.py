@@ -1,0 +1,189 @@
+"""What a picture of a graph holds: boxes and arrows, with their words and numbers but no layout."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from .. import closures, ops
+from ..engine import Value
+from ..inputs import choose
+from ..tutor.graphs import Graph, differ
+from ..tutor.neurons import is_weighted_sum
+from ..tutor.notation import formula, show
+from .folding import FOLDINGS, Folding, Group, around
+
+MAX_BOXES, MAX_ARROWS = 400, 800
+_READABLE_BOXES, _READABLE_WIDTH = 36, 900  # in points; at 900 pixels, the text is then 11 pixels high
+_LONGEST_FORMULA = 22
+
+
+class TooLarge(ValueError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"This picture would have over {MAX_BOXES} boxes or {MAX_ARROWS} arrows. "
+            'Use fold="layer", fold="row" or focus=some_node, or leave out fold= to have it chosen for you.'
+        )
+
+
+@dataclass(eq=False)
+class Box:
+    """`kind` is input, parameter, constant, result or group. A box for several nodes has several numbers."""
+
+    id: str
+    kind: str
+    title: str
+    about: str = ""
+    data: list[float] = field(default_factory=list)
+    grads: list[float] = field(default_factory=list)
+    now: float | None = None  # its `.data`, if that has changed since the forward pass
+
+    def width(self) -> float:
+        lines = [*self.title.split("\n"), self.about, "grad -0.0001234" if self.data else ""]
+        return 6.6 * max(map(len, lines)) + 12
+
+
+@dataclass(eq=False)
+class Arrow:
+    id: str
+    tail: Box
+    head: Box
+    slope: float | None = None
+
+
+class Scene:
+    def __init__(self, graph: Graph, folding: Folding, open_sums: bool = False, most: int = MAX_BOXES) -> None:
+        self.graph, self.folding, self._most = graph, folding, most
+        self.boxes: list[Box] = []
+        self.arrows: list[Arrow] = []
+        self.box_of: dict[Value, Box] = {}
+        self.arrows_of: dict[Value, list[Arrow]] = {}  # those that lead into each node
+        self.products: dict[Any, list[Box]] = {}  # the extra boxes of each opened sum
+        self._shared: dict[Any, Any] = {}
+        for node in graph.nodes:
+            if node in folding.groups:
+                self._add_to_group(node, folding.groups[node])
+            elif node not in folding.hidden:
+                self._add_node(node, open_sums and node._rule is ops.DOT)
+
+    def direction(self) -> str:
+        """Left to right, unless top to bottom is what fits on a page."""
+        across, down = self._widths()
+        return "LR" if across <= max(_READABLE_WIDTH, down) else "TB"
+
+    def is_readable(self) -> bool:
+        return min(self._widths()) <= _READABLE_WIDTH and len(self.arrows) <= 2 * _READABLE_BOXES
+
+    def _widths(self) -> tuple[float, float]:
+        """Roughly how wide Graphviz will make it in each direction. A box sits just before its first user."""
+        rank = dict.fromkeys(self.boxes, 0)
+        for arrow in reversed(self.arrows):
+            rank[arrow.tail] = max(rank[arrow.tail], rank[arrow.head] + 1)
+        columns: dict[int, float] = {}
+        rows = Counter[int]()
+        for box in self.boxes:
+            columns[rank[box]] = max(columns.get(rank[box], 0.0), box.width())
+            rows[rank[box]] += int(box.width()) + 14
+        gap = 65 if any(arrow.slope is not None for arrow in self.arrows) else 25
+        return sum(columns.values()) + gap * (len(columns) - 1), max(rows.values())
+
+    def _box(self, *fields: Any) -> Box:
+        if len(self.boxes) >= self._most:
+            raise TooLarge
+        self.boxes.append(Box(f"box{len(self.boxes)}", *fields))
+        return self.boxes[-1]
+
+    def _arrow(self, tail: Box, head: Box, slope: float | None = None) -> Arrow:
+        if len(self.arrows) >= MAX_ARROWS:
+            raise TooLarge
+        self.arrows.append(Arrow(f"arrow{len(self.arrows)}", tail, head, slope))
+        return self.arrows[-1]
+
+    def _add_node(self, node: Value, opened: bool) -> None:
+        graph, number = self.graph, self.graph.number(node)
+        if node._rule is None:
+            kind = about = "parameter" if node in graph.names.parameters else "input"
+        else:
+            kind, about = "result", _short_formula(node, graph)
+        now = node.data if differ(number, node.data) else None
+        box = self.box_of[node] = self._box(kind, self._title(node), about, [number], [node.grad], now)
+        if node._rule is None:
+            return
+        tails = [self._tail(node, i, source, x) for i, (source, x) in enumerate(zip(*node._operands()))]
+        if opened:
+            self._open(node, tails)
+            return
+        slopes = [None if source is None else s for source, s in zip(node._operands()[0], closures.slopes(node))]
+        self.arrows_of[node] = [self._arrow(tail, box, slope) for tail, slope in zip(tails, slopes) if tail]
+        if left_out := len(self.folding.hidden.intersection(node._prev)):
+            self._arrow(self._box("constant", f"{left_out:,} hidden"), box)
+
+    def _title(self, node: Value) -> str:
+        """A place in a model takes two lines, or every box would be as wide as three."""
+        name = self.graph.names[node]
+        return name if node.label else name.replace("].neurons[", "]\n.neurons[")
+
+    def _tail(self, node: Value, i: int, source: Value | None, number: float) -> Box | None:
+        if source is not None:
+            return self.box_of.get(source)
+        if i == 1 and node._rule in (ops.FIXED_POW, ops.LEAKY_RELU):  # a setting of the op, and in its formula
+            return None
+        key = (id(node._b if is_weighted_sum(node) else node), i)  # the neurons of a layer read the same numbers
+        if key not in self._shared:
+            self._shared[key] = self._box("constant", show(number))
+        return self._shared[key]  # type: ignore[no-any-return]
+
+    def _open(self, node: Value, tails: list[Box | None]) -> None:
+        """Show a weighted sum as the products and the sum that it stands for."""
+        (inputs, numbers), box, n = node._operands(), self.box_of[node], len(tails) // 2
+        box.about, arrows = "= sum", []
+        terms = [(i, n + i) for i in range(n)]
+        onward = ops.TOTAL.slopes(node._out, *numbers[: len(tails) - n])
+        for (i, j), slope in zip(terms, onward):
+            value = ops.MUL.value(numbers[i], numbers[j])
+            factors = " * ".join(tail.title.rpartition(".")[2] if (tail := tails[k]) else "…" for k in (i, j))
+            product = self._box("result", factors, "product", [value], [node.grad * slope])
+            self.products.setdefault(node, []).append(product)
+            for k, inner in zip((i, j), ops.MUL.slopes(value, numbers[i], numbers[j])):
+                if tail := tails[k]:
+                    arrows.append(self._arrow(tail, product, None if inputs[k] is None else inner))
+            arrows.append(self._arrow(product, box, slope))
+        arrows += [self._arrow(tail, box, onward[-1]) for tail in tails[2 * n :] if tail]
+        self.arrows_of[node] = arrows
+
+    def _add_to_group(self, node: Value, group: Group) -> None:
+        if group not in self._shared:
+            data, grads = [self.graph.number(each) for each in group.outputs], [each.grad for each in group.outputs]
+            title = group.title.replace("].neurons[", "]\n.neurons[")
+            self._shared[group] = self._box(group.kind, title, group.about, data, grads)
+        box = self.box_of[node] = self._shared[group]
+        self.arrows_of[node] = []
+        for tail in dict.fromkeys(map(self.box_of.get, node._prev)):
+            if tail and tail is not box:
+                if (tail, box) not in self._shared:
+                    self._shared[tail, box] = self._arrow(tail, box)
+                self.arrows_of[node].append(self._shared[tail, box])
+
+
+def scene_of(graph: Graph, fold: str | None, focus: Value | None, open_sums: bool) -> Scene:
+    """The scene that was asked for, or else the least folded one that can be read."""
+    if focus is not None:
+        if not isinstance(focus, Value) or focus not in set(graph.nodes):
+            raise ValueError("focus must be one of the Values that the result was made from.")
+        return Scene(graph, around(graph, focus, 12), open_sums)
+    if fold is not None:
+        return Scene(graph, choose(FOLDINGS, fold, "fold")(graph), open_sums)
+    for folding in FOLDINGS.values():
+        try:
+            scene = Scene(graph, folding(graph), open_sums, MAX_BOXES if open_sums else _READABLE_BOXES)
+        except TooLarge:
+            continue
+        if open_sums or scene.is_readable() or len(scene.boxes) <= 16:
+            return scene
+    return Scene(graph, around(graph, graph.root, 12))
+
+
+def _short_formula(node: Value, graph: Graph) -> str:
+    for name_of in (graph.names.__getitem__, lambda each: graph.names[each].rpartition(".")[2]):
+        if len(text := formula(node, name_of)) <= _LONGEST_FORMULA:
+            return f"= {text}"
+    return "weighted sum" if node._rule is ops.DOT else f"op: {node._op or 'custom'}"
