@@ -1,8 +1,11 @@
 """The tour: `python -m micrograd_plus`. Every number that it prints is worked out on the spot."""
 
+import tempfile
 from collections.abc import Iterable
+from pathlib import Path
 
-from . import MLP, Adam, MinMaxScaler, Neuron, Perceptron, StandardScaler, Value, datasets, fit, losses
+from . import MLP, Adam, MinMaxScaler, Neuron, Perceptron, StandardScaler, Value, datasets, fit, losses, play
+from .viz.pictures import NoLayoutEngine
 
 
 def row(numbers: Iterable[float | Value], spec: str = "g") -> str:
@@ -46,6 +49,14 @@ def hidden_layer() -> None:
     for name, model in (("one neuron", neuron), ("2-3-1 network", network)):
         fit(model, X, y, optimizer=Adam(model.parameters(), lr=0.1), epochs=1000, progress=False)
         print(f"   {name:13} -> {row(model.predict(X), '.2f')}")
+    loss = (network(X[0]) - y[0]) ** 2
+    page = Path(tempfile.mkdtemp(prefix="micrograd_plus_")) / "xor.html"
+    try:
+        play(loss).save(page)
+        print(f"   Step through its backward pass in a browser: {page}")
+    except NoLayoutEngine as problem:
+        page.parent.rmdir()
+        print(f"   {problem}")
 
 
 def exams() -> None:

@@ -42,7 +42,8 @@ def _unary(op: Op, doc: str = "") -> Callable[[Value], Value]:
         node._stamp = next(_clock)
         return node
 
-    method.__doc__ = doc
+    method.__doc__, method.__name__ = doc, op.name.lower()
+    method.__qualname__ = f"Value.{method.__name__}"  # by which pickle finds an activation such as Value.tanh
     return method
 
 
@@ -201,11 +202,13 @@ class Value:
         # Two Values that hold the same number are still two nodes, so `in` and `index` find the right one.
         return self is other if isinstance(other, Value) else _equals(self, other)
 
-    def __float__(self) -> NoReturn:
+    def __float__(self, *digits: int) -> NoReturn:
         raise TypeError(
             "Turning a Value into a float would drop its gradient. "
             "Use v.data for the bare number, or a method such as v.exp() in place of math.exp(v)."
         )
+
+    __int__ = __round__ = __float__
 
     def __repr__(self) -> str:
         return f"Value(data={self.data}, grad={self.grad})"

@@ -58,6 +58,8 @@ def softmax(values: Iterable[Number]) -> list[Value]:
     >>> [p.data for p in softmax([Value(7), Value(7)])]
     [0.5, 0.5]
     """
+    if isinstance(values, Value):
+        raise TypeError("softmax takes all of a layer's outputs, so it is no activation. Write softmax(model(x)).")
     scores = tuple(values)
     return list(ops.LOGSUMEXP.slopes(logsumexp(scores), *scores))
 
@@ -82,9 +84,18 @@ def minimum(*values: Any) -> Value:
 
 def as_items(thing: Any) -> list[Any]:
     """The items of a list, array or generator, by position. A single number is a list of one."""
+    if hasattr(thing, "to_numpy"):  # iterating over a DataFrame would give its column names
+        thing = thing.to_numpy(dtype=object)
     if hasattr(thing, "tolist"):
         thing = thing.tolist()
     return list(thing) if isinstance(thing, Iterable) and not isinstance(thing, (str, bytes)) else [thing]
+
+
+def array_like(kind: Any, shape: tuple[int, ...], items: list[Any]) -> Any:
+    """A NumPy array of Values, made without importing NumPy. On it `2 * x` doubles, where on a list it repeats."""
+    array = kind(shape, dtype=object)
+    array.flat = items
+    return array
 
 
 def _unpacked(values: tuple[Any, ...]) -> Sequence[Any]:
@@ -105,7 +116,12 @@ class Inputs(list[Number]):
 
     def __init__(self, items: Any) -> None:
         super().__init__(items if type(items) is list else as_items(items))
-        self.nodes, self.numbers = read(self, "a neuron")
+        try:
+            self.nodes, self.numbers = read(self, "a neuron")
+        except TypeError:
+            if len(as_items(self[0])) > 1:
+                raise TypeError("A model takes one row. For many, use [model(x) for x in X] or predict(X).") from None
+            raise
 
 
 def weighted_sum(weights: Sequence[Value], inputs: Inputs, bias: Value) -> Value:

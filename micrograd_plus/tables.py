@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from .engine import Value
+from .functions import as_items
 from .inputs import as_float
 
 _SEQUENCES = (list, tuple)
@@ -55,9 +56,7 @@ def items(data: Any, name: str) -> list[Any]:
     """The rows or cells of `data`, by position."""
     if isinstance(data, (Mapping, Set)) or not _is_list(data):
         raise TypeError(f"{name} must be a list, a tuple, an array or a pandas object, but it is {data!r:.60}.")
-    if hasattr(data, "to_numpy"):  # iterating over a DataFrame would give its column names
-        data = data.to_numpy(dtype=object)
-    return list(data.tolist() if hasattr(data, "tolist") else data)
+    return as_items(data)
 
 
 def _row(cells: list[Any], place: str, keep_ints: bool) -> list[float]:

@@ -7,6 +7,19 @@ from pathlib import Path
 from micrograd_plus import Value
 
 ROOT = Path(__file__).parent.parent
+AWKWARD = [
+    "x<y",
+    "w{1}",
+    "a|b",
+    'say "hi" & go',
+    "back\\N\\",
+    "$a_1$ 5%",
+    "</script><b>",
+    "α😀",
+    "two\nlines",
+    "]]>",
+    "{{js}}",
+]
 
 
 def values(*numbers):

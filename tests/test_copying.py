@@ -4,12 +4,20 @@ import pickle
 import pytest
 from pytest import approx
 
-from micrograd_plus import MLP, Adam, Maxout, Perceptron, Value
+from micrograd_plus import MLP, Adam, Maxout, Perceptron, Value, primitive
 
 from .helpers import data, grads, run_python
 from .test_micrograd_habits import cube
 
 copiers = pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+
+
+def half(x):
+    return x / 2
+
+
+def half_slopes(out, x):
+    return (0.5,)
 
 
 def chain(depth):
@@ -20,7 +28,16 @@ def chain(depth):
 
 
 @copiers
-@pytest.mark.parametrize("make", [lambda: MLP(2, [2, 1]), lambda: Maxout(2, 1), lambda: Perceptron(2)])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: MLP(2, [2, 1]),
+        lambda: Maxout(2, 1),
+        lambda: Perceptron(2),
+        lambda: MLP(2, [2, 1], activation=Value.tanh),
+        lambda: MLP(2, [2, 1], activation=primitive("half", half, half_slopes)),
+    ],
+)
 def test_models(clone, make):
     model = make()
     twin = clone(model)

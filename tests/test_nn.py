@@ -119,3 +119,9 @@ def test_predict_gives_plain_floats():
 def test_a_perceptron_checks_its_data(X, y, words):
     with pytest.raises(ValueError, match=words):
         Perceptron(1).train(X, y)
+
+
+@pytest.mark.parametrize("rows", [[[5, 6], [7, 8]], pd.DataFrame([[5.0, 6.0]]), np.ones((2, 2))], ids=type)
+def test_a_table_is_not_a_row(rows):
+    with pytest.raises(TypeError, match="one row"):
+        MLP(2, [1])(rows)

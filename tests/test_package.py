@@ -12,7 +12,8 @@ LAYERS = [
     "inputs closures",
     "copying",
     "engine",
-    "functions tables",
+    "functions",
+    "tables",
     "calculus",
     "compiler",
     "nn",
@@ -58,9 +59,13 @@ def test_every_public_name_has_a_docstring_with_an_example():
 
 
 def test_the_tour_fits_one_screen(tmp_path):
-    done = run_python("import runpy; runpy.run_module('micrograd_plus', run_name='__main__')", cwd=tmp_path)
+    done = run_python(
+        "import runpy; runpy.run_module('micrograd_plus', run_name='__main__')", cwd=tmp_path, TMPDIR=str(tmp_path)
+    )
     lines = done.stdout.splitlines()
     assert len(lines) <= 30 and not done.stderr
     assert "1 0 0 0 after 29 epochs" in done.stdout and "after 52 epochs" in done.stdout
     (xor,) = [line for line in lines if "2-3-1" in line]
     assert [round(float(x)) for x in xor.split("->")[1].split()] == [0, 1, 1, 0]
+    (page,) = tmp_path.glob("*/xor.html")
+    assert str(page) in done.stdout and "Backward: loss" in page.read_text(encoding="utf-8")

@@ -1,6 +1,7 @@
 """Ops of the user's own."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ..engine import Value, apply
@@ -24,43 +25,53 @@ def primitive(name: str, value: Callable[..., float], slopes: Callable[..., Any]
     if not (isinstance(name, str) and callable(value) and callable(slopes)):
         raise TypeError('primitive takes a name and two functions, as in primitive("cube", value, slopes).')
 
-    def checked_value(*numbers: float) -> float:
-        result = value(*numbers)
-        return result if type(result) is float else real(result, f"The value of {name!r}")
+    return Op(name, _Value(name, value), _Slopes(name, slopes), by_user=True)
 
-    def checked_slopes(*operands: Any) -> Sequence[Any]:
-        if not any(isinstance(operand, Value) for operand in operands):
-            try:
-                return _one_per_input(slopes(*operands), operands, name)
-            except AttributeError:  # a rule that says x.cos() needs Values
-                found = _one_per_input(slopes(*map(Value, operands)), operands, name)
-                return [slope.data if isinstance(slope, Value) else slope for slope in found]
+
+# The user's functions are wrapped in classes, not closures, so that a model that uses them can be pickled.
+
+
+class _Value:
+    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+        self.name, self.__wrapped__ = name, function
+
+    def __call__(self, *numbers: float) -> Any:
+        result = self.__wrapped__(*numbers)
+        return result if type(result) is float else real(result, f"The value of {self.name!r}")
+
+
+class _Slopes(_Value):
+    """Runs a rule on floats and on Values, even if it was written for only one of the two."""
+
+    def __call__(self, *operands: Any) -> Any:
+        on_floats = not any(isinstance(operand, Value) for operand in operands)
+        if on_floats:
+            with suppress(AttributeError):  # a rule that says x.cos() needs Values
+                return self._one_per_input(operands)
         try:
-            as_values = [each if isinstance(each, Value) else Value(each) for each in operands]
-            return _one_per_input(slopes(*as_values), operands, name)
+            found = self._one_per_input([each if isinstance(each, Value) else Value(each) for each in operands])
         except TypeError:  # a rule that says math.cos(x) needs floats
-            return slopes_by_calling(op, operands)
+            if on_floats:
+                raise
+            return slopes_by_calling(self.name, self, operands)
+        return [each.data if on_floats and isinstance(each, Value) else each for each in found]
 
-    checked_value.__wrapped__, checked_slopes.__wrapped__ = value, slopes  # type: ignore[attr-defined]
-    op = Op(name, checked_value, checked_slopes, by_user=True)
-    return op
+    def _one_per_input(self, operands: Sequence[Any]) -> list[Any]:
+        found, inputs = self.__wrapped__(*operands), len(operands) - 1
+        slopes = found if isinstance(found, (tuple, list)) else [found]
+        if len(slopes) != inputs:
+            raise ValueError(f"The rule of {self.name!r} must give one slope per input: {inputs}, not {len(slopes)}.")
+        return [s if type(s) is float or isinstance(s, Value) else real(s, f"A slope of {self.name!r}") for s in slopes]
 
 
-def slopes_by_calling(op: Op, operands: Sequence[Any]) -> list[Value]:
+def slopes_by_calling(name: str, rule: Callable[..., Any], operands: Sequence[Any]) -> list[Value]:
     """One node per slope, whose value is found by calling the rule on floats. It works for any rule."""
     message = (
-        f"The slopes of {op.name!r} work on floats only, so it has first derivatives only. "
+        f"The slopes of {name!r} work on floats only, so it has first derivatives only. "
         "Write them with operators and Value's methods: x.cos(), not math.cos(x)."
     )
 
     def slope(i: int) -> Value:
-        return apply(first_order_only(lambda *numbers: op.slopes(*numbers)[i], message), operands)
+        return apply(first_order_only(lambda *numbers: rule(*numbers)[i], message), operands)
 
     return [slope(i) for i in range(len(operands) - 1)]
-
-
-def _one_per_input(found: Any, operands: Sequence[Any], name: str) -> list[Any]:
-    slopes = found if isinstance(found, (tuple, list)) else [found]
-    if len(slopes) != len(operands) - 1:
-        raise ValueError(f"The rule of {name!r} must give one slope per input: {len(operands) - 1}, not {len(slopes)}.")
-    return [s if type(s) is float or isinstance(s, Value) else real(s, f"Each slope of {name!r}") for s in slopes]

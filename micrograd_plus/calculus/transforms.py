@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value, apply
-from ..functions import Number, as_items
+from ..functions import Number, array_like, as_items
 from ..inputs import count, real
 from .sweeps import Sweep
 
@@ -53,7 +53,7 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
         inputs, outputs = _call(f, args, kwargs, argnums)
         sweep = Sweep(_flat(inputs), _flat(outputs))
         table = {output: _shaped(inputs, iter(sweep.backward(output))) for output in _flat(outputs)}
-        if isinstance(inputs, tuple):  # each output holds one block per argument
+        if isinstance(argnums, Sequence):  # each output holds one block per argument
             return _by_argument(outputs, table, len(inputs))
         return _mapped(outputs, table.__getitem__)
 
@@ -79,11 +79,11 @@ def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any,
     """
     if not (isinstance(args, (list, tuple)) and isinstance(tangents, (list, tuple))):
         raise TypeError("args and tangents are tuples with one item per argument, as in jvp(f, (x,), (1.0,)).")
-    sizes, given = ([len(as_items(each)) for each in side] for side in (args, tangents))
+    sizes, given = ([len(_flat(each)) for each in side] for side in (args, tangents))
     if sizes != given:
         raise ValueError(f"Each argument needs a tangent of its own size, but the sizes are {sizes} and {given}.")
     inputs, outputs = _call(f, args, {}, range(len(args)))
-    speeds = [t if isinstance(t, Value) else real(t, "A tangent") for each in tangents for t in as_items(each)]
+    speeds = [each if isinstance(each, Value) else real(each, "A tangent") for each in _flat(tangents)]
     return outputs, _shaped(outputs, iter(Sweep(_flat(inputs), _flat(outputs)).forward(speeds)))
 
 
@@ -93,22 +93,24 @@ def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Arg
     places = [count(i, "argnums", -len(args)) for i in as_items(argnums)]
     if any(i >= len(args) for i in places):
         raise TypeError(f"argnums is {argnums}, but the function was given {len(args)} positional arguments.")
-    fresh = {i % len(args): _fresh(args[i]) for i in places}
+    fresh = {i % len(args): _mapped(args[i], _fresh) for i in places}
     if len(fresh) < len(places):
         raise ValueError(f"argnums names an argument twice: {argnums}.")
-    # `f` gets lists of its own, in case it changes them.
-    result = f(*[_mapped(fresh[i], lambda x: x) if i in fresh else arg for i, arg in enumerate(args)], **kwargs)
+    result = f(*[_in_kind(fresh[i], arg) if i in fresh else arg for i, arg in enumerate(args)], **kwargs)
     inputs = tuple(fresh.values())
     return inputs if several else inputs[0], _mapped(result, _as_result)
 
 
-def _fresh(argument: Any) -> Any:
+def _fresh(x: Any) -> Value:
     """A Value may also reach `f` some other way, as in a nested derivative. Only this use of it counts."""
+    return apply(ops.IDENTITY, (x,)) if isinstance(x, Value) else Value(real(x, "Each number in an argument"))
 
-    def one(x: Any) -> Value:
-        return apply(ops.IDENTITY, (x,)) if isinstance(x, Value) else Value(real(x, "Each number in an argument"))
 
-    return [one(x) for x in as_items(argument)] if _is_list(argument) else one(argument)
+def _in_kind(nodes: Any, given: Any) -> Any:
+    """The nodes in a container like the one given, and new, in case `f` changes it."""
+    if getattr(given, "ndim", 0) and hasattr(given, "flat"):
+        return array_like(type(given), given.shape, _flat(nodes))
+    return _mapped(nodes, lambda node: node)
 
 
 def _as_result(thing: Any) -> Value:
@@ -121,6 +123,8 @@ def _is_list(thing: Any) -> bool:
 
 def _mapped(nest: Any, change: Callable[[Any], Any]) -> Any:
     """`nest` with `change` applied to each number in it. Tuples stay tuples."""
+    if isinstance(nest, dict):
+        return {key: _mapped(each, change) for key, each in nest.items()}
     if not _is_list(nest):
         return change(nest)
     return (tuple if isinstance(nest, tuple) else list)(_mapped(each, change) for each in as_items(nest))

@@ -39,6 +39,8 @@ class Compiled:
             call: Any = Call(self, i, plain, None if i else run)
             node = record(call, float(out), inputs, numbers, given + self._inner)
             call.node = weakref.ref(node)  # weak, or each call would leave a cycle for the collector
+            if label := self.trace.outputs[i].label:
+                node.label = label
             nodes.append(node)
         return nodes
 

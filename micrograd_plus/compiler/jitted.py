@@ -5,15 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ..calculus.sweeps import ancestry
 from ..engine import Value
 from .calls import Compiled
 from .shapes import Fixed, flatten, parts, rebuild
-from .snapshot import Snapshot
-from .tracing import rehearse, warn, watched_trace
+from .snapshot import TOO_MUCH, Snapshot
+from .tracing import checked_trace, rehearse, warn
 from .watching import Untraceable, is_watching
 
 MAX_TRACES = 32  # kept at once, and made in a row
 CALLS_PER_TRACE = 200  # after that, so that a function that always changes costs little more than eager
+_RESTLESS = "nearly every call needs a new trace. Pass what changes as a float argument, not as an index or a global"
 
 
 def jit(f: Callable[..., Any]) -> "Jitted":
@@ -56,61 +58,66 @@ class Jitted:
         self.source = ""
         self._name = getattr(f, "__name__", type(f).__name__).strip("<>")
         self._entries: dict[Any, _Entry | None] = {}  # by shape of arguments; None where it cannot be compiled
-        self._ints_vary = True
+        self._ints_fixed, self._values_fixed = 0, False
         self._calls = self._traces = 0
         self._warned = False
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else functools.partial(self, instance)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return jit, (self.__wrapped__,)  # a copy traces for itself
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if is_watching():  # inside another trace, which should see the ops themselves
             return self.__wrapped__(*args, **kwargs)
         self._calls += 1
-        leaves: list[Any] = []
-        shape = self._flatten(args, kwargs, leaves)
+        shape, leaves = self._flatten(args, kwargs)
         entry: Any = self._entries.get(shape, False)
         if entry and entry.snapshot.holds():
             try:
                 return entry(leaves)
             except Exception:  # the function itself will raise it in its own words, or catch it
                 entry = None
-        if entry is None or self._traces >= MAX_TRACES + self._calls // CALLS_PER_TRACE:
-            return self.__wrapped__(*args, **kwargs)
-        return self._first_call(args, kwargs, shape)
+        if entry is not None:
+            if self._traces < MAX_TRACES + self._calls // CALLS_PER_TRACE:
+                return self._first_call(args, kwargs, shape, leaves)
+            self._warn(Untraceable(_RESTLESS))
+        return self.__wrapped__(*args, **kwargs)
 
-    def _flatten(self, args: Any, kwargs: Any, leaves: list[Any]) -> Any:
-        return flatten(args, leaves, self._ints_vary), flatten(kwargs, leaves, self._ints_vary) if kwargs else None
+    def _flatten(self, args: Any, kwargs: Any) -> tuple[Any, list[Any]]:
+        leaves: list[Any] = []
+        positional = flatten(args, leaves, self._ints_fixed, self._values_fixed)
+        return (positional, flatten(kwargs, leaves, self._ints_fixed, self._values_fixed) if kwargs else None), leaves
 
-    def _first_call(self, args: Any, kwargs: Any, shape: Any) -> Any:
-        fixed = [part.thing for part in parts(shape) if isinstance(part, Fixed)]
-        before: list[Any] = []
-        self._flatten(args, kwargs, before)
+    def _first_call(self, args: Any, kwargs: Any, shape: Any, leaves: list[Any]) -> Any:
+        # The class of a named tuple may have methods, so it is walked too.
+        fixed = [
+            getattr(part, "thing", part) for part in parts(shape) if isinstance(part, Fixed) or hasattr(part, "_make")
+        ]
         result, verdict = rehearse(lambda: self.__wrapped__(*args, **kwargs), self.__wrapped__, fixed)
         self._traces += 1
         try:
             if isinstance(verdict, Untraceable):
                 raise verdict
-            after: list[Any] = []
-            if (self._flatten(args, kwargs, after), after) != (shape, before):
+            if self._flatten(args, kwargs) != (shape, leaves):
                 raise Untraceable("it changes its arguments")
-            self._compile(args, kwargs, result, verdict)
+            if Value in verdict.fussy and Value in parts(shape):  # it might ask which Value this is
+                self._values_fixed = True
+                return self._first_call(args, kwargs, *self._flatten(args, kwargs))
+            return self._compile(args, kwargs, result, verdict)(self._flatten(args, kwargs)[1])
         except Untraceable as problem:
+            self._keep(self._flatten(args, kwargs)[0], None)
             self._keep(shape, None)
-            if not self._warned:
-                warn(f"The jitted function {self._name!r}", problem)
-                self._warned = True
-            return result
-        leaves: list[Any] = []
-        entry = self._entries[self._flatten(args, kwargs, leaves)]
-        return entry(leaves) if entry else result
+            self._warn(problem)
+        if isinstance(verdict, Snapshot) and not verdict.holds():  # a stand-in was stored somewhere: put that right
+            return self.__wrapped__(*args, **kwargs)
+        return result
 
-    def _compile(self, args: Any, kwargs: Any, result: Any, snapshot: Snapshot) -> None:
-        leaves: list[Any] = []
-        expected: list[Any] = []
-        shape, result_shape = self._flatten(args, kwargs, leaves), flatten(result, expected)
-        if not expected or any(part is int or part in ("fixed", "array", "constant") for part in parts(result_shape)):
-            raise Untraceable("it gives something other than Values, floats, and lists, tuples or dicts of them")
+    def _compile(self, args: Any, kwargs: Any, result: Any, snapshot: Snapshot) -> _Entry:
+        (shape, leaves), expected = self._flatten(args, kwargs), list[Any]()
+        result_shape = flatten(result, expected)
+        _check_result(result_shape, expected)
 
         def run(stand_ins: list[Value]) -> list[Any]:
             supply, outputs = iter(stand_ins), list[Any]()
@@ -119,20 +126,37 @@ class Jitted:
             return outputs
 
         try:
-            trace = watched_trace(run, [leaf.data if isinstance(leaf, Value) else leaf for leaf in leaves], expected)
+            found = checked_trace(run, leaves, expected, snapshot)
         except Untraceable:
             if int not in parts(shape):
                 raise
-            self._ints_vary = False  # an int is an index or a count here, so each gets a trace of its own
+            # An int is an index or a count here, so each gets a trace of its own: first those that stand alone.
+            self._ints_fixed += 2
             return self._compile(args, kwargs, result, snapshot)
-        if len(snapshot) > 1000 + 20 * len(trace.nodes) + 4 * len(trace.live):
-            raise Untraceable("it reaches too much data to check before each call; pass that in as an argument")
-        code = Compiled(self._name, trace, [isinstance(leaf, Value) for leaf in leaves])
-        self._keep(shape, _Entry(code, snapshot, result_shape, [isinstance(each, Value) for each in expected]))
+        if len(snapshot) > 1000 + 20 * len(found.nodes) + 4 * len(found.live):
+            raise Untraceable(TOO_MUCH)
+        code = Compiled(self._name, found, [isinstance(leaf, Value) for leaf in leaves])
+        entry = _Entry(code, snapshot, result_shape, [isinstance(each, Value) for each in expected])
+        self._keep(shape, entry)
         self.source = code.source
+        return entry
 
     def _keep(self, shape: Any, entry: _Entry | None) -> None:
         self._entries.pop(shape, None)
         self._entries[shape] = entry
         if len(self._entries) > MAX_TRACES:
             del self._entries[next(iter(self._entries))]
+
+    def _warn(self, problem: Untraceable) -> None:
+        if not self._warned:
+            warn(f"The jitted function {self._name!r}", problem)
+            self._warned = True
+
+
+def _check_result(shape: Any, numbers: list[Any]) -> None:
+    if not numbers or any(part is int or part in ("fixed", "array", "constant") for part in parts(shape)):
+        raise Untraceable("it gives something other than Values, floats, and lists, tuples or dicts of them")
+    nodes = [each for each in numbers if isinstance(each, Value)]
+    leaves = {node for node in nodes if node._rule is None}
+    if leaves and any(not leaves.isdisjoint(node._prev) for node in ancestry(nodes)):
+        raise Untraceable("it gives back a leaf that it has used, whose gradient would be lost")

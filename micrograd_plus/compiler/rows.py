@@ -8,7 +8,7 @@ from ..functions import as_items
 from .emitting import Additions, Emitter, define, indented, may_raise, numbered, unpacked
 from .snapshot import Snapshot
 from .terms import Operand, Program
-from .tracing import Trace, trace
+from .tracing import Trace, built_in_trace
 from .watching import Untraceable, is_watching
 
 
@@ -61,9 +61,8 @@ def quick_outputs(model: Any, rows: list[list[float]]) -> list[Any] | None:
     if not pays_off(model, len(rows)) or is_watching():
         return None
     try:
-        if not Snapshot(model).built_in:
-            return None
-        found = trace(lambda row: as_items(model(row)), rows[0])
+        Snapshot(model, built_in_only=True)
+        found = built_in_trace(lambda row: as_items(model(row)), rows[0])
         return compile_outputs(found, len(found.outputs) == 1)([float(node.data) for node in found.live], rows)
     except (Untraceable, ValueError, ArithmeticError):
         return None

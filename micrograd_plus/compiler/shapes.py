@@ -5,10 +5,12 @@ from numbers import Integral, Real
 from typing import Any
 
 from ..engine import Value
+from ..functions import array_like
+from .kinds import is_array
 
 
 class Fixed:
-    """Something that is not a number, such as a model. A trace is for this very object."""
+    """Something that gets no stand-in, such as a model. A trace is for this very object."""
 
     def __init__(self, thing: Any) -> None:
         self.thing = thing
@@ -20,26 +22,31 @@ class Fixed:
         return isinstance(other, Fixed) and other.thing is self.thing
 
 
-def flatten(thing: Any, leaves: list[Any], ints_vary: bool = True) -> Any:
-    """Add the numbers and Values in `thing` to `leaves`, and give its shape, which can be a key."""
+def flatten(thing: Any, leaves: list[Any], ints_fixed: int = 0, values_fixed: bool = False) -> Any:
+    """Add the numbers and Values in `thing` to `leaves`, and give its shape, which can be a key.
+
+    Ints that lie less than `ints_fixed` deep are part of the shape instead.
+    """
     kind = type(thing)
     if kind is list or kind is tuple:
         if set(map(type, thing)) == {float}:
             leaves += thing
             return kind, (float,) * len(thing)
-        return kind, tuple([flatten(item, leaves, ints_vary) for item in thing])
-    if kind is float or isinstance(thing, Value):
+        return kind, tuple([flatten(item, leaves, ints_fixed - 1, values_fixed) for item in thing])
+    if kind is float or (isinstance(thing, Value) and not values_fixed):
         leaves.append(thing)
         return float if kind is float else Value
-    if kind in (bool, str) or thing is None or (isinstance(thing, Integral) and not ints_vary):
+    if kind.__name__ in ("bool", "bool_", "str", "NoneType") or (ints_fixed > 0 and isinstance(thing, Integral)):
         return "constant", (kind, thing)
     if isinstance(thing, Real):
         leaves.append(float(thing))
         return int if isinstance(thing, Integral) else float
     if kind is dict:
-        return dict, (tuple(thing), flatten(list(thing.values()), leaves, ints_vary))
-    if kind.__name__ == "ndarray":
-        return "array", (kind, thing.shape, flatten(thing.ravel().tolist(), leaves, ints_vary))
+        return dict, (tuple(thing), flatten(list(thing.values()), leaves, ints_fixed, values_fixed))
+    if isinstance(thing, tuple) and hasattr(thing, "_make"):
+        return "named", (kind, flatten(tuple(thing), leaves, ints_fixed, values_fixed))
+    if is_array(thing):
+        return "array", (kind, thing.shape, flatten(thing.ravel().tolist(), leaves, ints_fixed, values_fixed))
     return "fixed", Fixed(thing)
 
 
@@ -52,10 +59,10 @@ def rebuild(shape: Any, leaves: Iterator[Any]) -> Any:
         return kind([rebuild(item, leaves) for item in inside])
     if kind is dict:
         return dict(zip(inside[0], rebuild(inside[1], leaves)))
+    if kind == "named":
+        return inside[0]._make(rebuild(inside[1], leaves))
     if kind == "array":
-        array = inside[0](inside[1], dtype=object)
-        array.flat = rebuild(inside[2], leaves)
-        return array
+        return array_like(inside[0], inside[1], rebuild(inside[2], leaves))
     return inside[1] if kind == "constant" else inside.thing
 
 

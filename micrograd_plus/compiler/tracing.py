@@ -13,10 +13,12 @@ from ..calculus.sweeps import Sweep, ancestry, operands, slopes_as_graph
 from ..engine import Value, apply
 from ..functions import Number
 from ..inputs import as_float
-from ..ops import Op
+from ..ops import STEP, Op
 from ..places import Place, is_ours, user_place
 from .snapshot import Snapshot
 from .watching import MAX_SIZE, TooLarge, Untraceable, watching
+
+_SIDE_EFFECT = "it changes something outside itself"
 
 
 class NotCompiledWarning(UserWarning):
@@ -44,7 +46,9 @@ class Trace:
 
         def slopes(node: Value) -> Sequence[Number]:
             op = node._rule
-            return slopes_by_calling(op, [node, *operands(node)]) if op.by_user else slopes_as_graph(node)
+            return (
+                slopes_by_calling(op.name, op.slopes, [node, *operands(node)]) if op.by_user else slopes_as_graph(node)
+            )
 
         return Sweep(wrt, [output], slopes).backward(output, seed)
 
@@ -58,26 +62,40 @@ class Trace:
 
 
 def trace(f: Callable[[list[Value]], list[Any]], numbers: Sequence[float]) -> Trace:
-    """Trace the library's own code, which needs no watching."""
-    start, arguments = Value(0.0)._stamp, [Value(number) for number in numbers]
-    return replace(_collected(start, arguments, f(list(arguments)), []), built_in=True)
-
-
-def watched_trace(f: Callable[[list[Value]], list[Any]], numbers: Sequence[float], expected: list[Any]) -> Trace:
-    """Trace the user's code, which gave `expected` for the real arguments."""
+    """The graph that `f` makes from a stand-in for each number."""
     start, arguments = Value(0.0)._stamp, [Value(number) for number in numbers]
     with watching(stand_ins=True) as watch:
-        try:
-            outputs = f(list(arguments))
-        except TooLarge:
-            raise
-        except Exception as error:
-            raise Untraceable("it needs an argument as a plain number", _last_user_place(error)) from None
+        outputs = f(list(arguments))
     if watch.problem:
         raise watch.problem
-    if len(outputs) != len(expected) or not all(map(_agree, outputs, expected)):
-        raise Untraceable("it gives another result when a Value stands in for a number")
     return _collected(start, arguments, outputs, watch.nodes)
+
+
+def built_in_trace(f: Callable[[list[Value]], list[Any]], numbers: Sequence[float]) -> Trace:
+    """Trace a model for compiling that nobody asked for, and which must therefore change nothing."""
+    found = replace(trace(f, numbers), built_in=True)
+    if any(node._rule is not None and node._rule.value is STEP.value for node in found.nodes):
+        raise Untraceable("rounding could tip a step the other way")
+    return found
+
+
+def checked_trace(
+    f: Callable[[list[Value]], list[Any]], given: list[Any], expected: list[Any], reach: Snapshot
+) -> Trace:
+    """Trace the user's code, which gave `expected` for the real arguments `given`."""
+    if float in reach.fussy and not all(isinstance(each, Value) for each in given):
+        raise Untraceable("it asks whether something is a number or a Value", reach.fussy[float])
+    try:
+        found = trace(f, [each.data if isinstance(each, Value) else each for each in given])
+    except (TooLarge, Untraceable):
+        raise
+    except Exception as error:
+        raise Untraceable("it needs an argument as a plain number", _last_user_place(error)) from None
+    if not reach.holds():
+        raise Untraceable(_SIDE_EFFECT)
+    if len(found.outputs) != len(expected) or not all(map(_agree, found.outputs, expected)):
+        raise Untraceable("it gives another result when a Value stands in for a number")
+    return found
 
 
 def rehearse(call: Callable[[], Any], *roots: Any) -> tuple[Any, Snapshot | Untraceable]:
@@ -94,7 +112,7 @@ def rehearse(call: Callable[[], Any], *roots: Any) -> tuple[Any, Snapshot | Untr
     if random.getstate() != dice:
         return result, Untraceable("it draws random numbers")
     if not before.holds():
-        return result, Untraceable("it changes something outside itself")
+        return result, Untraceable(_SIDE_EFFECT)
     try:
         return result, Snapshot(*roots)  # anew, since the call may have imported something
     except Untraceable as problem:

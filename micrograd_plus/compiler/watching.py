@@ -9,13 +9,14 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
 from .. import engine, functions, ops
 from ..engine import Value
 from ..inputs import failure
 from ..places import Place, is_ours, user_place
+from .reading import with_inner
 
 MAX_SIZE = 250_000  # operands in one graph: about twice the number of weights
 
@@ -67,15 +68,11 @@ def is_watching() -> bool:
     return bool(_watches) and _watches[-1].thread == threading.get_ident()
 
 
-def _with_inner(code: CodeType) -> list[CodeType]:
-    return [code, *[inner for inner in code.co_consts if isinstance(inner, CodeType)]]
-
-
 # These read and write numbers only to put them into a new node, which the graph then shows.
 _makers: list[Any] = [
     engine._unary, engine._binary, engine.read, engine.record, Value.__init__, functions.weighted_sum,
 ]  # fmt: skip
-_MAKERS = {id(code) for maker in _makers for code in _with_inner(maker.__code__)}
+_MAKERS = {id(code) for maker in _makers for code in with_inner(maker.__code__)}
 
 
 @contextmanager

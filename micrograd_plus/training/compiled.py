@@ -10,7 +10,7 @@ from typing import Any
 from .. import hooks, ops
 from ..compiler.rows import compile_epochs, compile_gradients, compile_outputs, pays_off
 from ..compiler.snapshot import Snapshot
-from ..compiler.tracing import Trace, rehearse, trace, warn, watched_trace
+from ..compiler.tracing import Trace, built_in_trace, checked_trace, rehearse, trace, warn
 from ..compiler.watching import TooLarge, Untraceable, is_watching
 from ..engine import Value
 from ..places import is_ours
@@ -22,35 +22,38 @@ from .trainers import Plan, Trainer
 SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
 
 
-def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: bool | None) -> Trainer:
+def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: bool | None, watched: bool) -> Trainer:
     """A compiled trainer if that is asked for, or is sure to be right and quicker for so many `rows`."""
-    wanted = pays_off(eager.model, rows) and _is_built_in(eager.optimizer) if jit is None else jit
-    if not wanted or is_watching():
+    built_in = _is_built_in(eager.optimizer)
+    if not (built_in and pays_off(eager.model, rows) if jit is None else jit) or is_watching():
         return eager
     try:
-        snapshot = Snapshot(eager.model, eager.loss)
-        if snapshot.built_in:
-            found = trace(lambda cells: [eager.row_loss(cells)], example)
-        elif jit:
-            loss, verdict = rehearse(lambda: eager.row_loss(example), eager.model, eager.loss)
-            if isinstance(verdict, Untraceable):
-                raise verdict
-            found = watched_trace(lambda cells: [eager.row_loss(cells)], example, [loss])
-        else:
-            return eager
-        if any(node._rule is not None for node in found.live):
-            raise Untraceable("it uses the result of an earlier calculation as a weight")
-        if any(node._hooks for node in found.live):
-            raise Untraceable("a parameter has a hook")
-        fuse = batch_size < SMALL_BATCH and rows >= FEWEST_STEPS * batch_size and _is_built_in(eager.optimizer)
-        kind = FusedTrainer if fuse and len(found.live) <= MOST_FUSED else CompiledTrainer
-        return kind(eager, found, snapshot)
+        found, snapshot = _trace_row(eager, example, users_too=bool(jit))
+        if any(node._rule is not None or node._hooks for node in found.live):
+            raise Untraceable("a weight has a hook, or is the result of an earlier calculation")
+        if watched and built_in and not set(eager.optimizer.params).issuperset(found.live):
+            raise Untraceable("the callback might read the gradients of weights that are not being trained")
     except (Untraceable, TooLarge) as problem:
         if jit:
             warn("fit", problem)
+        return eager
     except (ValueError, ArithmeticError):
-        pass  # the engine will meet this error again, at the right moment
-    return eager
+        return eager  # the engine will meet this error again, at the right moment
+    fuse = built_in and batch_size < SMALL_BATCH and rows >= FEWEST_STEPS * batch_size and len(found.live) <= MOST_FUSED
+    return (FusedTrainer if fuse else CompiledTrainer)(eager, found, snapshot)
+
+
+def _trace_row(eager: Trainer, example: Example, users_too: bool) -> tuple[Trace, Snapshot]:
+    def row_loss(cells: list[Value]) -> list[Value]:
+        return [eager.row_loss(cells)]
+
+    if not users_too:
+        snapshot = Snapshot(eager.model, eager.loss, built_in_only=True)
+        return built_in_trace(row_loss, example), snapshot
+    loss, verdict = rehearse(lambda: eager.row_loss(example), eager.model, eager.loss)
+    if isinstance(verdict, Untraceable):
+        raise verdict
+    return checked_trace(row_loss, example, [loss], verdict), verdict
 
 
 def _is_built_in(optimizer: Any) -> bool:

@@ -89,7 +89,8 @@ def fit(
         raise TypeError(f"callback must be a function of (epoch, history), not {callback!r:.60}.")
 
     eager = Trainer(model, row_loss, optimizer, inputs)
-    run = _Run(eager, fastest(eager, examples[0], size, epochs * len(examples), jit), examples, held_out)
+    trainer = fastest(eager, examples[0], size, epochs * len(examples), jit, watched=bool(callback))
+    run = _Run(eager, trainer, examples, held_out)
     # Where nothing is due between epochs, short ones are done several at a time.
     stride = 1 if callback or held_out else max(1, 400 // len(examples))
     with progress_bar(epochs, progress) as show:
@@ -133,7 +134,7 @@ class _Run:
         paused, self.trainer = self.trainer, self.eager  # the model is the user's now, so never write over it
         stop = callback(len(self.history.loss), self.history)
         self.trainer = paused.resume()
-        return bool(stop)
+        return type(stop).__name__.startswith("bool") and bool(stop)  # not whatever log.write() happens to give
 
 
 def _checked_optimizer(model: Any, optimizer: Any) -> Any:

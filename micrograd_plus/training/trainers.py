@@ -41,10 +41,12 @@ class Trainer:
 
     def row_loss(self, example: Sequence[Any]) -> Value:
         row, targets = list(example[: self.inputs]), list(example[self.inputs :])
-        loss = self.loss(self.model(row), targets[0] if len(targets) == 1 else targets)
+        loss: Any = self.loss(self.model(row), targets[0] if len(targets) == 1 else targets)
+        if type(loss) in (int, float) and loss == 0:  # as from max(0, 1 - margin)
+            return Value(0.0)
         if not isinstance(loss, Value):
             raise TypeError(
-                f"The loss must be one Value, but it is {loss!r:.60}. Work with the Values, not with their .data."
+                f"The loss must be one Value, but it is {loss!r:.60}. Use Values, not .data, and maximum(), not max()."
             )
         return loss
 

@@ -4,7 +4,8 @@ import ast
 import itertools
 import linecache
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 
 from ..engine import Value
 from .graphs import Graph
@@ -29,7 +30,13 @@ def debug(root: Value) -> None:
     linecache.cache[path] = (len(script.text), None, script.text.splitlines(keepends=True), path)
     tree = ast.parse(script.text)
     tree.body.insert(sum(each.lineno < script.first_step for each in tree.body), _stop_at(script.first_step))
-    exec(compile(tree, path, "exec"), {"__name__": "backward_pass"})
+    exec(compile(tree, path, "exec"), {"__name__": "backward_pass", "breakpoint": _breakpoint()})
+
+
+def _breakpoint() -> Callable[[], object]:
+    """A Jupyter kernel hands `breakpoint()` to debugpy, where it does nothing unless an editor is attached."""
+    taken_over = getattr(sys.breakpointhook, "__module__", "").startswith("debugpy")
+    return sys.__breakpointhook__ if taken_over and not sys.modules["debugpy"].is_client_connected() else breakpoint
 
 
 def _stop_at(line: int) -> ast.stmt:

@@ -14,7 +14,7 @@ from .graphs import Graph, edges
 from .notation import factor, show
 from .sources import made_at
 
-_MOST_FACTORS = 6
+_MOST_FACTORS = 8
 
 Trail = tuple[float, Value, float, Any]  # the product so far, a node, the slope into the next one, and the rest
 
@@ -45,7 +45,9 @@ class Explanation:
         names = self.graph.names
         lines = [f"d({names[self.graph.root]})/d({names[self.wrt]}) = {show(self.total)}{self._headline()}"]
         for path in self.paths:
-            lines.append("  " + " → ".join(_cut([names[node] for node in path.nodes], "…", _MOST_FACTORS + 1)))
+            lines.append(
+                "  " + " → ".join(_cut(_abridged([names[node] for node in path.nodes]), "…", _MOST_FACTORS + 1))
+            )
             lines.append(f"      {' × '.join(_cut(list(map(factor, path.slopes)), '…')) or 1} = {show(path.product)}")
         if self.path_count > len(self.paths):
             lines.append(f"  {self._others()} add {show(self.remainder)}")
@@ -57,7 +59,7 @@ class Explanation:
         def derivative(top: Value, bottom: Value) -> str:
             return rf"\dfrac{{\partial\,{latex.text(names[top])}}}{{\partial\,{latex.text(names[bottom])}}}"
 
-        rows = []
+        rows: list[str] = []
         for path in self.paths:
             chain = _cut([derivative(b, a) for a, b in zip(path.nodes, path.nodes[1:])], r"\cdots")
             numbers = _cut([latex.number(factor(slope)) for slope in path.slopes], r"\cdots")
@@ -175,6 +177,12 @@ def _weakest_link(graph: Graph, path: Path) -> str:
     if node._rule in (ops.MUL, ops.DOT):
         return f"{name} multiplies it by 0"
     return f"{name} chose another input" if node._rule in (ops.MAXIMUM, ops.MINIMUM) else f"{name} has a slope of 0"
+
+
+def _abridged(names: list[str]) -> list[str]:
+    """Within one neuron, its place is said only once."""
+    places = ["", *[name.rpartition(".")[0] if name.startswith("layers[") else "" for name in names]]
+    return [name.removeprefix(last) if last == own else name for name, last, own in zip(names, places, places[1:])]
 
 
 def _cut(items: list[str], gap: str, most: int = _MOST_FACTORS) -> list[str]:

@@ -12,7 +12,7 @@ from ..calculus.sweeps import ancestry
 from ..engine import Value
 from ..functions import as_items
 from ..inputs import real
-from ..ops import Op
+from ..ops import IDENTITY, Op
 from .reports import Finding, Report
 
 _TOLERANCE = 1e-5  # relative
@@ -22,13 +22,19 @@ _ROUNDING = 30 * sys.float_info.epsilon  # allowed for each op, with room for on
 def gradcheck(f: Callable[..., Value], *args: Any) -> Report:
     """Compare the gradients of `f(*args)` with finite differences, and name the first op that is wrong.
 
+    An argument is a number, a Value or a list of them, such as `model.parameters()`.
+
     >>> gradcheck(lambda x, y: (x * y).tanh(), 0.5, 2.0).ok
     True
     """
     check = _Check(f, args)
-    findings = [finding for i in range(len(check.point)) if (finding := check.of_input(i))]
+    findings = [*check.misused_slopes()] or [*filter(None, map(check.of_input, range(len(check.inputs))))]
     first_of_each = {finding.message.split(":")[0]: finding for finding in reversed(findings)}
-    return Report(list(first_of_each.values())[::-1], f"Compared {len(check.point)} gradients with finite differences.")
+    summary = (
+        f"Compared {len(check.inputs) - len(check.skipped)} of {len(check.inputs)} gradients with finite differences."
+    )
+    skipped = f" Not {check.skipped[0]}, which is at the edge of a domain or a branch." if check.skipped else ""
+    return Report(list(first_of_each.values())[::-1], summary + skipped)
 
 
 @dataclass
@@ -49,11 +55,14 @@ class _Check:
             for i, arg in enumerate(self._args)
             for j in range(len(arg))
         ]
-        self.point = [real(x.data if isinstance(x, Value) else x, "Each argument") for arg in self._args for x in arg]
-        if not self.point:
+        self.inputs = [_as_leaf(x) for arg in self._args for x in arg]
+        if not self.inputs:
             raise ValueError("gradcheck needs the point at which to check, as in gradcheck(f, 0.5, [1.0, 2.0]).")
-        self.inputs, self.nodes = self._run(self.point)
-        with closures.grads_kept(ancestry(self.nodes[-1:])):
+        self.skipped: list[str] = []
+        self.nodes = self._run()
+        with closures.grads_kept(ancestry([self.nodes[-1], *self.inputs])):
+            for node in self.inputs:
+                node.grad = 0.0
             engine._pass_back(engine._start_pass(self.nodes[-1]))
             self.gradients = [node.grad for node in self.inputs]
         self.edges: dict[Value, list[tuple[Any, float]]] = {
@@ -66,41 +75,60 @@ class _Check:
             inherited = sum(abs(slope) * self.noise.get(source, 0.0) for source, slope in self.edges.get(node, ()))
             self.noise[node] = _ROUNDING * abs(node.data) + (inherited if math.isfinite(inherited) else 0.0)
 
-    def _run(self, point: list[float]) -> tuple[list[Value], list[Value]]:
-        """The input nodes, and the nodes of this run that lead to the result, which comes last."""
-        inputs = [Value(x) for x in point]
-        supply = iter(inputs)
+    def _run(self) -> list[Value]:
+        """The nodes that a new call makes on the way to its result, which comes last."""
+        start, supply = Value(0.0)._stamp, iter(self.inputs)
         args = [[next(supply) for _ in arg] if many else next(supply) for arg, many in zip(self._args, self._is_list)]
         result = self._f(*args)
         if not isinstance(result, Value):
             raise TypeError(f"gradcheck needs a function that gives one Value, but it gave {result!r:.60}.")
-        return inputs, ancestry([result], inputs[0]._stamp) or [result]
+        return ancestry([IDENTITY(result)], start)
+
+    def misused_slopes(self) -> Iterator[Finding]:
+        """A closure does the chain rule itself, and may get that wrong even with the right slopes."""
+        for node in self.nodes:
+            if node._rule is not None and type(node._rule) is not Op and (mistake := _chain_rule_mistake(node)):
+                yield Finding(mistake[0], f"The _backward of {node._op!r} is wrong: {mistake[1]}.")
 
     def of_input(self, i: int) -> Finding | None:
-        """Try ever larger steps, until rounding no longer hides whether the gradient is right."""
+        """Try ever larger steps. Tiny ones drown in rounding, so any one that bears the gradient out is enough."""
         root, claimed = len(self.nodes) - 1, self.gradients[i]
-        for small, large in pairwise(self._nudges(i)):
-            measured = self._contradiction(root, claimed, small, large)
-            if measured is not None:
-                return self._blame(i, small, large, measured)
+        against: list[tuple[_Nudge, _Nudge, float]] = []
+        large, pairs = None, pairwise(self._nudges(i))
+        for small, large in pairs:
+            low, high = self._bounds(root, small)
             if self.noise[self.nodes[root]] / small.step < _TOLERANCE * abs(claimed):
-                low, high = self._bounds(root, small)
-                if low <= claimed <= high:
-                    break
-        return None
+                near = math.isclose(sum(self._sides(root, small)) / 2, claimed, rel_tol=10 * _TOLERANCE)
+                if near or (low <= claimed <= high and not against):
+                    return None
+            if (measured := self._contradiction(root, claimed, small, large)) is not None:
+                against.append((small, large, measured))
+        if large is None:
+            self.skipped.append(self.names[i])
+        elif against and against[-1][1] is not large:  # a result that did not move at all was only rounded
+            against = [each for each in against if each[2] != 0.0]
+        return self._blame(i, *against[len(against) // 2]) if against else None
 
     def _nudges(self, i: int) -> Iterator[_Nudge]:
-        x = self.point[i]
+        x = float(self.inputs[i].data)
         step = 2.0 ** math.frexp(abs(x) * 1e-11 or 1e-24)[1]
         while step < 0.1 * max(abs(x), 1.0):
             try:
-                sides = [self._run([*self.point[:i], x + move, *self.point[i + 1 :]])[1] for move in (-step, step)]
+                sides = [self._numbers_at(self.inputs[i], x + move) for move in (-step, step)]
             except (ValueError, ArithmeticError):
                 return  # the step has left the function's domain
             if any(len(side) != len(self.nodes) for side in sides):
                 return  # it has crossed a branch
-            yield _Nudge(step, *[[node.data for node in side] for side in sides])
+            yield _Nudge(step, *sides)
             step *= 8
+
+    def _numbers_at(self, leaf: Value, number: float) -> list[float]:
+        """The leaf itself is moved, and put back, since `f` may reach it through a model."""
+        kept, leaf.data = leaf.data, number
+        try:
+            return [node.data for node in self._run()]
+        finally:
+            leaf.data = kept
 
     def _sides(self, k: int, nudge: _Nudge) -> tuple[float, float]:
         middle = self.nodes[k].data
@@ -136,8 +164,6 @@ class _Check:
                 numbers = f"its {what} comes out as {claimed / per:.6g}, but finite differences give {found / per:.6g}"
                 at = ", ".join(f"{x:.6g}" for x in node._operands()[1][:6])
                 return Finding("wrong-slope", f"The rule of {node._op!r} is wrong: at {at} {numbers}. {whole}")
-            if node._rule is not None and type(node._rule) is not Op and (mistake := _chain_rule_mistake(node)):
-                return Finding(mistake[0], f"The _backward of {node._op!r} is wrong: {mistake[1]}. {whole}")
             if self._is_kink(k, small, large):
                 return None  # from here on, two one-sided slopes may add up to anything
         return Finding("wrong-gradient", whole)
@@ -148,9 +174,16 @@ class _Check:
         return near > 2 * self.noise[self.nodes[k]] / small.step and far < 4 * near
 
 
+def _as_leaf(x: Any) -> Value:
+    if isinstance(x, Value):
+        return x if x._rule is None else Value(x.data)
+    return Value(real(x, "Each number in an argument"))
+
+
 def _chain_rule_mistake(node: Value) -> tuple[str, str] | None:
-    """The slopes of this closure are right. Does it also use them in the right way?"""
     once, thrice, on_top = (closures.probe(node, *case) for case in ((1.0, 0.0), (3.0, 0.0), (1.0, 1.0)))
+    if not all(map(math.isfinite, once)):
+        return None
     if not all(math.isclose(3 * a, b) for a, b in zip(once, thrice)):
         return "ignores-incoming", "it must multiply its slope by out.grad"
     if not all(math.isclose(a + 1, b, abs_tol=1e-12) for a, b in zip(once, on_top)):

@@ -16,7 +16,7 @@ def diagram(scene: Scene, with_gradients: bool, for_player: bool = False) -> Pic
     key = ["On each arrow: the local slope."] if any(arrow.slope is not None for arrow in scene.arrows) else []
     key += ["Gradients: blue is positive, orange is negative."] if with_gradients else []
     caption = [] if for_player else [*notes, " ".join(key)]
-    dot = new_graph(caption, rankdir=scene.direction(), nodesep="0.16", ranksep="0.22")
+    dot = new_graph(caption, rankdir=scene.direction(), nodesep="0.16", ranksep="0.26")
     largest = colours.largest_finite([grad for box in scene.boxes for grad in box.grads])
     for box in scene.boxes:
         if box.kind == "constant":
@@ -28,12 +28,8 @@ def diagram(scene: Scene, with_gradients: bool, for_player: bool = False) -> Pic
         label = None if arrow.slope is None else f"<{literal(f' ×{factor(arrow.slope)} ')}>"
         alarm = {} if arrow.slope is None or math.isfinite(arrow.slope) else {"color": ALARM, "fontcolor": ALARM}
         dot.edge(arrow.tail.id, arrow.head.id, label, id=arrow.id, **alarm)
-    return Picture(
-        dot.source,
-        "\n".join(
-            [_as_text(box, with_gradients) for box in reversed(scene.boxes) if box.data or box.kind == "group"] + notes
-        ),
-    )
+    lines = [_as_text(box, with_gradients) for box in reversed(scene.boxes) if box.kind != "constant"]
+    return Picture(dot.source, "\n".join(lines + notes))
 
 
 def numbers_line(word: str, numbers: list[float]) -> str:
@@ -42,7 +38,7 @@ def numbers_line(word: str, numbers: list[float]) -> str:
         return f"{word} {broken[0]} (!)"
     if len(numbers) == 1:
         return f"{word} {show(numbers[0])}"
-    return f"{word} {min(numbers):.2g}…{max(numbers):.2g}"
+    return f"{word} {min(numbers):.2g} to {max(numbers):.2g}"
 
 
 def gradient_tint(grads: list[float], largest: float) -> str:
@@ -62,11 +58,11 @@ def _table(box: Box, largest: float | None, roomy: bool) -> str:
         rows.append(row(f'<FONT COLOR="{ALARM}" POINT-SIZE="10">now {show(box.now)}</FONT>', head))
     if box.data:
         finite = all(map(math.isfinite, box.data))
-        room = f' WIDTH="{108 if len(box.data) == 1 else 140}"' if roomy else ""  # the player rewrites these lines
+        room = f' WIDTH="{108 if len(box.data) == 1 else 170}"' if roomy else ""  # the player rewrites these lines
         rows.append(row(numbers_line("data", box.data), PAPER if finite else colours.tint(math.nan, 1.0), room))
         if largest is not None:
             rows.append(row(numbers_line("grad", box.grads), gradient_tint(box.grads, largest)))
-    frame = f'BORDER="1" COLOR="{INK if box.kind == "result" else LINE}" CELLBORDER="0" CELLSPACING="0" CELLPADDING="2"'
+    frame = f'BORDER="1" COLOR="{INK if box.kind == "result" else LINE}" CELLBORDER="0" CELLSPACING="0" CELLPADDING="3"'
     return f"<<TABLE {frame}>{''.join(rows)}</TABLE>>"
 
 

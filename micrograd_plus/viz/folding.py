@@ -21,6 +21,7 @@ class Group:
     about: str = ""
     outputs: list[Value] = field(default_factory=list)
     kind: str = "group"
+    shows_row: bool = False  # whether the plain numbers that it reads get a box
 
 
 @dataclass
@@ -53,9 +54,9 @@ def _by_network(graph: Graph, whole_layers: bool) -> Folding:
         place = graph.names.neuron(sums[0]._a[-1])
         kind = "linear" if outputs[0] is sums[0] else outputs[0]._op
         if whole_layers:
-            group = Group(place.rpartition(".")[0] or "layer", f"{len(sums)} × {kind}", outputs)
+            group = Group(place.rpartition(".")[0] or "layer", f"{len(sums)} × {kind}", outputs, shows_row=True)
         else:
-            group = Group(place or "neuron", kind, outputs)
+            group = Group(place or "neuron", kind, outputs, shows_row=True)
         folding.groups.update(dict.fromkeys(sums + outputs, group))
     used_elsewhere = {source for node in graph.nodes if node not in folding.groups for source in node._prev}
     folding.hidden = graph.names.parameters - used_elsewhere if members else set()
@@ -74,8 +75,7 @@ def by_row(graph: Graph) -> Folding:
     sums, folding = _sums(graph, _uses(graph)), Folding()
     leaves, inner = Group("", kind="parameter"), Group("shared nodes")
     claims: dict[Value, Any] = {graph.root: None}  # None: shown as itself
-    word = "row" if any(map(is_weighted_sum, graph.nodes)) or graph.names.parameters else "term"
-    rows: list[Group] = []
+    parts: list[tuple[int, list[Group]]] = []  # for each sum, how many terms it has and their boxes
 
     def claim(node: Value, group: Group | None) -> None:
         if claims.setdefault(node, group) is not group:
@@ -87,23 +87,27 @@ def by_row(graph: Graph) -> Folding:
         if claims[node] is None and node in sums:
             terms, chain = sums[node]
             folding.groups.update(dict.fromkeys(chain, _sum_box(graph, node, terms)))
-            rest = Group(f"{len(terms) - _TERMS_SHOWN + 1:,} more {word}s")
+            simple = all(source._rule is None for term in terms for source in term._prev)  # as in sum(p * p ...)
+            alone = [] if simple else terms if len(terms) == _TERMS_SHOWN else terms[: _TERMS_SHOWN - 1]
+            parts.append((len(terms), [*[Group("", outputs=[term]) for term in alone], Group("")]))
             for i, term in enumerate(terms):
-                alone = i < _TERMS_SHOWN - 1 or len(terms) == _TERMS_SHOWN
-                rows.append(Group(f"{word} {i}", outputs=[term]) if alone else rest)
-                claim(term, rows[-1])
+                claim(term, parts[-1][1][min(i, len(alone))])
         else:
             for source in node._prev:
                 claim(source, claims[node])
             if claims[node] is not None:
                 folding.groups[node] = claims[node]
-    sizes = Counter(folding.groups.values())
-    for group in [*set(rows), inner]:
+    word, sizes = "row" if graph.names.parameters else "term", Counter(folding.groups.values())
+    for terms_in_all, (*first, rest) in parts:
+        for i, group in enumerate(first):
+            group.title = f"{word} {i}"
+        rest.title = f"{terms_in_all - len(first):,} {f'more {word}s' if first else 'terms'}"
+    for group in [inner, *[group for _, groups in parts for group in groups]]:
         group.about = counted(sizes[group], "node")
     leaves.outputs = [node for node, group in folding.groups.items() if group is leaves]
     leaves.title = counted(sizes[leaves], "parameter" if word == "row" else "shared input")
-    if rows:
-        folding.note = f"Folded: each grey box holds all that only one {word} uses. To see inside, draw one {word}."
+    if parts:
+        folding.note = f"Folded: each grey box holds all that only its {word}s use. To see inside, draw one {word}."
     return folding
 
 

@@ -38,7 +38,7 @@ class _Drawing:
         self.sizes, self.is_perceptron = sizes, is_perceptron
         self.shown = [min(size, _MOST_CIRCLES) for size in sizes]
         self.roomy = max(self.shown) <= 8
-        self.across, self.down = min(2.4, 9.0 / len(sizes)), 0.85 if self.roomy else 0.36
+        self.across, self.down = min(2.4, 9.0 / len(sizes)), 1.0 if self.roomy else 0.36
         inside = [f"In each circle: the {'threshold' if is_perceptron else 'bias'}."] if self.roomy else []
         cut = [f"Only the first {_MOST_COLUMNS - 1} layers are shown."] if len(sizes) == _MOST_COLUMNS else []
         caption = ["Weights: blue is positive, orange is negative, wider is larger.", *inside, *cut]
@@ -78,7 +78,7 @@ class _Drawing:
             if labelled:  # nearer to the side with more circles, where the lines are further apart
                 along = 0.72 if self.shown[column + 1] > self.shown[column] else 0.3
                 height = (1 - along) * self._height(column, i) + along * self._height(column + 1, j)
-                self._words(f"weight{column}_{i}_{j}", f"{weight:.3g}", column + along, height, colours.INK)
+                self._words(f"weight{column}_{i}_{j}", f" {weight:+.3g} ", column + along, height, colours.INK)
 
     def _height(self, column: int, i: int) -> float:
         return ((self.shown[column] - 1) / 2 - i) * self.down

@@ -5,6 +5,7 @@ const svg = document.querySelector("svg");
 const firstBackward = frames.findIndex((frame) => frame.title === "Backward: the start");
 let position = 0;
 let timer = null;
+let following = true;
 
 // The last two lines of a box are its data and its grad. Each comes right after its background.
 const lines = new Map();
@@ -38,7 +39,8 @@ function show(wanted) {
   byId("counter").textContent = `${position + 1} / ${frames.length}`;
   byId("previous").disabled = position === 0;
   byId("next").disabled = position === frames.length - 1;
-  if (frame.box) bringIntoView(byId(frame.box));
+  if (frame.box) bringIntoView([frame.box, ...frame.arrows].map(byId));
+  else if (following) Object.assign(view, whole);
   if (position === frames.length - 1) pause();
 }
 
@@ -79,27 +81,43 @@ function pan(dx, dy) {
   view.y -= dy / scale;
 }
 
-function bringIntoView(box) {
-  const inner = box.getBoundingClientRect();
+// A large graph starts out whole and tiny. Until the reader zooms, we move in close enough to read.
+function bringIntoView([box, ...arrows]) {
+  if (following && svg.getScreenCTM().a < 0.8) zoom(0.95 / svg.getScreenCTM().a);
+  if (view.width >= whole.width) return;
   const outer = svg.getBoundingClientRect();
-  if (inner.left < outer.left || inner.right > outer.right || inner.top < outer.top || inner.bottom > outer.bottom) {
-    pan((outer.left + outer.right - inner.left - inner.right) / 2, (outer.top + outer.bottom - inner.top - inner.bottom) / 2);
+  const shift = (low, high, from, to) => Math.max(0, from + 10 - low) || Math.min(0, to - 10 - high);
+  for (const part of [...arrows, box]) {
+    const inner = part.getBoundingClientRect();
+    const reach = part === box ? 0 : 130; // room for the box at the arrow's other end
+    pan(
+      shift(inner.left - reach, inner.right, outer.left, outer.right),
+      shift(inner.top - reach / 3, inner.bottom + reach / 3, outer.top, outer.bottom),
+    );
   }
+}
+
+function zoomByHand(by, about) {
+  following = false;
+  zoom(by, about);
 }
 
 byId("previous").onclick = () => go(position - 1);
 byId("next").onclick = () => go(position + 1);
 byId("autoplay").onclick = toggleAutoplay;
 byId("slider").oninput = (event) => go(Number(event.target.value));
-byId("zoom-in").onclick = () => zoom(1.3);
-byId("zoom-out").onclick = () => zoom(1 / 1.3);
-byId("fit").onclick = () => Object.assign(view, whole);
+byId("zoom-in").onclick = () => zoomByHand(1.3);
+byId("zoom-out").onclick = () => zoomByHand(1 / 1.3);
+byId("fit").onclick = () => {
+  following = false;
+  Object.assign(view, whole);
+};
 svg.onpointerdown = (event) => svg.setPointerCapture(event.pointerId);
 svg.onpointermove = (event) => event.buttons && pan(event.movementX, event.movementY);
 svg.onwheel = (event) => {
   if (!event.ctrlKey && !event.metaKey) return; // the plain wheel must go on scrolling the notebook
   event.preventDefault();
-  zoom(event.deltaY < 0 ? 1.15 : 1 / 1.15, inPicture(event.clientX, event.clientY));
+  zoomByHand(event.deltaY < 0 ? 1.15 : 1 / 1.15, inPicture(event.clientX, event.clientY));
 };
 document.onkeydown = (event) => {
   const target = { ArrowLeft: position - 1, ArrowRight: position + 1, Home: 0, End: frames.length - 1 }[event.key];

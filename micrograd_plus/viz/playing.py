@@ -5,6 +5,7 @@ import json
 import os
 import re
 import secrets
+from collections.abc import Sequence
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
@@ -22,8 +23,10 @@ from .pictures import Picture
 from .scenes import Box, Scene, scene_of
 
 MAX_NODES = 1500
+_MOST_UNFOLDED = 100  # more than `draw` takes, since the player follows the current node
 
 Frame = dict[str, Any]
+Change = tuple[str, str, str, str]  # a box, its line "data" or "grad", the new text, and the new background
 
 
 def play(root: Value, *, fold: str | None = None, open_sums: bool = False) -> "Player":
@@ -45,10 +48,9 @@ def play(root: Value, *, fold: str | None = None, open_sums: bool = False) -> "P
     with closures.grads_kept(graph.nodes):
         for node in graph.nodes:
             node.grad = 0.0
-        scene = scene_of(graph, fold, None, open_sums)
+        scene = scene_of(graph, fold or ("none" if len(graph.nodes) <= _MOST_UNFOLDED else None), None, open_sums)
         frames = _Director(scene).frames()
-        # The still picture shows the end of the pass.
-        still = diagram(Scene(graph, scene.folding, open_sums), with_gradients=True)
+        still = diagram(scene_of(graph, fold, None, open_sums), with_gradients=True)  # the end of the pass
     return Player(frames, diagram(scene, with_gradients=True, for_player=True), still)
 
 
@@ -62,56 +64,56 @@ class _Director:
     def frames(self) -> list[Frame]:
         graph, root = self.graph, self.names[self.graph.root]
         leaves = [node for node in graph.nodes if node._rule is None]
-        given = ", ".join(f"{self.names[node]} = {show(graph.number(node))}" for node in leaves[:8])
-        intro = [given + (", …" if leaves[8:] else ""), self.scene.folding.note, graph.change_note()]
-        frames = [self._frame("The inputs", "\n".join(filter(None, intro)), None, data=leaves)]
+        given = _listed([f"{self.names[node]} = {show(graph.number(node))}" for node in leaves])
+        intro = "\n".join(filter(None, [given, self.scene.folding.note, graph.change_note()]))
+        frames = [self._frame("The inputs", intro, None, self._data(leaves))]
         frames += [self._forward(node) for node in graph.nodes if node._rule is not None]
+
         order = engine._start_pass(graph.root)
-        start = (
-            f"{root}.grad = 1, because a nudge to {root} changes {root} by just as much.\nEvery other grad starts at 0."
-        )
-        frames.append(self._frame("Backward: the start", start, graph.root, grads=graph.nodes))
+        start = f"{root}.grad = 1: a nudge to it changes it by just as much.\nEvery other grad starts at 0."
+        products = [self._grad(box, [0.0]) for boxes in self.scene.products.values() for box in boxes]
+        frames.append(self._frame("Backward: the start", start, graph.root, self._grads(graph.nodes) + products))
         frames[-1]["arrows"] = []
-        for node in order:
-            step = take_step(graph, node)
-            frames.append(self._frame(f"Backward: {self.names[node]}", str(step), node, grads=[node, *node._prev]))
-        results = ", ".join(f"{self.names[node]}.grad = {show(node.grad)}" for node in leaves[:8])
+        frames += map(self._backward, order)
+
+        results = _listed([f"{self.names[node]}.grad = {show(node.grad)}" for node in leaves])
         ending = f"Each grad says how fast {root} changes when that number is nudged.\n{results}"
-        return [*frames, self._frame("Done", ending + (", …" if leaves[8:] else ""), None)]
+        return [*frames, self._frame("Done", ending, None, [])]
 
     def _forward(self, node: Value) -> Frame:
-        steps = [self.names[node], formula(node, self.names.__getitem__), formula(node), show(node._out)]
-        return self._frame(
-            f"Forward: {steps[0]}", "\n  = ".join(steps).replace("\n  =", " =", 1) + made_at(node), node, data=[node]
-        )
+        name = self.names[node]
+        text = f"{name} = {formula(node, self.names.__getitem__)}{made_at(node)}\n  = {formula(node)}"
+        return self._frame(f"Forward: {name}", f"{text}\n  = {show(node._out)}", node, self._data([node]))
 
-    def _frame(self, title: str, text: str, node: Value | None, data: Any = (), grads: Any = ()) -> Frame:
-        scene, changes = self.scene, list[list[str]]()
-        for box, outputs in self._boxes(data):
-            if outputs[-1] in data:
-                changes.append([box.id, "data", numbers_line("data", box.data), ""])
-        for box, outputs in self._boxes(grads):
-            changes.append(self._gradient(box, [each.grad for each in outputs]))
-        for product in scene.products.get(node, ()) if data else ():
-            changes.append([product.id, "data", numbers_line("data", product.data), ""])
-        for z in grads:  # an opened sum's products get their gradient when the sum passes it on
-            if z is node or title.endswith("start"):
-                changes += [
-                    self._gradient(box, [0.0 if title.endswith("start") else z.grad])
-                    for box in scene.products.get(z, ())
-                ]
-        box_now, arrows = (scene.box_of.get(node), scene.arrows_of.get(node, ())) if node else (None, ())
-        lit = {"box": box_now and box_now.id, "arrows": [arrow.id for arrow in arrows]}
-        return {"title": title, "text": text, **lit, "changes": changes}
+    def _backward(self, node: Value) -> Frame:
+        text = str(take_step(self.graph, node))
+        products = [self._grad(box, [node.grad]) for box in self.scene.products.get(node, ())]
+        return self._frame(f"Backward: {self.names[node]}", text, node, self._grads(node._prev) + products)
 
-    def _gradient(self, box: Box, grads: list[float]) -> list[str]:
-        return [box.id, "grad", numbers_line("grad", grads), gradient_tint(grads, self.largest)]
+    def _frame(self, title: str, text: str, node: Any, changes: list[Change]) -> Frame:
+        box, arrows = self.scene.box_of.get(node), [arrow.id for arrow in self.scene.arrows_of.get(node, ())]
+        return {"title": title, "text": text, "box": box and box.id, "arrows": arrows, "changes": changes}
 
-    def _boxes(self, nodes: Any) -> list[tuple[Box, list[Value]]]:
-        """The boxes that show these nodes, each with all the nodes whose numbers it shows."""
+    def _data(self, nodes: Sequence[Value]) -> list[Change]:
+        boxes = [box for box, shown in self._boxes(nodes) if shown[-1] in nodes]
+        boxes += [box for node in nodes for box in self.scene.products.get(node, ())]
+        return [(box.id, "data", numbers_line("data", box.data), "") for box in boxes]
+
+    def _grads(self, nodes: Sequence[Value]) -> list[Change]:
+        return [self._grad(box, [node.grad for node in shown]) for box, shown in self._boxes(nodes)]
+
+    def _grad(self, box: Box, grads: list[float]) -> Change:
+        return box.id, "grad", numbers_line("grad", grads), gradient_tint(grads, self.largest)
+
+    def _boxes(self, nodes: Sequence[Value]) -> list[tuple[Box, list[Value]]]:
+        """The boxes of these nodes, each with all the nodes whose numbers it shows."""
         groups, box_of = self.scene.folding.groups, self.scene.box_of
-        found = {box_of[n]: groups[n].outputs if n in groups else [n] for n in nodes if n in box_of}
-        return [(box, outputs) for box, outputs in found.items() if outputs]
+        found = {box_of[node]: groups[node].outputs if node in groups else [node] for node in nodes if node in box_of}
+        return [(box, shown) for box, shown in found.items() if shown]
+
+
+def _listed(items: list[str]) -> str:
+    return ", ".join(items[:6] + ["…"] * (len(items) > 6))
 
 
 class Player:
@@ -152,4 +154,5 @@ class Player:
             f'<iframe sandbox="allow-scripts" title="Backpropagation, step by step" srcdoc="{html.escape(self.html)}" '
             f'style="width:100%;height:{pixels}px;border:0"></iframe>'
         )
-        return f"<div><style>.{name}{{display:none!important}}</style>{frame}{self._still.as_image(f'class={name!r} ')}</div>"
+        still = self._still.as_image(f'class="{name}" ')
+        return f"<div><style>.{name}{{display:none!important}}</style>{frame}{still}</div>"

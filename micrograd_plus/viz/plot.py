@@ -24,7 +24,7 @@ def loss(history: Any, *, ax: Any = None) -> Any:
     >>> loss([4.0, 2.0, 1.0]).get_xlabel()
     'epoch'
     """
-    ax, everything = _axes(ax), []
+    ax, everything = _axes(ax), list[float]()
     for i, (name, run) in enumerate((history if isinstance(history, Mapping) else {"": history}).items()):
         curves = {"training": getattr(run, "loss", run), "validation": getattr(run, "val_loss", [])}
         for j, (part, curve) in enumerate(curves.items()):
@@ -133,7 +133,7 @@ def descent(f: Callable[..., Any], paths: Any, *, ax: Any = None) -> Any:
     for i, (name, path) in enumerate(named.items()):
         ax.plot(*zip(*path), "o-", color=_colour(i), markersize=3, linewidth=1.2, label=_plain(name) or None)
         ax.plot(*path[0], "o", color=colours.INK, markerfacecolor="white", label=None if i else "start")
-    names = getattr(getattr(f, "__code__", None), "co_varnames", ()) + ("a", "b")
+    names = [*getattr(getattr(f, "__code__", None), "co_varnames", ()), "a", "b"]
     return _finished(ax, xlabel=names[0], ylabel="loss" if len(sides) == 1 else names[1])
 
 

@@ -13,7 +13,7 @@ from ..tutor.notation import formula, show
 from .folding import FOLDINGS, Folding, Group, around
 
 MAX_BOXES, MAX_ARROWS = 400, 800
-_READABLE_BOXES, _READABLE_WIDTH = 36, 900  # in points; at 900 pixels, the text is then 11 pixels high
+_READABLE_BOXES, _READABLE_WIDTH = 40, 900  # in points; at 900 pixels, the text is then 11 pixels high
 _LONGEST_FORMULA = 22
 
 
@@ -83,7 +83,7 @@ class Scene:
         for box in self.boxes:
             columns[rank[box]] = max(columns.get(rank[box], 0.0), box.width())
             rows[rank[box]] += int(box.width()) + 14
-        gap = 65 if any(arrow.slope is not None for arrow in self.arrows) else 25
+        gap = 55 if any(arrow.slope is not None for arrow in self.arrows) else 25
         return sum(columns.values()) + gap * (len(columns) - 1), max(rows.values())
 
     def _box(self, *fields: Any) -> Box:
@@ -103,7 +103,7 @@ class Scene:
         if node._rule is None:
             kind = about = "parameter" if node in graph.names.parameters else "input"
         else:
-            kind, about = "result", _short_formula(node, graph)
+            kind, about = "result", self._formula(node)
         now = node.data if differ(number, node.data) else None
         box = self.box_of[node] = self._box(kind, self._title(node), about, [number], [node.grad], now)
         if node._rule is None:
@@ -116,6 +116,20 @@ class Scene:
         self.arrows_of[node] = [self._arrow(tail, box, slope) for tail, slope in zip(tails, slopes) if tail]
         if left_out := len(self.folding.hidden.intersection(node._prev)):
             self._arrow(self._box("constant", f"{left_out:,} hidden"), box)
+
+    def _formula(self, node: Value) -> str:
+        """With the names that are on the boxes if those are short enough, else with numbers."""
+
+        def name_of(source: Value) -> str:
+            group = self.folding.groups.get(source)
+            if group is None:
+                return self.graph.names[source] if source.label else self.graph.names[source].rpartition(".")[2]
+            return group.title if group.outputs == [source] else show(self.graph.number(source))
+
+        for text in (formula(node, name_of), formula(node)):
+            if len(text) <= _LONGEST_FORMULA and (node._rule is not ops.DOT or len(node._a) < 4):
+                return f"= {text}"
+        return "weighted sum" if node._rule is ops.DOT else f"op: {node._op or 'custom'}"
 
     def _title(self, node: Value) -> str:
         """A place in a model takes two lines, or every box would be as wide as three."""
@@ -150,6 +164,13 @@ class Scene:
         arrows += [self._arrow(tail, box, onward[-1]) for tail in tails[2 * n :] if tail]
         self.arrows_of[node] = arrows
 
+    def _row(self, z: Value) -> Box:
+        """The plain numbers that a first layer reads, in one box."""
+        if id(z._b) not in self._shared:
+            numbers = list(map(show, z._x[len(z._b) : -1]))
+            self._shared[id(z._b)] = self._box("constant", f"[{', '.join(numbers[:3] + ['…'] * (len(numbers) > 3))}]")
+        return self._shared[id(z._b)]  # type: ignore[no-any-return]
+
     def _add_to_group(self, node: Value, group: Group) -> None:
         if group not in self._shared:
             data, grads = [self.graph.number(each) for each in group.outputs], [each.grad for each in group.outputs]
@@ -157,7 +178,8 @@ class Scene:
             self._shared[group] = self._box(group.kind, title, group.about, data, grads)
         box = self.box_of[node] = self._shared[group]
         self.arrows_of[node] = []
-        for tail in dict.fromkeys(map(self.box_of.get, node._prev)):
+        row = [self._row(node)] if group.shows_row and is_weighted_sum(node) and not any(node._b) else []
+        for tail in dict.fromkeys([*row, *map(self.box_of.get, node._prev)]):
             if tail and tail is not box:
                 if (tail, box) not in self._shared:
                     self._shared[tail, box] = self._arrow(tail, box)
@@ -180,10 +202,3 @@ def scene_of(graph: Graph, fold: str | None, focus: Value | None, open_sums: boo
         if open_sums or scene.is_readable() or len(scene.boxes) <= 16:
             return scene
     return Scene(graph, around(graph, graph.root, 12))
-
-
-def _short_formula(node: Value, graph: Graph) -> str:
-    for name_of in (graph.names.__getitem__, lambda each: graph.names[each].rpartition(".")[2]):
-        if len(text := formula(node, name_of)) <= _LONGEST_FORMULA:
-            return f"= {text}"
-    return "weighted sum" if node._rule is ops.DOT else f"op: {node._op or 'custom'}"

@@ -145,3 +145,9 @@ def test_an_op_with_first_derivatives_only_says_so(op, advice):
         grad(grad(op))(2)
     with pytest.raises(NotImplementedError):
         grad(op)(Value(2)).backward()
+
+
+def test_an_array_stays_an_array_and_containers_may_nest():
+    assert numbers(value_and_grad(lambda v: ((2 * v) ** 2).sum())(np.array([1.0, 2.0]))) == (20, [8, 16])
+    found = grad(lambda p: p["w"][0][1] * p["b"])({"w": [[1, 2]], "b": 3})
+    assert (numbers(found["w"]), found["b"].data) == ([[0, 3]], 2)

@@ -137,7 +137,8 @@ def test_several_outputs_keywords_and_methods():
 
 def test_a_new_shape_is_traced_anew_and_the_cache_is_bounded():
     compiled = jit(total)
-    assert [compiled([1.0] * n).data for n in range(1, 100)] == list(range(1, 100))
+    with pytest.warns(NotCompiledWarning, match="new trace"):
+        assert [compiled([1.0] * n).data for n in range(1, 100)] == list(range(1, 100))
     assert len(compiled._entries) <= jitted.MAX_TRACES
 
 

@@ -1,5 +1,8 @@
 """A trace never gives a stale answer."""
 
+import argparse
+import collections
+import enum
 import itertools
 import linecache
 import math
@@ -196,3 +199,86 @@ def test_a_subclass_whose_call_draws_or_branches():
 
     for model in (Dropout(), Clipped(1)):
         assert run_both(model, [(1.0, float(x)) for x in range(6)])
+
+
+@pytest.mark.parametrize(
+    ("f", "calls"),
+    [
+        (lambda x: W * (x / 255 if isinstance(x, int) else x), [0, 255]),
+        (lambda x: W * (x if isinstance(x, Value) else max(x, 0.0)), [1.0, -2.0]),
+        (lambda x: W * 1 + (x * x if x.label != "b" else 0), [Value(0, label="b"), Value(3, label="b"), Value(2)]),
+        (lambda x: W * 1 + (x * x if x is not W else 0), [Value(0), W]),
+    ],
+)
+def test_code_that_could_tell_an_argument_from_its_stand_in(f, calls):
+    run_both(f, [(2.0, x) for x in calls])
+
+
+def test_a_leaf_that_is_given_back_keeps_its_gradient():
+    with pytest.warns(NotCompiledWarning, match="leaf"):
+        out, x = jit(lambda number: ((x := Value(number)) * 3, x))(1.0)
+    out.backward()
+    assert x.grad == 3
+
+
+def test_a_function_that_always_needs_a_new_trace_says_so():
+    rows = [float(i) for i in range(100)]
+    (warning,) = run_both(lambda i: W * rows[i], [(1.0, i) for i in range(100)])
+    assert "new trace" in str(warning.message)
+
+
+class Mode(enum.Enum):
+    ON = 1
+
+
+@dataclass(frozen=True)
+class Frozen:
+    gain: float = 2.0
+
+
+Pair = collections.namedtuple("Pair", "w b")
+CONFIGS = Frozen(), Pair(2.0, 3.0), argparse.Namespace(gain=2.0), Mode.ON, np.array([1.0, 2.0])
+
+
+@pytest.mark.parametrize(
+    ("f", "arguments"),
+    [
+        (lambda x: W * x * CONFIGS[0].gain * CONFIGS[1].b * CONFIGS[2].gain * (CONFIGS[3] == Mode.ON), [1.0, 2.0]),
+        (lambda x: W * np.dot(CONFIGS[4], x), [np.array([1.0, 2.0]), np.array([3.0, 5.0])]),
+        (lambda p: W * p.w + p.b, [Pair(1.0, 2.0), Pair(3.0, 4.0)]),
+        (lambda x: W * Doubling.extra * isinstance(x, Doubling) + x, [1.0, 2.0]),
+        (lambda flag: W * 2 if flag else W * 3, [np.True_, np.False_]),
+    ],
+)
+def test_ordinary_code_compiles(f, arguments):
+    assert not run_both(f, [(2.0, each) for each in arguments])
+
+
+def test_only_the_int_that_is_an_index_is_frozen():
+    f = jit(lambda row, y: [W * row[0], W * row[1]][y])
+    assert {f([i, i + 1], i % 2)._op for i in range(100)} == {"lambda"}
+
+
+def test_changes_to_classes_code_and_arrays(monkeypatch):
+    class Base:
+        gain = 1.0
+
+    class Child(Base):
+        def __call__(self, x, shift=0.0):
+            return W * x * self.gain + shift
+
+    model, table, options = Child(), np.ones(2), types.SimpleNamespace()
+
+    def f(x):
+        return helper(model(x, **options.__dict__)) * table[1]
+
+    compiled = jit(f)
+    for change in [
+        lambda: None,
+        lambda: setattr(Child, "gain", 5.0),
+        lambda: setattr(options, "shift", 2.0),
+        lambda: table.fill(3.0),
+        lambda: monkeypatch.setattr(helper, "__code__", (lambda x: x * x).__code__),
+    ]:
+        change()
+        assert compiled(0.5).data == pytest.approx(f(0.5).data) and compiled(0.5)._op == "f"

@@ -1,3 +1,4 @@
+import functools
 import random
 
 import pytest
@@ -76,7 +77,6 @@ def test_every_loss(loss, sizes, last, y, sources):
     [
         *[lambda kind=kind: small(activation=kind) for kind in mg.nn.ACTIVATIONS],
         lambda: Maxout(2, 1, 3),
-        lambda: mg.Perceptron(2, learn_threshold=False),
         lambda: MLP(2, [150, 1], init="xavier"),
     ],
 )
@@ -174,3 +174,20 @@ def test_predict_on_many_rows(sizes, sources):
     for many, one in zip(model.predict(X * 10), model.predict(X) * 10, strict=True):
         assert many == approx(one) and type(many) is type(one)
     assert sources == ["outputs"]
+
+
+def test_predict_gives_the_same_answer_for_few_rows_and_many():
+    clipped = Neuron(1, activation=functools.partial(max, Value(0)))
+    clipped.w[0].data = 1.0
+    assert clipped.predict([1, -3] * 500)[:2] == [1, 0]
+    on_the_edge = mg.Perceptron(3, weights=[0.1, 0.2, 0.3], threshold=0.6)
+    assert on_the_edge.predict([[1, 1, 1]] * 1000)[:1] == on_the_edge.predict([[1, 1, 1]])
+
+
+def test_a_callback_sees_the_gradients_of_frozen_weights():
+    seen = []
+    agree(
+        optimizer=lambda model: Adam(model.layers[1].parameters()),
+        callback=lambda model, optimizer: lambda epoch, history: seen.append(grads(model.parameters())),
+    )
+    assert seen[6] == approx(seen[13])

@@ -143,3 +143,14 @@ def test_the_progress_bar_shows_in_a_terminal_and_stays_out_of_logs(capsys, monk
     monkeypatch.setattr(sys, "stderr", terminal)
     trained(X, Y, callback=slow, epochs=4)
     assert "4/4" in terminal.getvalue() and "loss=" in terminal.getvalue()
+
+
+def test_only_true_stops():
+    assert len(trained(X, Y, callback=lambda epoch, history: io.StringIO().write("text"))[0]) == 5
+    assert len(trained(X, Y, callback=lambda epoch, history: np.float64(epoch) > 1)[0]) == 2
+
+
+def test_a_hinge_written_with_max():
+    signs = [2 * label - 1 for label in Y]
+    ours = trained(X, signs, loss=lambda p, t: max(0, 1 - p * t), epochs=200)
+    assert ours[0] == approx(trained(X, signs, loss="hinge", epochs=200)[0], abs=1e-9)

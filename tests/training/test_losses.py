@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -68,3 +69,7 @@ def test_cross_entropy_does_not_overflow():
 def test_bad_arguments(loss, prediction, target, words):
     with pytest.raises(ValueError, match=words):
         loss(prediction, target)
+
+
+def test_a_frame_is_read_by_its_cells():
+    assert losses.mse(values(5, 6), pd.DataFrame([5.0, 8.0])).data == 2

@@ -87,3 +87,27 @@ def test_a_cut_graph():
 def test_no_grad_is_touched():
     model, x = MLP(2, [3, 1], activation="tanh"), Value(1)
     assert gradcheck(model, [x, 2]) and not any(grads([x, *model.parameters()]))
+
+
+@pytest.mark.parametrize(
+    ("value", "slope", "points"),
+    [
+        (lambda x: (math.exp(2 * x) - 1) / (math.exp(2 * x) + 1), lambda out, x: 1 - out * out, [0, 1e-4]),
+        (lambda x: math.exp(x) - 1, lambda out, x: out + 1, [0, 1e-9]),
+        (lambda x: 1 - math.cos(x), lambda out, x: math.sin(x), [1e-3, 0]),
+        (lambda x: math.log(1 + math.exp(x)), lambda out, x: 1 / (1 + math.exp(-x)), [-13, -20, -30]),
+    ],
+)
+def test_rounding_inside_a_users_op_is_no_alarm(value, slope, points):
+    assert all(gradcheck(primitive("op", value, slope), x) for x in points)
+
+
+def test_parameters_that_the_function_reaches_through_its_model():
+    model = MLP(2, [3, 1], activation=bad_cube)
+    before = [p.data for p in model.parameters()]
+    assert "'cube'" in gradcheck(lambda ps: model([1, 2]), model.parameters()).findings[0].message
+    assert [p.data for p in model.parameters()] == before
+
+
+def test_what_could_not_be_checked_is_not_counted():
+    assert "1 of 2" in gradcheck(lambda x, y: x.sqrt() + y, 0, 1).summary
