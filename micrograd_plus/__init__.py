@@ -17,6 +17,8 @@ from .perceptron import Perceptron
 from .training import datasets, losses
 from .training.fitting import DivergenceError, History, fit
 from .training.optimizers import SGD, Adam, AdamW, RMSprop
+from .training.pytorch import from_torch, to_torch
+from .training.saving import load, save
 from .training.scalers import MinMaxScaler, StandardScaler
 from .tutor.debugging import debug
 from .tutor.diagnosing import diagnose

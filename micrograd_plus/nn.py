@@ -279,8 +279,8 @@ def input_count(model: Any) -> int | None:
 
 
 def output_count(layer: Any) -> int:
-    """How many units a `Layer` or `Maxout` has."""
-    return len(parts(layer.pieces[0] if isinstance(layer, Maxout) else layer))
+    """How many units a `Layer` or `Maxout` has. A lone neuron is a layer of one."""
+    return len(parts(layer.pieces[0] if isinstance(layer, Maxout) else layer)) or 1
 
 
 def activation_name(module: Any) -> str:
