@@ -110,7 +110,7 @@ class Perceptron(Neuron):
         for i, (row, prediction, target) in enumerate(zip(rows, predictions, targets, strict=True)):
             if not self.learn_threshold and not any(row) and prediction != target:
                 return (
-                    f"X[{i}] is all zeros, so whatever the weights it {'never' if target else 'always'} fires "
+                    f"X[{i}] is all zeros, so it {'never' if target else 'always'} fires "
                     f"with the threshold fixed at {self.threshold:g}. Use learn_threshold=True."
                 )
         return ""

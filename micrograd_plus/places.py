@@ -1,6 +1,7 @@
 """Finding the user's line among the frames of the library."""
 
 import os
+import sys
 from types import CodeType, FrameType
 from typing import NamedTuple
 
@@ -12,7 +13,9 @@ class Place(NamedTuple):
     line: int
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
+        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+        cell = shell and shell.compile.format_code_name(self.file)  # a cell's own file name is only a hash
+        return f"{' '.join(cell)}, line {self.line}" if cell else f"{self.file}:{self.line}"
 
 
 def is_ours(code: CodeType) -> bool:

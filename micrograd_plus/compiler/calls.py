@@ -69,7 +69,8 @@ class Compiled:
         body = unpacked(cells, "plain") + unpacked(weights, "numbers") + emitter.statements(forward)
         body.append(f"grad = yield [{', '.join(map(emitter.text, outputs))}]")
         backward = emitter.statements(program.terms[len(forward) :], "d")
-        checked = ", ".join(map(emitter.text, dict.fromkeys([*additions.groups, *additions.others])))
+        factors = dict.fromkeys([*additions.groups, *additions.others])
+        checked = ", ".join([emitter.text(factor) for factor in factors if factor != 1.0])
         backward += [f"if not math.isfinite(sum([{checked}])):", "    return"]
         backward += [*additions.statements(emitter), "grad = yield"]
         body += [*unpacked(nodes, "nodes"), "while True:", *indented(backward)]

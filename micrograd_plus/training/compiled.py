@@ -1,7 +1,7 @@
 """The steps of `trainers.py` in compiled code, and the choice between the two."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -150,7 +150,7 @@ class FusedTrainer(CompiledTrainer):
     _steps: int
     _rates: Callable[[int], Any]
 
-    def epochs(self, plans: Sequence[Plan]) -> Iterable[float]:
+    def epochs(self, plans: Sequence[Plan], means: list[float], rows: int) -> None:
         try:
             totals, numbers, memories, grads = self._code(
                 self._numbers, self._memories, plans, self._rates, self._steps
@@ -159,10 +159,11 @@ class FusedTrainer(CompiledTrainer):
             if math.isfinite(sum(chain(totals, numbers, memories))):
                 self._numbers, self._memories, self._grads = numbers, memories, grads
                 self._steps += sum(map(len, plans))
-                return totals  # type: ignore[no-any-return]
+                means += [total / rows for total in totals]
+                return
         except (ValueError, ArithmeticError):
             pass
-        return super().epochs(plans)
+        super().epochs(plans, means, rows)
 
     def train(self, batch: Sequence[Example]) -> float:
         return self._on_the_engine(self._eager.train, batch)

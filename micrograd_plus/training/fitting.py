@@ -118,10 +118,8 @@ class _Run:
     history: History = field(default_factory=History)
 
     def train(self, plans: list[Plan]) -> None:
-        losses, rows = self.history.loss, len(self.examples)
         try:
-            for total in self.trainer.epochs(plans):
-                losses.append(total / rows)
+            self.trainer.epochs(plans, self.history.loss, len(self.examples))
             if self.held_out:
                 self.history.val_loss.append(self.trainer.evaluate(self.held_out) / len(self.held_out))
         except (FloatingPointError, OverflowError) as error:

@@ -1,7 +1,9 @@
 """One step of training on one batch, on the engine."""
 
+import functools
 import math
-from collections.abc import Iterable, Sequence
+import operator
+from collections.abc import Sequence
 from typing import Any
 
 from .. import hooks
@@ -17,9 +19,10 @@ class Trainer:
     def __init__(self, model: Any, loss: Loss, optimizer: Any, inputs: int) -> None:
         self.model, self.loss, self.optimizer, self.inputs = model, loss, optimizer, inputs
 
-    def epochs(self, plans: Sequence[Plan]) -> Iterable[float]:
-        """Take a step on each batch, and give for each epoch the sum of the rows' losses as they were met."""
-        return (sum(map(self.train, plan)) for plan in plans)
+    def epochs(self, plans: Sequence[Plan], means: list[float], rows: int) -> None:
+        """Take a step on each batch, and add to `means` each epoch's mean of the rows' losses as they were met."""
+        for plan in plans:
+            means.append(sum([self.train(batch) for batch in plan]) / rows)
 
     def train(self, batch: Sequence[Example]) -> float:
         """Take one step, and return the sum of the rows' losses before it."""
@@ -27,7 +30,7 @@ class Trainer:
         total = 0.0
         # Row by row, only one row's graph is ever in memory. But a hook should see the whole batch's gradient.
         for part in [batch] if hooks.registered else [[example] for example in batch]:
-            loss = sum(map(self.row_loss, part[1:]), self.row_loss(part[0]))
+            loss = functools.reduce(operator.add, [self.row_loss(example) for example in part])
             (loss / len(batch)).backward()
             total += loss.data
         if not math.isfinite(total):

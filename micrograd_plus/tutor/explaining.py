@@ -4,6 +4,7 @@ import heapq
 import math
 import textwrap
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from .. import floats, ops
@@ -45,9 +46,8 @@ class Explanation:
         names = self.graph.names
         lines = [f"d({names[self.graph.root]})/d({names[self.wrt]}) = {show(self.total)}{self._headline()}"]
         for path in self.paths:
-            lines.append(
-                "  " + " → ".join(_cut(_abridged([names[node] for node in path.nodes]), "…", _MOST_FACTORS + 1))
-            )
+            route = [names[self.wrt], *[names.seen_from(a)(b) for a, b in pairwise(path.nodes)]]
+            lines.append("  " + " → ".join(_cut(route, "…", _MOST_FACTORS + 1)))
             lines.append(f"      {' × '.join(_cut(list(map(factor, path.slopes)), '…')) or 1} = {show(path.product)}")
         if self.path_count > len(self.paths):
             lines.append(f"  {self._others()} add {show(self.remainder)}")
@@ -61,7 +61,7 @@ class Explanation:
 
         rows: list[str] = []
         for path in self.paths:
-            chain = _cut([derivative(b, a) for a, b in zip(path.nodes, path.nodes[1:])], r"\cdots")
+            chain = _cut([derivative(b, a) for a, b in pairwise(path.nodes)], r"\cdots")
             numbers = _cut([latex.number(factor(slope)) for slope in path.slopes], r"\cdots")
             terms = [r"\cdot ".join(each) or "1" for each in (chain, numbers)]
             rows.append(rf"&{'+' if rows else '='} {terms[0]} && {terms[1]} = {latex.number(show(path.product))}")
@@ -177,12 +177,6 @@ def _weakest_link(graph: Graph, path: Path) -> str:
     if node._rule in (ops.MUL, ops.DOT):
         return f"{name} multiplies it by 0"
     return f"{name} chose another input" if node._rule in (ops.MAXIMUM, ops.MINIMUM) else f"{name} has a slope of 0"
-
-
-def _abridged(names: list[str]) -> list[str]:
-    """Within one neuron, its place is said only once."""
-    places = ["", *[name.rpartition(".")[0] if name.startswith("layers[") else "" for name in names]]
-    return [name.removeprefix(last) if last == own else name for name, last, own in zip(names, places, places[1:])]
 
 
 def _cut(items: list[str], gap: str, most: int = _MOST_FACTORS) -> list[str]:

@@ -89,9 +89,7 @@ class _Grader:
                 findings.setdefault(self.ops[code], finding)
         whole = self._whole_pass(sound=[sign for sign in self.joins if sign not in findings])
         listed = [whole] if whole and whole.kind != "order" else [*findings.values(), *filter(None, [whole])]
-        tested, lacking = (
-            ", ".join(dict.fromkeys(map(self.ops.__getitem__, each))) for each in (self.present, self.lacking)
-        )
+        tested, lacking = ", ".join(self.present), ", ".join(self.lacking)
         return Report(listed, f"Tested: {tested}." + (f" Not there, which is fine: {lacking}." if lacking else ""))
 
     def _trial(self, code: str, point: tuple[float, float]) -> _Trial:

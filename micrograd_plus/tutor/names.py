@@ -1,8 +1,9 @@
 """What to call each node: its label, else the user's variable, else its place in a model, else v1, v2..."""
 
+import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import FrameType
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..places import is_ours
 from .neurons import is_activation, is_weighted_sum
 
 _DEEPEST = 8  # lists in lists, and modules in modules
+_LOOP_NAMES = ("p", "w", "wi", "param", "parameter", "weight")
 
 
 class Names:
@@ -27,6 +29,7 @@ class Names:
             self.parameters.update(p for p in (*weights, node._a[-1]) if p is not None and p._rule is None)
 
         direct = {thing: name for name, thing in reversed(variables.items()) if isinstance(thing, Value)}
+        direct = {node: name for node, name in direct.items() if not self._is_left_over(node, name)}
         listed = {node: path for name, thing in reversed(variables.items()) for path, node in _inside(thing, name)}
         self._names = {node: str(node.label) for node in nodes if node.label}
         taken, repeats = set(self._names.values()), Counter[str]()
@@ -48,9 +51,21 @@ class Names:
     def __getitem__(self, node: Value) -> str:
         return self._names.get(node) or str(node.label) or self.places.get(node, "that Value")
 
+    def seen_from(self, node: Value) -> Callable[[Value], str]:
+        """Shorter names for talking about one node: within its own neuron, the place goes without saying."""
+        place = re.match(r"(.*neurons\[\d+\]\.)?", "" if node.label else self[node])
+        return lambda other: self[other].removeprefix(place[0] if place and not other.label else "")
+
     def neuron(self, bias: Any) -> str:
         """The place of the neuron that has this bias, such as layers[0].neurons[1]. "" if that is not known."""
         return self.places.get(bias, "").rpartition(".")[0]
+
+    def _is_left_over(self, node: Value, name: str) -> bool:
+        """After `for p in model.parameters()`, the last one is still called `p`. Nobody meant that as its name."""
+        if name not in _LOOP_NAMES or node not in self.places:
+            return False
+        following = re.sub(r"(\d+)\]$", lambda index: f"{int(index[1]) + 1}]", self.places[node])
+        return following == self.places[node] or following not in self.places.values()
 
     def _in_neuron(self, node: Value) -> str:
         z, part = (node._a, "out") if is_activation(node) else (node, "z")

@@ -39,18 +39,20 @@ class Step:
     @property
     def formula(self) -> str:
         """How the node was made, such as "e = a * b"."""
-        return f"{self.graph.names[self.node]} = {formula(self.node, self.graph.names.__getitem__)}"
+        return f"{self.graph.names[self.node]} = {formula(self.node, self._name)}"
 
     def __repr__(self) -> str:
         return self._text
 
+    def _name(self, node: Value) -> str:
+        return self.graph.names.seen_from(self.node)(node)
+
     @cached_property
     def _text(self) -> str:
-        names = self.graph.names
         lines = [f"{self.formula} = {show(self.graph.number(self.node))}{made_at(self.node)}"]
-        lines.append(f"  incoming gradient: {names[self.node]}.grad = {show(self.gradient)}")
+        lines.append(f"  incoming gradient: {self._name(self.node)}.grad = {show(self.gradient)}")
         for edge, slope in list(zip(self.edges, self._slope_formulas()))[:_MOST_EDGES]:
-            lines.append(f"  {names[edge.input]}.grad {self._arithmetic(edge, slope)}")
+            lines.append(f"  {self._name(edge.input)}.grad {self._arithmetic(edge, slope)}")
             if edge.before != 0.0:
                 lines.append(f"      it already held {show(edge.before)}, so now {_addition(edge)}")
         if len(self.edges) > _MOST_EDGES:
@@ -60,7 +62,7 @@ class Step:
         return "\n".join(lines)
 
     def _slope_formulas(self) -> list[str]:
-        found = slope_formulas(self.node, self.graph.names.__getitem__)
+        found = slope_formulas(self.node, self._name)
         codes = [code for code, source in zip(found, self.node._operands()[0]) if source is not None]
         return [bracketed(code, PRODUCT + 1) if code and len(code[0]) <= _LONGEST_FORMULA else "" for code in codes]
 
@@ -68,7 +70,7 @@ class Step:
         product = floats.times(self.gradient, edge.slope)
         if differ(product, edge.contribution) and not math.isclose(product, edge.contribution, abs_tol=1e-12):
             return f"went from {show(edge.before)} to {show(edge.after)}, by a _backward that is not the chain rule"
-        in_names = f"{self.graph.names[self.node]}.grad × {slope} = " if slope and slope != show(edge.slope) else ""
+        in_names = f"{self._name(self.node)}.grad × {slope} = " if slope and slope != show(edge.slope) else ""
         off = "  (a zero passes nothing on)" if product == 0.0 and math.isnan(self.gradient * edge.slope) else ""
         return f"+= {in_names}{show(self.gradient)} × {factor(edge.slope)} = {show(edge.contribution)}{off}"
 

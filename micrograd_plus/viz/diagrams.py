@@ -23,7 +23,13 @@ def diagram(scene: Scene, with_gradients: bool, for_player: bool = False) -> Pic
             look = {"shape": "box", "style": "dashed,rounded", "height": "0.25", "width": "0.4", "margin": "0.06,0.02"}
             dot.node(box.id, f"<{literal(box.title)}>", id=box.id, fontcolor=FAINT, **look)
         else:
-            dot.node(box.id, _table(box, largest if with_gradients else None, for_player), id=box.id, shape="plain")
+            dot.node(
+                box.id,
+                _table(box, largest if with_gradients else None, for_player),
+                id=box.id,
+                shape="plain",
+                ordering="in" if box.about.startswith(("sum of", "mean of", "= sum")) else None,
+            )
     for arrow in scene.arrows:
         label = None if arrow.slope is None else f"<{literal(f' ×{factor(arrow.slope)} ')}>"
         alarm = {} if arrow.slope is None or math.isfinite(arrow.slope) else {"color": ALARM, "fontcolor": ALARM}

@@ -20,6 +20,8 @@ def network(model: Any) -> Picture:
     units = [_units(layer) for layer in layers]
     sizes = [len(units[0][0][0].w), *map(len, units)]
     titles = [counted(sizes[0], "input"), *[f"{n} × {activation_name(layer)}" for n, layer in zip(sizes[1:], layers)]]
+    if isinstance(model, Perceptron):
+        titles[-1] = "fires or not"
     drawing = _Drawing(sizes[:_MOST_COLUMNS], isinstance(model, Perceptron))
     for column, title in enumerate(titles[:_MOST_COLUMNS]):
         drawing.circles(column, title, units[column - 1] if column else None)

@@ -54,13 +54,14 @@ def boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
         raise ValueError(f"y has {len(classes)} different numbers, but a boundary is for up to {len(_CYCLE)} classes.")
     xs, ys = (_spaced(*_padded(column), 90) for column in zip(*rows))
     outputs = model.predict([[a, b] for b in ys for a in xs])
-    if isinstance(outputs[0], list):
+    if isinstance(outputs[0], list) and len(outputs[0]) > 2:
         shades = [_colour(k) for k in range(len(outputs[0]))]
         heights, levels = [each.index(max(each)) for each in outputs], [k - 0.5 for k in range(len(shades) + 1)]
         shade_of = {label: _colour(int(label)) for label in classes}
     else:
-        cut, shades = _cut_off(model, rows, classes), [colours.NEGATIVE, colours.POSITIVE]
-        heights, levels = outputs, [min(*outputs, cut) - 1, cut, max(*outputs, cut) + 1]
+        two_scores, shades = isinstance(outputs[0], list), [colours.NEGATIVE, colours.POSITIVE]
+        heights, cut = ([b - a for a, b in outputs], 0.0) if two_scores else (outputs, _cut_off(model, rows, classes))
+        levels = [min(*heights, cut) - 1, cut, max(*heights, cut) + 1]
         shade_of = {label: shades[label > max(cut, 0.0)] for label in classes}
     if isinstance(model, Perceptron):  # its output is all steps, so shade by the sum, whose edge is straight
         (w0, w1), b = (weight.data for weight in model.w), model.b.data
@@ -74,7 +75,10 @@ def boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
         points = zip(*[row for row, each in zip(rows, labels) if each == label])
         look = {"marker": _MARKERS[i], "edgecolors": "white", "s": 90 if len(rows) < 20 else 32, "zorder": 3}
         ax.scatter(*points, color=shade_of[label], label=f"{label:g}", **look)
-    return _finished(ax, xlabel="x[0]", ylabel="x[1]", xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
+    _finished(ax, xlabel="x[0]", ylabel="x[1]", xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
+    # Inside the axes, the legend would hide points and pass for more of them.
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=4, frameon=False, fontsize=9, columnspacing=1)
+    return ax
 
 
 def function(
@@ -94,7 +98,12 @@ def function(
     ax, xs, curve = _axes(ax), _spaced(within(low, "low"), within(high, "high"), 201), f
     for order in range(count(derivatives, "derivatives", 0) + 1):
         style = {"color": _colour(order), "linewidth": 1.3 if order else 2.2}
-        ax.plot(xs, [_where_defined(curve, Value(x)) for x in xs], label="f" + "′" * order, **style)
+        ax.plot(
+            xs,
+            [_where_defined(curve, Value(x)) for x in xs],
+            label=("f", "slope", "2nd derivative", "3rd derivative", f"{order}th derivative")[min(order, 4)],
+            **style,
+        )
         curve = grad(curve)
     if tangent_at is not None:
         height, slope = (each.data for each in value_and_grad(f)(tangent_at))

@@ -54,3 +54,11 @@ def test_errors_steps_and_findings_point_at_the_line():
         off.log()
     assert place in explain(off, x).reason and place in diagnose(off).findings[0].message
     assert place in str(next(steps(off)))
+
+
+def test_a_loop_variable_does_not_rename_a_parameter():
+    model = MLP(2, [1])
+    w = model.parameters()[0]
+    for p in model.parameters():
+        p.data = 1.0
+    assert names_of(model([w, 1]))[:3] == ["w", "layers[0].neurons[0].w[1]", "layers[0].neurons[0].b"]
