@@ -1,9 +1,10 @@
 """From a function on Values to straight-line Python on floats.
 
-tracing.py   runs the function once and keeps the graph, if that is safe (watching.py, snapshot.py)
-terms.py     simplifies the graph and its gradient graph
-printing.py  turns one op into a Python expression; emitting.py turns terms into statements
-jitted.py    wraps those statements for `jit`, and rows.py for `fit` and `predict`
+Is it safe to trace?   watching.py (what a run does); snapshot.py, reading.py, kinds.py (what it can reach)
+Trace it               tracing.py, shapes.py
+Simplify               terms.py
+Write Python           printing.py (one op), emitting.py (statements)
+Use it                 jitted.py, calls.py for `jit`; rows.py, epochs.py for `fit` and `predict`
 
 No derivative rule is in here: the gradient graph comes from `calculus`.
 """

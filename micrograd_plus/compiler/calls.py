@@ -65,12 +65,11 @@ class Compiled:
         gradients = program.add(trace.gradients(trace.outputs[output], wrt, seed), seed._stamp, exact=False)
         additions = Additions([f"{node}.grad" for node in nodes], gradients)
 
-        emitter = Emitter(program.terms, outputs, [*may_raise(forward), *additions.groups, *additions.others])
+        emitter = Emitter(program.terms, outputs, [*may_raise(forward), *additions.factors])
         body = unpacked(cells, "plain") + unpacked(weights, "numbers") + emitter.statements(forward)
         body.append(f"grad = yield [{', '.join(map(emitter.text, outputs))}]")
         backward = emitter.statements(program.terms[len(forward) :], "d")
-        factors = dict.fromkeys([*additions.groups, *additions.others])
-        checked = ", ".join([emitter.text(factor) for factor in factors if factor != 1.0])
+        checked = ", ".join([emitter.text(factor) for factor in additions.factors if factor != 1.0])
         backward += [f"if not math.isfinite(sum([{checked}])):", "    return"]
         backward += [*additions.statements(emitter), "grad = yield"]
         body += [*unpacked(nodes, "nodes"), "while True:", *indented(backward)]

@@ -17,7 +17,7 @@ def pays_off(model: Any, rows: int) -> bool:
     return rows >= 1000 or (rows >= 120 and rows >= 120 + len(model.parameters()) / 40)
 
 
-class _Loop:
+class Loop:
     """The terms of one row, with the numbers of the Values `live` in variables."""
 
     def __init__(self, found: Trace, live: Sequence[Value], exact: bool = True) -> None:
@@ -46,13 +46,11 @@ class _Loop:
         self.lines = [*once, f"for {', '.join(self.cells)}, in rows:", *indented(each_row)]
         return emitter
 
-    def write_sums(self, count: int) -> Emitter:
-        """Write a loop that adds each row's output to `total`, and leaves the summed gradients in g0, g1..."""
-        additions = Additions(numbered("g", count), self.gradients(count))
-        emitter = self.write(additions.others, list(additions.groups))
-        emitter.namespace["zeros"] = (0.0,) * count
-        each_row = [f"total += {emitter.text(self.outputs[0])}", *additions.statements(emitter)]
-        self.lines = [*unpacked(numbered("g", count), "zeros"), *self.lines, *indented(each_row)]
+    def write_sums(self, additions: Additions, variables: Sequence[Operand] = ()) -> Emitter:
+        """Write a loop that adds each row's output to `total`, and its gradients to their targets."""
+        emitter = self.write(additions.others, [*additions.groups, *variables])
+        emitter.namespace["zeros"] = (0.0,) * additions.count
+        self.lines += indented([f"total += {emitter.text(self.outputs[0])}", *additions.statements(emitter)])
         return emitter
 
 
@@ -70,7 +68,7 @@ def quick_outputs(model: Any, rows: list[list[float]]) -> list[Any] | None:
 
 def compile_outputs(found: Trace, single: bool) -> Callable[..., list[Any]]:
     """A function of (numbers, rows) that gives each row's outputs. `numbers` are those of `found.live`."""
-    loop = _Loop(found, found.live)
+    loop = Loop(found, found.live)
     emitter = loop.write()
     outputs = ", ".join(map(emitter.text, loop.outputs))
     body = [*loop.start, "results = []", *loop.lines, f"    results.append({outputs if single else f'[{outputs}]'})"]
@@ -83,34 +81,8 @@ def compile_gradients(found: Trace, live: Sequence[Value], count: int) -> Callab
     `numbers` are those of `live`, of which the first `count` get a gradient. A result that is not
     finite may be wrong, and should be worked out again on the engine.
     """
-    loop = _Loop(found, live, exact=not found.built_in)
-    emitter = loop.write_sums(count)
-    body = [*loop.start, "total = 0.0", *loop.lines, f"return total, [{', '.join(numbered('g', count))}]"]
+    loop = Loop(found, live, exact=not found.built_in)
+    sums = numbered("g", count)
+    emitter = loop.write_sums(Additions(sums, loop.gradients(count)))
+    body = [*loop.start, "total = 0.0", *unpacked(sums, "zeros"), *loop.lines, f"return total, [{', '.join(sums)}]"]
     return define("gradients(numbers, rows, scale)", body, emitter.namespace)[0]
-
-
-def compile_epochs(found: Trace, live: Sequence[Value], count: int, rule: Trace) -> Callable[..., Any]:
-    """Like `compile_gradients`, but for whole epochs, with the optimizer's steps written in.
-
-    `rule` takes one parameter, its memories, its gradient and the step's rates to the new parameter
-    and memories. The function takes (numbers, memories, plans, rates, step), and gives each epoch's
-    summed loss, the new numbers, the new memories and the last gradients.
-    """
-    loop = _Loop(found, live, exact=not found.built_in)
-    emitter = loop.write_sums(count)
-    kept = ["w#", *[f"m{k}_#" for k in range(len(rule.outputs) - 1)]]
-    rates = numbered("rate", len(rule.arguments) - len(kept) - 1)
-    program = Program()
-    program.inputs(rule.arguments, [*kept, "g#", *rates])
-    moved = program.add(rule.outputs, rule.start)
-    writer = Emitter(program.terms, moved[:1], moved[1:])
-    update = writer.statements(program.terms, "u") + [f"{name} = {writer.text(new)}" for name, new in zip(kept, moved)]
-
-    memories = [name.replace("#", str(i)) for name in kept[1:] for i in range(count)]
-    step = ["scale = 1.0 / len(rows)", *loop.lines, "step += 1", *unpacked(rates, "rates(step)")]
-    step += [line.replace("#", str(i)) for i in range(count) for line in update]
-    results = ", ".join([f"[{', '.join(names)}]" for names in (loop.weights, memories, numbered("g", count))])
-    epoch = ["total = 0.0", "for rows in plan:", *indented(step), "totals.append(total)"]
-    body = [*loop.start, *unpacked(memories, "memories"), "totals = []", "for plan in plans:", *indented(epoch)]
-    signature = "epochs(numbers, memories, plans, rates, step)"
-    return define(signature, [*body, f"return totals, {results}"], emitter.namespace)[0]

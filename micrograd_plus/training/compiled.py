@@ -8,7 +8,8 @@ from itertools import chain
 from typing import Any
 
 from .. import hooks, ops
-from ..compiler.rows import compile_epochs, compile_gradients, compile_outputs, pays_off
+from ..compiler.epochs import compile_epochs
+from ..compiler.rows import compile_gradients, compile_outputs, pays_off
 from ..compiler.snapshot import Snapshot
 from ..compiler.tracing import Trace, built_in_trace, checked_trace, rehearse, trace, warn
 from ..compiler.watching import TooLarge, Untraceable, is_watching
@@ -39,8 +40,9 @@ def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: b
         return eager
     except (ValueError, ArithmeticError):
         return eager  # the engine will meet this error again, at the right moment
-    fuse = built_in and batch_size < SMALL_BATCH and rows >= FEWEST_STEPS * batch_size and len(found.live) <= MOST_FUSED
-    return (FusedTrainer if fuse else CompiledTrainer)(eager, found, snapshot)
+    if built_in and batch_size < SMALL_BATCH and rows >= FEWEST_STEPS * batch_size and len(found.live) <= MOST_FUSED:
+        return FusedTrainer(eager, found, snapshot, batch_size, watched)
+    return CompiledTrainer(eager, found, snapshot)
 
 
 def _trace_row(eager: Trainer, example: Example, users_too: bool) -> tuple[Trace, Snapshot]:
@@ -150,6 +152,10 @@ class FusedTrainer(CompiledTrainer):
     _steps: int
     _rates: Callable[[int], Any]
 
+    def __init__(self, eager: Trainer, found: Trace, snapshot: Snapshot, batch_size: int, watched: bool) -> None:
+        self._batch_size, self._watched = batch_size, watched
+        super().__init__(eager, found, snapshot)
+
     def epochs(self, plans: Sequence[Plan], means: list[float], rows: int) -> None:
         try:
             totals, numbers, memories, grads = self._code(
@@ -184,7 +190,7 @@ class FusedTrainer(CompiledTrainer):
             return [*moved, *chain(*state)]
 
         rule = trace(one_parameter, [1.0] * (kept + 2 + len(rates)))
-        return compile_epochs(self._trace, self._live, len(self._parameters), rule)
+        return compile_epochs(self._trace, self._live, len(self._parameters), rule, self._batch_size, self._watched)
 
     def _current_settings(self) -> Any:
         return super()._current_settings(), {k: v for k, v in vars(self.optimizer).items() if k[0] != "_"}

@@ -191,3 +191,22 @@ def test_a_callback_sees_the_gradients_of_frozen_weights():
         callback=lambda model, optimizer: lambda epoch, history: seen.append(grads(model.parameters())),
     )
     assert seen[6] == approx(seen[13])
+
+
+class Product(mg.Module):
+    """Here one weight is a factor in the other's gradient, so neither may move before both are known."""
+
+    def __init__(self):
+        self.a, self.b = Value(0.5), Value(-0.7)
+
+    def __call__(self, x):
+        return self.a * self.b + self.a * x[0] + (self.b * x[1]).tanh()
+
+    def parameters(self):
+        return [self.a, self.b]
+
+
+@pytest.mark.parametrize("make", [lambda: MLP(2, [6, 6, 1]), lambda: small(activation="tanh"), Product])
+@pytest.mark.parametrize(("decay", "size"), [(0, 1), (0, 4), (0.1, 1)])
+def test_plain_descent(make, decay, size, kernel):
+    agree(make, optimizer=lambda model: SGD(model.parameters(), 0.02, weight_decay=decay), batch_size=size, jit=True)
