@@ -6,7 +6,7 @@ from pytest import approx
 
 import micrograd_plus as mg
 from micrograd_plus import MLP, SGD, Adam, DivergenceError, Maxout, Neuron, NotCompiledWarning, Value, datasets, fit
-from micrograd_plus.compiler import rows, tracing
+from micrograd_plus.compiler import epochs, rows, tracing
 from micrograd_plus.training import compiled
 
 from ..helpers import data, grads
@@ -20,7 +20,10 @@ pytestmark = pytest.mark.filterwarnings("error::micrograd_plus.NotCompiledWarnin
 def sources(monkeypatch):
     """The names of the functions that get compiled."""
     seen, define = [], rows.define
-    monkeypatch.setattr(rows, "define", lambda name, *rest: seen.append(name.split("(")[0]) or define(name, *rest))
+    for module in (rows, epochs):
+        monkeypatch.setattr(
+            module, "define", lambda name, *rest: seen.append(name.split("(")[0]) or define(name, *rest)
+        )
     return seen
 
 
