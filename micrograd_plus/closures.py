@@ -11,6 +11,16 @@ from typing import Any
 from .ops import Op
 
 
+class Alias:
+    """Another name for reading an attribute. Unlike a property, it gives way if the user assigns their own."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, node: Any, owner: Any = None) -> Any:
+        return self if node is None else getattr(node, self._name)
+
+
 def nothing() -> None:
     pass
 

@@ -263,7 +263,7 @@ class Value:
         closures.attach(self, closures.inputs_of(self), closure)
 
     # The same under public names, which a debugger's variables pane does not hide.
-    op, inputs = _op, _prev
+    op, inputs = closures.Alias("_op"), closures.Alias("_prev")
 
     def _operands(self) -> tuple[Nodes, tuple[float, ...]]:
         """The inputs (None for a plain number), and the number that each held in the forward pass."""

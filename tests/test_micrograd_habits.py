@@ -104,3 +104,11 @@ def test_an_int_assigned_to_data_still_gives_floats():
     x.data = 3
     results = [x * x, x + x, x.relu(), -x, x**2]
     assert data(results) == [9, 6, 3, -3, 9] and {type(each.data) for each in results} == {float}
+
+
+def test_attributes_called_op_and_inputs_are_the_users_to_take():
+    x = Value(2)
+    y = x * x
+    y.op, y.inputs = "mine", [1, 2]
+    y.backward()
+    assert (y.op, y.inputs, y._op, x.grad) == ("mine", [1, 2], "*", 4)

@@ -6,9 +6,10 @@ from numbers import Number
 from types import MethodType, NoneType, SimpleNamespace
 from typing import Any
 
+from ..closures import Alias
 from ..ops import Op
 
-CONSTANTS = (Number, str, bytes, NoneType, range, slice, Enum, EnumType, type(...), type(NotImplemented))
+CONSTANTS = (Number, str, bytes, NoneType, range, slice, Alias, Enum, EnumType, type(...), type(NotImplemented))
 _HEAP_TYPE = 1 << 9  # the flag of a class made by a `class` statement
 _PURE_MODULES = {"builtins", "math", "operator", "_operator", "itertools", "functools", "_functools", "typing", "numpy"}
 _IMPURE = {

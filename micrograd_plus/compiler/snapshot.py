@@ -20,7 +20,10 @@ from .reading import is_standard, place_in, uses_of, with_inner
 from .watching import MAX_SIZE, Untraceable
 
 TOO_MUCH = "it reaches too much data to check before each call; pass that in as an argument"
-_NOT_CALLED = {"__init__", "__new__", "__post_init__", "__repr__", "__reduce__", "__setstate__", "__init_subclass__"}
+_NOT_CALLED = {
+    "__init__", "__new__", "__post_init__", "__init_subclass__", "__repr__", "__reduce__", "__setstate__",
+    "__replace__", "__annotate_func__",
+}  # fmt: skip
 
 
 class Snapshot:
