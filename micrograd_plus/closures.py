@@ -64,6 +64,19 @@ def attach(node: Any, inputs: tuple[Any, ...], closure: Callable[[], object]) ->
     node._out = getattr(node, "data", 0.0)
 
 
+def run(node: Any) -> None:
+    """Call the node's closure. It reads its inputs' `.data`, so that is set back to the forward pass meanwhile."""
+    inputs = () if hasattr(node._rule, "slopes") else node._a  # a compiled call keeps its own numbers
+    changed = [(source, source.data, then) for source, then in zip(inputs, node._x) if source.data is not then]
+    try:
+        for source, _, then in changed:
+            source.data = then
+        node._rule()
+    finally:
+        for source, now, _ in changed:
+            source.data = now
+
+
 def slopes(node: Any) -> Sequence[float]:
     """The node's slope for each of its operands. A closure has to be tried out."""
     inputs, numbers = node._operands()
@@ -79,7 +92,7 @@ def probe(node: Any, incoming: float, existing: float) -> list[float]:
         for source in node._prev:
             source.grad = existing
         node.grad = incoming
-        node._backward()
+        run(node)
         return [float(source.grad) for source in node._prev]
 
 

@@ -388,7 +388,7 @@ def _pass_back(nodes: Iterable[Value]) -> None:
                 if slope != 0.0 and source is not None:
                     source.grad += grad * slope
         else:  # a hand-written `_backward`
-            node._rule()
+            closures.run(node)
 
 
 def _pass_back_with_hooks(root: Value, nodes: list[Value]) -> None:

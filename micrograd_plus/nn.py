@@ -94,6 +94,8 @@ class Neuron(Module):
         draw, rng = choose(INITS, init, "init"), random_source(rng)
         self.w = [Value(draw(rng, nin, _layer_size)) for _ in range(nin)]
         self.b = Value(0.0)
+        name = getattr(activation, "__name__", "")  # Value.tanh is "tanh", which can be saved
+        activation = name if name in ACTIVATIONS and activation is getattr(Value, name, None) else activation
         self.activation = activation if nonlin else "linear"
 
     def __call__(self, x: Any) -> Value:

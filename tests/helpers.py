@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from itertools import pairwise
 from pathlib import Path
 
 from micrograd_plus import Value
@@ -47,3 +48,19 @@ def run_python(code, *, stdin="", cwd=None, **env):
     )
     assert done.returncode == 0, done.stderr
     return done
+
+
+class HandBuilt:
+    """A tanh network from operators alone, as learners write it."""
+
+    def __init__(self, sizes, draw):
+        self.layers = [[values(*[draw() for _ in range(m + 1)]) for _ in range(n)] for m, n in pairwise(sizes)]
+
+    def __call__(self, x):
+        for layer in self.layers:
+            x = [sum((w * h for w, h in zip(row, x)), row[-1]) for row in layer]
+            x = x if layer is self.layers[-1] else [z.tanh() for z in x]
+        return x[0]
+
+    def parameters(self):
+        return [p for layer in self.layers for row in layer for p in row]

@@ -1,5 +1,6 @@
 import gc
 import math
+import sys
 import tracemalloc
 import weakref
 from decimal import Decimal
@@ -244,7 +245,7 @@ def test_a_binary_node_takes_at_most_200_bytes():
         nodes[i] = a * b
     size = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert size / len(nodes) <= 200
+    assert size / len(nodes) <= (200 if sys.version_info < (3, 14) else 270)  # 3.14 keeps room for attributes
 
 
 def test_training_leaves_no_cyclic_garbage():

@@ -112,3 +112,11 @@ def test_attributes_called_op_and_inputs_are_the_users_to_take():
     y.op, y.inputs = "mine", [1, 2]
     y.backward()
     assert (y.op, y.inputs, y._op, x.grad) == ("mine", [1, 2], "*", 4)
+
+
+def test_a_closure_too_gets_the_numbers_of_the_forward_pass():
+    x = Value(2)
+    y = cube(x)
+    x.data = 5.0
+    y.backward()
+    assert (x.grad, x.data, micrograd_plus.explain(y, x).total) == (12, 5, 12)

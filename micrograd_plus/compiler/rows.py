@@ -14,7 +14,7 @@ from .watching import Untraceable, is_watching
 
 def pays_off(model: Any, rows: int) -> bool:
     """Whether compiling costs less than it saves. The engine does better on wide layers, so those need more rows."""
-    return rows >= 1000 or (rows >= 120 and rows >= 120 + len(model.parameters()) / 40)
+    return rows >= 1000 or (rows >= 120 and rows >= 120 + len(getattr(model, "parameters", list)()) / 40)
 
 
 class Loop:

@@ -51,14 +51,14 @@ def from_torch(module: Any) -> MLP:
     """
     torch = _torch()
     layers: list[Layer] = []
-    seen = set()
+    seen: set[int] = set()
     for each in _in_order(module, torch.nn):
         if type(each) is torch.nn.Linear:
-            if id(each.weight) in seen:
+            if not seen.isdisjoint(map(id, each.parameters())):
                 raise ValueError(f"{each} shares its weights with another layer, which an MLP does not do.")
             if layers and each.in_features != len(layers[-1].neurons):
                 raise ValueError(f"{each} follows a layer with {len(layers[-1].neurons)} outputs.")
-            seen.add(id(each.weight))
+            seen.update(map(id, each.parameters()))
             layers.append(Layer(each.in_features, each.out_features, activation="linear", rng=0))
             layers[-1].weights = each.weight.tolist()
             if each.bias is not None:

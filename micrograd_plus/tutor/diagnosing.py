@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from statistics import median
 from typing import Any
 
 from .. import ops
@@ -34,7 +35,9 @@ def diagnose(root: Value, model: Any = None) -> Report:
         flat = [*exam.dead_relus(), *exam.saturated()]
         findings = [*exam.stale(), *exam.unused(), *exam.symmetric(), *flat]
         findings += [*exam.exploding(), *([] if flat else exam.vanishing())]
-    return Report(findings, f"Looked at {counted(len(exam.graph.nodes), 'node')}.")
+    closed = any(hasattr(node._rule, "name") and type(node._rule) is not ops.Op for node in exam.graph.nodes)
+    unseen = " It cannot look inside a jitted call, so try it without jit." if closed else ""
+    return Report(findings, f"Looked at {counted(len(exam.graph.nodes), 'node')}.{unseen}")
 
 
 class _Examination:
@@ -52,6 +55,11 @@ class _Examination:
                 fix = "Look for missing values in the data, or" if fed else "Scale the data, or"
                 first = f"{self._name(node)}{how} is {number}, and is the first node that is not finite"
                 yield Finding("non-finite", f"{first}. {fix} start again with a lower learning rate.")
+                return
+        for node in [*self.parameters, *self.listed]:
+            if not math.isfinite(node.data):
+                fix = "Start again with a new model and a lower learning rate."
+                yield Finding("non-finite", f"{self._name(node)} has become {node.data} since the forward pass. {fix}")
                 return
         broken = {node for node in self.parameters if not math.isfinite(self.gradients[node])}
         for node in self.graph.nodes:
@@ -77,21 +85,27 @@ class _Examination:
             yield Finding(
                 "stale-gradient",
                 f"{self.graph.names[wrong[0]]}.grad is {show(wrong[0].grad)}, but this loss gives it "
-                f"{show(self.gradients[wrong[0]])}. The rest is left over from an earlier backward(), in "
+                f"{show(self.gradients[wrong[0]])}. Unless you clip them, the rest is left from an earlier backward(), in "
                 f"{counted(len(wrong), 'parameter')}. Call zero_grad() before each backward().",
             )
 
     def unused(self) -> Iterator[Finding]:
-        if missing := [parameter for parameter in self.listed if parameter not in self.gradients]:
+        used = {
+            self.graph.root,
+            *[source for node in self.graph.nodes if not _is_penalty(node) for source in node._prev],
+        }
+        if missing := [parameter for parameter in self.listed if parameter not in used]:
             yield Finding(
                 "unused-parameter",
-                f"The loss does not depend on {len(missing)} of the {len(self.listed)} parameters, such as "
-                f"{self.graph.names[missing[0]]}, so no gradient reaches them. Look for .data, .detach() or "
+                f"The fit to the data does not depend on {len(missing)} of the {len(self.listed)} parameters, such as "
+                f"{self.graph.names[missing[0]]}. Look for .data, .detach() or "
                 "predict() between the model and the loss, and work with the Values themselves.",
             )
 
     def symmetric(self) -> Iterator[Finding]:
-        for layer in self.layers[:-1]:  # equal outputs are pulled apart by their own targets
+        for layer in self.layers:
+            if layer is self.layers[-1] and layer[0].sums[0]._rule is ops.DOT:
+                continue  # equal outputs are pulled apart by their own targets
             kinds: dict[Any, list[Unit]] = {}
             for unit in layer:
                 first = unit.sums[0]
@@ -109,12 +123,7 @@ class _Examination:
     def dead_relus(self) -> Iterator[Finding]:
         fix = 'Start again with init="he" and a lower learning rate, or use activation="leaky_relu".'
         for layer in self.layers:
-            peaks = [(max(z._out for z in unit.sums), unit) for unit in layer if _activation(unit) is ops.RELU]
-            dead, rows = [unit for peak, unit in peaks if peak <= 0.0], len(layer[0].sums)
-            # By chance, a few neurons of a healthy layer are off for every row, but not by far.
-            if len(dead) < len(layer) and not (min(rows, len(layer)) >= 10 and len(dead) >= 0.75 * len(layer)):
-                far = -5 * max([1.0, *[peak for peak, _ in peaks]])
-                dead = [unit for peak, unit in peaks if peak < far]
+            dead, rows = _dead(layer), len(layer[0].sums)
             if dead:
                 yield Finding(
                     "dead-relu",
@@ -134,8 +143,8 @@ class _Examination:
         for group in groups:
             squashing = [node for node in group if node._rule in (ops.TANH, ops.SIGMOID)]
             flat = [node for node in squashing if edges(node)[0][1] < 1e-3]
-            # A trained network saturates too, but then no error is waiting to get through.
-            if len(flat) >= 0.7 * len(squashing) and sum(abs(self.gradients[node]) for node in flat) > 0.05:
+            # A trained network saturates too, but then the loss does not want its outputs back.
+            if len(flat) >= 0.7 * len(squashing) and sum(map(self._pull_inwards, flat)) > 0.05:
                 yield Finding(
                     "saturated",
                     f"{len(flat)} of {len(squashing)} {flat[0]._op} outputs are where the curve is flat, such as "
@@ -161,10 +170,14 @@ class _Examination:
         if len(sizes) > 1 and 0.0 < sizes[0] < 1e-3 * sizes[-1]:
             shrinks = f"from {show(sizes[-1])} at the last of {len(sizes)} layers to {show(sizes[0])} at the first"
             yield Finding("vanishing", f"The gradient shrinks {shrinks}, which will hardly learn. {fix}")
-        elif not sizes:  # at a minimum the gradient is tiny too, but there the parts that add up to it are not
+        elif not sizes:  # at a minimum the gradient is tiny too, but there one slope does that, not many
+            small = sum(0.0 < abs(slope) < 0.5 for node in self.graph.nodes for _, slope in edges(node))
             parts = [abs(self.gradients[n] * s) for n in self.graph.nodes for p, s in edges(n) if p._rule is None]
-            if 0.0 < (size := max(parts, default=0.0)) < min(1e-8, 1e3 * abs(self.graph.root.data)):
+            if small >= 5 and 0.0 < (size := max(parts, default=0.0)) < min(1e-8, 1e3 * abs(self.graph.root.data)):
                 yield Finding("vanishing", f"At most {show(size)} of gradient reaches any leaf. Shorten the chain.")
+
+    def _pull_inwards(self, node: Value) -> float:
+        return max(0.0, self.gradients[node] * math.copysign(1.0, node._operands()[1][0]))
 
     def _sizes(self) -> list[float]:
         """For each layer, how much gradient arrives at its weighted sums."""
@@ -180,10 +193,26 @@ class _Examination:
         return f"{len(units)} of the {counted(len(layer), 'neuron')} in {where}"
 
 
-def _activation(unit: Unit) -> Any:
-    return unit.outputs[0]._rule if unit.outputs else None
+def _dead(layer: list[Unit]) -> list[Unit]:
+    """The ReLUs that are off for every row. In a healthy layer a few are, by chance, but not by far."""
+    relus = [unit for unit in layer if unit.outputs and unit.outputs[0]._rule is ops.RELU]
+    peaks, rows = [max(z._out for z in unit.sums) for unit in relus], len(layer[0].sums)
+    off, on = [-peak for peak in peaks if peak <= 0.0], [peak for peak in peaks if peak > 0.0]
+    if not on:
+        beyond_chance = rows >= 4 or min(off, default=0.0) > 3.0
+    else:
+        mostly = len(off) >= 3 * len(on) or (len(off) > len(on) and median(off) > median(on))
+        beyond_chance = mostly and min(rows, len(layer)) >= 10
+    limit = 0.0 if beyond_chance else -5 * max([1.0, *on])
+    return [unit for unit, peak in zip(relus, peaks) if peak <= limit]
 
 
 def _is_hinge(relu: Value) -> bool:
-    """Whether this is `relu(1 - margin)`, which is off because the row is right."""
-    return any(source is None and number == 1.0 for source, number in zip(*relu._prev[0]._operands()))
+    """Whether this is `relu(1 - margin)` or `relu(-margin)`, which is off because the row is right."""
+    inside = relu._prev[0]
+    return inside._rule is ops.NEG or any(source is None and x == 1.0 for source, x in zip(*inside._operands()))
+
+
+def _is_penalty(node: Value) -> bool:
+    """Whether this is `p * p`, `p ** 2` or `abs(p)`, which use a parameter whatever the data."""
+    return node._rule in (ops.FIXED_POW, ops.ABS) or (node._rule is ops.MUL and node._a is node._b)

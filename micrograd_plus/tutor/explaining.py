@@ -107,11 +107,12 @@ def explain(root: Value, wrt: Value, *, max_paths: int = 6) -> Explanation:
     paths = [_as_path(trail) for trail in trails]
     remainder = total - sum(path.product for path in paths) if path_count > len(paths) else 0.0
     found = Explanation(total, path_count, paths, remainder, wrt, graph, _reason(graph, wrt, total, size, paths))
-    if graph.changed:
-        found.notes.append(graph.change_note())
+    found.notes += filter(None, [graph.change_note()])
     if path_count and wrt.grad != 0.0 and math.isfinite(total) and not math.isclose(wrt.grad, total, abs_tol=1e-12):
         name = graph.names[wrt]
-        found.notes.append(f"{name}.grad holds {show(wrt.grad)}, as it has gradient from some other backward() too.")
+        found.notes.append(
+            f"{name}.grad holds {show(wrt.grad)}: another backward() has added to it, or it was assigned."
+        )
     return found
 
 
@@ -149,6 +150,8 @@ def _as_path(trail: Any) -> Path:
 
 
 def _reason(graph: Graph, wrt: Value, total: float, size: float, paths: list[Path]) -> str:
+    if not paths and wrt._stamp > graph.root._stamp:
+        return "There is no path: the second argument was made after the first. The result comes first: explain(y, x)."
     if not paths:
         return (
             f"There is no path: {graph.names[graph.root]} was not made from {graph.names[wrt]}. "

@@ -28,12 +28,14 @@ def gradcheck(f: Callable[..., Value], *args: Any) -> Report:
     True
     """
     check = _Check(f, args)
+    if not math.isfinite(result := check.nodes[-1].data):
+        return Report([Finding("non-finite", f"The result is {result}, so nothing can be checked at this point.")])
     findings = [*check.misused_slopes()] or [*filter(None, map(check.of_input, range(len(check.inputs))))]
     first_of_each = {finding.message.split(":")[0]: finding for finding in reversed(findings)}
     summary = (
         f"Compared {len(check.inputs) - len(check.skipped)} of {len(check.inputs)} gradients with finite differences."
     )
-    skipped = f" Not {check.skipped[0]}, which is at the edge of a domain or a branch." if check.skipped else ""
+    skipped = f" Not {check.skipped[0]}, which is at a kink, or the edge of a domain." if check.skipped else ""
     return Report(list(first_of_each.values())[::-1], summary + skipped)
 
 
@@ -156,8 +158,9 @@ class _Check:
             moving = [(speeds[source], slope) for source, slope in self.edges.get(node, ()) if speeds.get(source)]
             claimed = speeds.setdefault(node, sum(speed * slope for speed, slope in moving))
             found = self._contradiction(k, claimed, small, large)
-            if found is not None and node._rule is None:
-                cut = "A new Value is made from a number that depends on the input, by .data or .detach()"
+            built_in = type(node._rule) is Op and not node._rule.by_user
+            if found is not None and (node._rule is None or (built_in and None in node._operands()[0])):
+                cut = "A number that depends on the input is taken out by .data or .detach()"
                 return Finding("cut-graph", f"{cut}: no gradient flows back through it. {whole}")
             if found is not None:
                 per, what = (moving[0][0], "slope") if len(moving) == 1 else (1.0, f"derivative by {self.names[i]}")
@@ -165,6 +168,7 @@ class _Check:
                 at = ", ".join(f"{x:.6g}" for x in node._operands()[1][:6])
                 return Finding("wrong-slope", f"The rule of {node._op!r} is wrong: at {at} {numbers}. {whole}")
             if self._is_kink(k, small, large):
+                self.skipped.append(self.names[i])
                 return None  # from here on, two one-sided slopes may add up to anything
         return Finding("wrong-gradient", whole)
 

@@ -1,6 +1,8 @@
 """`check_engine`: grades a learner's own Value class, by running the same lines on it and on ours."""
 
+import itertools
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,17 +13,18 @@ from .reports import Finding, Report
 _POSITIVE, _BOTH_SIGNS = [(1.7, 0.6), (0.4, 2.3)], [(1.7, 0.6), (-0.8, -2.3)]
 
 # Each op as a learner would type it. Most classes build the second group out of the first.
-_BASIC = {"a + b": "+", "a * b": "*", "a ** 3": "**", "a ** -1": "**", "a.exp()": "exp"}
+_BASIC = {"a + b": "+", "a * b": "*", "a ** 3": "**", "a ** -1": "**", "a ** 0.5": "**", "a.exp()": "exp"}
 _DERIVED = {
     "-a": "unary -", "a - b": "-", "a / b": "/", "a + 2": "+ number", "2 + a": "number +", "a * 3": "* number",
     "3 * a": "number *", "a - 2": "- number", "2 - a": "number -", "a / 3": "/ number", "3 / a": "number /",
 }  # fmt: skip
 _OTHERS = {"a ** b": "** Value", "2 ** a": "number **", "abs(a)": "abs"} | {
-    f"a.{name}()": name for name in ("log", "sqrt", "sin", "cos", "tanh", "sigmoid", "relu", "leaky_relu", "softplus")
+    f"a.{name}()": name for name in ("log", "sqrt", "sin", "cos", "tanh", "sigmoid", "relu", "softplus")
 }
-_POSITIVE_ONLY = ("a ** b", "a.log()", "a.sqrt()")
+_POSITIVE_ONLY = ("a ** b", "a ** 0.5", "a.log()", "a.sqrt()")
 _TURNED_ROUND = {"2 - a": "a - 2", "3 / a": "a / 3", "2 ** a": "a ** 2"}
-_SHARED = ["(h := {0}) {1} (h {1} b)", "(h := {0}) {1} b {1} h", "(h := {0}) {1} b {1} b {1} (h {1} b)"]
+# Ways to use `h` twice, by routes of unlike length. Each is tried often, as a set of inputs has no fixed order.
+_SHARED = ["h ? (h ? b)", "h ? b ? h", "h ? b ? b ? (h ? b)", "h ? (b ? (b ? (b ? h)))"] * 5
 
 
 def check_engine(cls: Any) -> Report:
@@ -59,13 +62,19 @@ class _Trial:
             seen = ("out.data", "a.grad", "b.grad")[i]
             outcome = f"\n    {seen}  # is {show(self.got[i])}, should be {show(self.expected[i])}"
         setup = f"a, b = Value({self.point[0]}), Value({self.point[1]})"
-        return Finding(kind, f"{mistake}\n    {setup}\n    out = {self.code}\n    out.backward(){outcome}")
+        return Finding(kind, "\n    ".join([mistake, setup, *_lines(self.code)]) + outcome)
+
+
+def _lines(code: str) -> list[str]:
+    *before, last = code.split("; ")
+    return [*before, f"out = {last}", "out.backward()"]
 
 
 def _run(cls: Any, code: str, point: tuple[float, float]) -> tuple[float, ...]:
     a, b = cls(point[0]), cls(point[1])
-    out = eval(code, {"a": a, "b": b, "Value": cls})  # only the lines in this file
-    out.backward()
+    variables = {"a": a, "b": b, "Value": cls}
+    exec("\n".join(_lines(code)), variables)  # only the lines in this file
+    out = variables["out"]
     return float(out.data), float(a.grad or 0.0), float(b.grad or 0.0)
 
 
@@ -82,8 +91,9 @@ class _Grader:
         if not self.present:
             return Report([Finding("no-ops", "The class has none of the ops. Start with __add__ and __mul__.")])
         findings: dict[str, Finding] = {}
+        below = [sign for sign in self.joins if not self._inside_a_graph(f"a {sign} b")]
         for code in self.present:
-            finding = self.alone[code] or self._inside_a_graph(code)
+            finding = self.alone[code] or self._inside_a_graph(code) or self._on_results(code, below)
             inherited = code in _DERIVED and not findings.keys().isdisjoint(["+", "*", "**"])
             if finding and not (inherited and finding.kind not in ("reflected", "wrong-value")):
                 findings.setdefault(self.ops[code], finding)
@@ -135,12 +145,25 @@ class _Grader:
 
     def _inside_a_graph(self, code: str) -> Finding | None:
         op, point = f"The op {self.ops[code]!r} ({code})", _POSITIVE[0]
-        if "*" in self.joins and (trial := self._trial(f"({code}) * Value(5.0)", point)).wrong():
-            return trial.finding("ignores-incoming", f"{op}: it ignores the incoming gradient. Multiply by out.grad.")
-        for sign in self.joins[:1]:
-            for again in "ab":
-                if (trial := self._trial(f"({code}) {sign} {again}", point)).wrong():
-                    return trial.finding("overwrites", f"{op}: it overwrites a gradient. Use += where you have =.")
+        for factor in ("5.0", "-2.0") if "*" in self.joins else ():
+            if (trial := self._trial(f"({code}) * Value({factor})", point)).wrong():
+                return trial.finding(
+                    "ignores-incoming", f"{op}: it must multiply its slope by out.grad, whatever that is."
+                )
+        twice = [f"({code}) {sign} {again}" for sign in self.joins[:1] for again in "ab"]
+        for reused in [*twice, re.sub(r"\bb\b", "a", code)]:
+            if (trial := self._trial(reused, point)).wrong():
+                return trial.finding(
+                    "overwrites", f"{op}: an input that is used twice must gain from both uses. Use +=."
+                )
+        return None
+
+    def _on_results(self, code: str, sound: list[str]) -> Finding | None:
+        for sign, letter in itertools.product(sound[:1], "ab"):
+            on_h = re.sub(rf"\b{letter}\b", "h", code)
+            if (trial := self._trial(f"h = {letter} {sign} Value(0.5); {on_h}", _POSITIVE[0])).wrong():
+                advice = "backward() does not get past it. List every input among the children of its result."
+                return trial.finding("loses-input", f"The op {self.ops[code]!r} ({code}): {advice}")
         return None
 
     def _whole_pass(self, sound: list[str]) -> Finding | None:
@@ -154,11 +177,17 @@ class _Grader:
         if chains and all(not isinstance(trial.got, Exception) and trial.got[1] == 0.0 for trial in chains):
             stops = "backward(): the gradient stops after one op. Visit every node, the last one made first."
             return chains[0].finding("stops-early", stops)
-        for code in [shape.format(f"a {sign} b", sign) for sign in sound for shape in _SHARED]:
+        for code in [f"h = a ? b; {shape}".replace("?", sign) for sign in sound for shape in _SHARED]:
             if (trial := self._trial(code, _POSITIVE[0])).wrong():
                 return trial.finding(
                     "order",
                     "backward(): a node that is used twice passes its gradient on too early, or more than once. "
                     "Put the nodes in topological order, and visit each once, in reverse.",
+                )
+        for sign in sound[:1]:
+            again = self._trial(f"(a {sign} b).backward(); a.grad = b.grad = 0.0; a {sign} b", _POSITIVE[0])
+            if again.wrong():
+                return again.finding(
+                    "remembers", "backward(): it goes through an earlier graph again. Start with new lists."
                 )
         return None

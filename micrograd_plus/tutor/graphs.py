@@ -16,6 +16,8 @@ class Graph:
     def __init__(self, root: Value, tool: str, model: Any = None) -> None:
         if not isinstance(root, Value):
             hint = " Pick one of them, or their total()." if isinstance(root, (list, tuple)) else ""
+            if hasattr(root, "backward"):
+                hint = f" That one is from {type(root).__module__}, not from micrograd_plus."
             raise TypeError(f"{tool} needs a Value, such as the loss, but got {root!r:.60}.{hint}")
         self.root, self.nodes = root, ancestry([root])
         self.names = Names(self.nodes, model)
@@ -31,24 +33,24 @@ class Graph:
         """What the node held in the forward pass, which is what the slopes were taken at."""
         return float(self._as_used.get(node, node.data) if node._rule is None else node._out)
 
-    @cached_property
-    def changed(self) -> list[Value]:
-        """The nodes whose `.data` has been assigned since, as by an optimizer."""
-        return [node for node in self.nodes if differ(self.number(node), node.data)]
-
-    def change_note(self, among: Any = None) -> str:
-        changed = self.changed if among is None else [node for node in among if differ(self.number(node), node.data)]
+    def change_note(self, node: Value | None = None) -> str:
+        """What has been assigned to since it was used: in the whole graph, or in one node's own arithmetic."""
+        nodes = self.nodes if node is None else [node]
+        uses = [(each, each._out) for each in nodes if each._rule is not None]
+        uses += [pair for each in nodes for pair in zip(*each._operands()) if pair[0] is not None]  # type: ignore[misc]
+        changed = {source: then for source, then in uses if differ(then, source.data)}
         if not changed:
             return ""
-        first, others = changed[0], f" and {len(changed) - 1} more have" if changed[1:] else " has"
+        (first, then), *others = changed.items()
+        verb = f" and {len(others)} more have" if others else " has"
         return (
-            f"{self.names[first]} (then {show(self.number(first))}, now {show(first.data)}){others} changed since "
-            "the forward pass. The numbers shown are those of the forward pass."
+            f"{self.names[first]} (then {show(then)}, now {show(first.data)}){verb} changed since the forward pass. "
+            "Each op is shown with the numbers that it was given then."
         )
 
     def has_gradients(self) -> bool:
-        """Whether `backward()` has been through. Leaves cannot tell, as theirs may be from another graph."""
-        return self.root.grad != 0.0 or any(node.grad != 0.0 for node in self.nodes if node._rule is not None)
+        """Whether `backward()` has been through. The other nodes cannot tell: theirs may be from another graph."""
+        return self.root.grad != 0.0
 
     def gradients(self) -> dict[Value, float]:
         """What one `backward()` would give, starting from no gradients."""

@@ -31,17 +31,18 @@ class Names:
         direct = {thing: name for name, thing in reversed(variables.items()) if isinstance(thing, Value)}
         direct = {node: name for node, name in direct.items() if not self._is_left_over(node, name)}
         listed = {node: path for name, thing in reversed(variables.items()) for path, node in _inside(thing, name)}
-        self._names = {node: str(node.label) for node in nodes if node.label}
-        taken, repeats = set(self._names.values()), Counter[str]()
+        labelled = {str(node.label): node for node in reversed(nodes) if node.label}  # a repeat gets a number below
+        self._names = {node: label for label, node in labelled.items()}
+        taken, repeats = set(labelled), Counter[str]()
         for node in nodes:  # variables get first pick, so that they keep their exact names
-            if node in direct and node not in self._names and direct[node] not in taken:
+            if node in direct and not node.label and direct[node] not in taken:
                 self._names[node] = direct[node]
         taken.update(self._names.values())
         for node in nodes:
             if node not in self._names:
                 tracked = getattr(getattr(node, "_source", None), "variable", "")
                 stem = direct.get(node) or self.places.get(node) or listed.get(node) or tracked or self._in_neuron(node)
-                name = stem
+                name = stem = str(node.label or stem)
                 while not name or name in taken:
                     repeats[stem] += 1
                     name = f"{stem}#{repeats[stem] + 1}" if stem else f"v{repeats[stem]}"

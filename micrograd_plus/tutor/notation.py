@@ -21,6 +21,8 @@ class Unprintable(Exception):
 
 def show(number: float) -> str:
     """Four significant digits, so that a tiny gradient is never taken for 0."""
+    if len(exact := f"{number + 0.0:.15g}") <= 6 + (number < 0):  # so that 1.0001 is not taken for 1
+        return exact
     return f"{number:.0f}" if 1e4 <= abs(number) < 1e7 else f"{number + 0.0:.4g}"
 
 
@@ -69,7 +71,12 @@ def slope_formulas(
     out, stand_ins = Value(node._out), [x if source is None else Value(x) for source, x in zip(inputs, numbers)]
     known = {stand_in: (name_of(source), ATOM) for stand_in, source in zip(stand_ins, inputs) if source is not None}
     printer = Printer({out: (name_of(node), ATOM), **known}, spell, number)
-    return [printer.attempt(slope) for slope in node._rule.slopes(out, *stand_ins)]
+    try:
+        graphs = node._rule.slopes(out, *stand_ins)
+    except (ValueError, ArithmeticError):  # a user's rule may take another branch on Values than on floats
+        return [None] * len(inputs)
+    same = [repr(getattr(a, "data", a)) == repr(b) for a, b in zip(graphs, node._rule.slopes(node._out, *numbers))]
+    return [printer.attempt(slope) if is_same else None for slope, is_same in zip(graphs, same)]
 
 
 class Printer:

@@ -61,7 +61,7 @@ class Script:
         forward = [line for node in inner for line in self._forward(node)]
         backward = [line for node in reversed(inner) for line in self._backward(node)]
         zeros = [f"grad_{self._names[node]} = 0.0" for node in graph.nodes if node is not graph.root]
-        note = ["# Some of these have changed since. They are given as they were."] if graph.changed else []
+        note = ["# Some of these have changed since. They are given as they were."] if graph.change_note() else []
         lines = [*self._imports, *self._helpers.values(), "", "# The inputs", *note, *leaves]
         lines += ["", "# The forward pass", *forward, "", "# No gradient has arrived yet", *zeros, ""]
         lines += ["# The backward pass: each input gains the gradient of the result times the local slope"]

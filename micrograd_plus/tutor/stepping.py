@@ -57,7 +57,7 @@ class Step:
                 lines.append(f"      it already held {show(edge.before)}, so now {_addition(edge)}")
         if len(self.edges) > _MOST_EDGES:
             lines.append(f"  … and {len(self.edges) - _MOST_EDGES} more inputs")
-        if note := self.graph.change_note(dict.fromkeys([self.node, *self.node._prev])):
+        if note := self.graph.change_note(self.node):
             lines.append(f"  note: {note}")
         return "\n".join(lines)
 

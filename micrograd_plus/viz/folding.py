@@ -7,7 +7,7 @@ from typing import Any
 from .. import ops
 from ..engine import Value
 from ..tutor.graphs import Graph
-from ..tutor.neurons import is_activation, is_weighted_sum
+from ..tutor.neurons import Unit, is_activation, is_weighted_sum, layers_of
 from ..tutor.notation import counted
 
 _TERMS_SHOWN = 4
@@ -45,29 +45,42 @@ def by_layer(graph: Graph) -> Folding:
 
 def _by_network(graph: Graph, whole_layers: bool) -> Folding:
     uses, folding = _uses(graph), Folding()
-    members: dict[int, list[Value]] = {}
-    for node in filter(is_weighted_sum, graph.nodes):
-        members.setdefault(id(node._b if whole_layers else node), []).append(node)  # a layer shares its `_b`
+    members: dict[Any, list[tuple[Unit, Value]]] = {}
+    for depth, layer in enumerate(layers_of(graph.nodes)):
+        for unit in layer:
+            for row, z in enumerate(unit.sums):
+                in_layer = id(z._b) if is_weighted_sum(z) else (depth, row)  # our layers' neurons share their `_b`
+                members.setdefault(in_layer if whole_layers else z, []).append((unit, z))
     output = {node._prev[0]: node for node in graph.nodes if is_activation(node) and uses[node._prev[0]] == 1}
-    for sums in members.values():
-        outputs = [output.get(z, z) for z in sums]
-        place = graph.names.neuron(sums[0]._a[-1])
-        kind = "linear" if outputs[0] is sums[0] else outputs[0]._op
-        if whole_layers:
-            group = Group(place.rpartition(".")[0] or "layer", f"{len(sums)} × {kind}", outputs, shows_row=True)
-        else:
-            group = Group(place or "neuron", kind, outputs, shows_row=True)
-        folding.groups.update(dict.fromkeys(sums + outputs, group))
-    used_elsewhere = {source for node in graph.nodes if node not in folding.groups for source in node._prev}
-    folding.hidden = graph.names.parameters - used_elsewhere if members else set()
     for terms, chain in _sums(graph, uses).values():
         folding.groups.update(dict.fromkeys(chain, _sum_box(graph, chain[-1], terms)))
+    neurons: dict[Value, Group] = {}
+    for pairs in members.values():
+        outputs, place = [output.get(z, z) for _, z in pairs], graph.names.neuron(pairs[0][0].bias)
+        kind = "linear" if outputs[0] is pairs[0][1] else outputs[0]._op
+        if whole_layers:
+            group = Group(place.rpartition(".")[0] or "layer", f"{len(pairs)} × {kind}", outputs, shows_row=True)
+        else:
+            group = Group(place or "neuron", kind, outputs, shows_row=True)
+        neurons.update(dict.fromkeys([*[node for _, z in pairs for node in _inside_sum(z, uses)], *outputs], group))
+    folding.groups |= neurons
+    used_elsewhere = {source for node in graph.nodes if node not in neurons for source in node._prev}
+    folding.hidden = graph.names.parameters - used_elsewhere if members else set()
     if members:
         inside = f"each grey box is a {'layer' if whole_layers else 'neuron'}"
         folding.note = f"Folded: {inside}. {counted(len(folding.hidden), 'parameter')} are inside them."
     elif folding.groups:
         folding.note = "Folded: each grey box is a chain of additions."
     return folding
+
+
+def _inside_sum(z: Value, uses: Counter[Any]) -> list[Value]:
+    """A weighted sum, with its products and partial sums if it was built from operators."""
+    parts = [z]
+    for node in parts:
+        if node._rule is ops.ADD:
+            parts += [each for each in node._prev if each._rule in (ops.ADD, ops.MUL) and uses[each] == 1]
+    return parts
 
 
 def by_row(graph: Graph) -> Folding:
@@ -97,15 +110,21 @@ def by_row(graph: Graph) -> Folding:
                 claim(source, claims[node])
             if claims[node] is not None:
                 folding.groups[node] = claims[node]
-    word, sizes = "row" if graph.names.parameters else "term", Counter(folding.groups.values())
+    sizes, word = Counter(folding.groups.values()), "term"
     for terms_in_all, (*first, rest) in parts:
+        # Rows are terms of one size that share the parameters.
+        size, others = sizes[first[0]] if first else 0, terms_in_all - len(first)
+        alike = bool(size and sizes[leaves] and graph.names.parameters) and {sizes[each] for each in first} == {size}
         for i, group in enumerate(first):
-            group.title = f"{word} {i}"
-        rest.title = f"{terms_in_all - len(first):,} {f'more {word}s' if first else 'terms'}"
+            group.title = f"{'row' if alike else 'term'} {i}"
+        rest.title = (
+            f"{others:,}{' more' * bool(first)} {'rows' if alike and sizes[rest] == others * size else 'terms'}"
+        )
+        word = "row" if alike else word
     for group in [inner, *[group for _, groups in parts for group in groups]]:
         group.about = counted(sizes[group], "node")
     leaves.outputs = [node for node, group in folding.groups.items() if group is leaves]
-    leaves.title = counted(sizes[leaves], "parameter" if word == "row" else "shared input")
+    leaves.title = counted(sizes[leaves], "parameter" if graph.names.parameters else "shared input")
     if parts:
         folding.note = f"Folded: each grey box holds all that only its {word}s use. To see inside, draw one {word}."
     return folding

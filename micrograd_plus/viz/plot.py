@@ -7,7 +7,7 @@ from typing import Any
 from ..calculus.transforms import grad, value_and_grad
 from ..engine import Value
 from ..inputs import count, real, within
-from ..nn import parts
+from ..nn import Module, parts
 from ..perceptron import Perceptron
 from ..tables import read_numbers, read_rows
 from . import colours
@@ -52,8 +52,8 @@ def boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
     classes = sorted(set(labels))
     if len(classes) > len(_CYCLE):
         raise ValueError(f"y has {len(classes)} different numbers, but a boundary is for up to {len(_CYCLE)} classes.")
-    xs, ys = (_spaced(*_padded(column), 90) for column in zip(*rows))
-    outputs = model.predict([[a, b] for b in ys for a in xs])
+    xs, ys = (_spaced(*_padded(column), 90 if isinstance(model, Module) else 50) for column in zip(*rows))
+    outputs = Module.predict(model, [[a, b] for b in ys for a in xs])
     if isinstance(outputs[0], list) and len(outputs[0]) > 2:
         shades = [_colour(k) for k in range(len(outputs[0]))]
         heights, levels = [each.index(max(each)) for each in outputs], [k - 0.5 for k in range(len(shades) + 1)]
@@ -62,7 +62,7 @@ def boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
         two_scores, shades = isinstance(outputs[0], list), [colours.NEGATIVE, colours.POSITIVE]
         heights, cut = ([b - a for a, b in outputs], 0.0) if two_scores else (outputs, _cut_off(model, rows, classes))
         levels = [min(*heights, cut) - 1, cut, max(*heights, cut) + 1]
-        shade_of = {label: shades[label > max(cut, 0.0)] for label in classes}
+        shade_of = {label: shades[label > (0.0 if two_scores else max(cut, 0.0))] for label in classes}
     if isinstance(model, Perceptron):  # its output is all steps, so shade by the sum, whose edge is straight
         (w0, w1), b = (weight.data for weight in model.w), model.b.data
         heights = [w0 * p + w1 * q + b for q in ys for p in xs]
@@ -100,7 +100,7 @@ def function(
         style = {"color": _colour(order), "linewidth": 1.3 if order else 2.2}
         ax.plot(
             xs,
-            [_where_defined(curve, Value(x)) for x in xs],
+            _heights(curve, [[x] for x in xs]),
             label=("f", "slope", "2nd derivative", "3rd derivative", f"{order}th derivative")[min(order, 4)],
             **style,
         )
@@ -128,14 +128,13 @@ def descent(f: Callable[..., Any], paths: Any, *, ax: Any = None) -> Any:
         raise ValueError("A path is a list of points, all of one number or all of two, such as [(2, 2), (1, 1)].")
     ax, sides = _axes(ax), [_spaced(*_padded(column), 60) for column in zip(*points)]
 
-    def height(*point: float) -> float:
-        return _where_defined(f, *map(Value, point))
-
     if len(sides) == 1:
-        ax.plot(sides[0], list(map(height, sides[0])), color=colours.LINE)
-        named = {name: [[a, height(a)] for (a,) in path] for name, path in named.items()}
+        ax.plot(sides[0], _heights(f, [[a] for a in sides[0]]), color=colours.LINE)
+        named = {
+            name: [[*point, height] for point, height in zip(path, _heights(f, path))] for name, path in named.items()
+        }
     else:
-        heights = [height(a, b) for b in sides[1] for a in sides[0]]
+        heights = _heights(f, [[a, b] for b in sides[1] for a in sides[0]])
         finite = sorted(filter(math.isfinite, heights))
         levels = sorted({finite[int((k / 14) ** 1.7 * (len(finite) - 1))] for k in range(1, 14)})  # closer where low
         ax.contour(*sides, _as_grid(heights, 60), levels=levels, colors=colours.LINE, linewidths=0.6, linestyles="-")
@@ -188,17 +187,24 @@ def _cut_off(model: Any, rows: list[list[float]], classes: list[float]) -> float
     last = model
     while parts(last):
         last = parts(last)[-1]
-    if classes[0] < 0:
-        return 0.0
-    is_score = getattr(last, "activation", "linear") == "linear" and min(model.predict(rows)) < -0.75
+    if not set(classes) <= {0.0, 1.0}:
+        return (classes[0] + classes[-1]) / 2 if len(classes) > 1 else 0.0
+    is_score = getattr(last, "activation", "linear") == "linear" and min(Module.predict(model, rows)) < -0.75
     return 0.0 if is_score else 0.5
 
 
-def _where_defined(f: Callable[..., Any], *point: Value) -> float:
-    try:
-        return _number(f(*point))
-    except (ValueError, ArithmeticError):
-        return math.nan
+def _heights(f: Callable[..., Any], points: list[list[float]]) -> list[float]:
+    """`f` at each point, or nan where it is undefined. If that is everywhere, the error is the user's to see."""
+    heights, errors = [], []
+    for point in points:
+        try:
+            heights.append(_number(f(*map(Value, point))))
+        except (ValueError, ArithmeticError) as error:
+            heights.append(math.nan)
+            errors.append(error)
+    if len(errors) == len(points):
+        raise errors[0]
+    return heights
 
 
 def _number(thing: Any) -> float:

@@ -9,7 +9,7 @@ from ..engine import Value
 from ..inputs import choose
 from ..tutor.graphs import Graph, differ
 from ..tutor.neurons import is_weighted_sum
-from ..tutor.notation import formula, show
+from ..tutor.notation import factor, formula, show
 from .folding import FOLDINGS, Folding, Group, around
 
 MAX_BOXES, MAX_ARROWS = 400, 800
@@ -113,7 +113,9 @@ class Scene:
             self._open(node, tails)
             return
         slopes = [None if source is None else s for source, s in zip(node._operands()[0], closures.slopes(node))]
-        self.arrows_of[node] = [self._arrow(tail, box, slope) for tail, slope in zip(tails, slopes) if tail]
+        several = dict.fromkeys(tail for tail in tails if tail and tail.kind != "constant" and len(tail.data) != 1)
+        single = [(tail, slope) for tail, slope in zip(tails, slopes) if tail and tail not in several]
+        self.arrows_of[node] = [self._arrow(tail, box, slope) for tail, slope in [*single, *several.items()]]
         if left_out := len(self.folding.hidden.intersection(node._prev)):
             self._arrow(self._box("constant", f"{left_out:,} hidden"), box)
 
@@ -123,13 +125,18 @@ class Scene:
         def name_of(source: Value) -> str:
             group = self.folding.groups.get(source)
             if group is None:
-                return self.graph.names[source] if source.label else self.graph.names[source].rpartition(".")[2]
+                return self._short(source)
             return group.title if group.outputs == [source] else show(self.graph.number(source))
 
         for text in (formula(node, name_of), formula(node)):
             if len(text) <= _LONGEST_FORMULA and (node._rule is not ops.DOT or len(node._a) < 4):
                 return f"= {text}"
         return "weighted sum" if node._rule is ops.DOT else f"op: {node._op or 'custom'}"
+
+    def _short(self, node: Value) -> str:
+        """Its name without the model's part, which the arrow makes plain."""
+        name = self.graph.names[node]
+        return name if node.label else name.rpartition("].")[2]
 
     def _title(self, node: Value) -> str:
         """A place in a model takes two lines, or every box would be as wide as three."""
@@ -154,7 +161,7 @@ class Scene:
         onward = ops.TOTAL.slopes(node._out, *numbers[: len(tails) - n])
         for (i, j), slope in zip(terms, onward):
             value = ops.MUL.value(numbers[i], numbers[j])
-            factors = " * ".join(tail.title.rpartition(".")[2] if (tail := tails[k]) else "…" for k in (i, j))
+            factors = " * ".join(self._short(source) if (source := inputs[k]) else factor(numbers[k]) for k in (i, j))
             product = self._box("result", factors, "product", [value], [node.grad * slope])
             self.products.setdefault(node, []).append(product)
             for k, inner in zip((i, j), ops.MUL.slopes(value, numbers[i], numbers[j])):

@@ -5,7 +5,7 @@ import pytest
 
 from micrograd_plus import MLP, Adam, Value, datasets, diagnose, fit, losses, mean
 
-from ..helpers import grads
+from ..helpers import HandBuilt, grads
 
 X, Y = datasets.moons(24)
 
@@ -89,3 +89,30 @@ def test_a_long_chain():
     for _ in range(30_000):
         y = (y + 0.1).relu()
     assert diagnose(y)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_confident_classifier_and_a_single_row_are_healthy(seed):
+    X, y = datasets.logic_gate("and")
+    model = MLP(2, [4, 1], activation="tanh", output_activation="sigmoid", rng=seed)
+    fit(model, X, y, loss="binary_cross_entropy", optimizer=Adam(model.parameters(), lr=0.1), epochs=1000)
+    assert kinds(model, X, y, losses.binary_cross_entropy) == [] == kinds(MLP(2, [4, 4, 1], rng=seed), X[:1], [5])
+
+
+def test_a_minimum_is_not_a_vanishing_gradient():
+    y = w = Value(3 + 1e-10)
+    assert diagnose((w - 3) ** 2 + 1)
+    for _ in range(12):
+        y = y * 0.1
+    assert diagnose(y + 1).findings[0].kind == "vanishing"
+
+
+def test_faults_that_hide():
+    assert kinds(HandBuilt([2, 4, 1], lambda: 0.5)) == ["symmetric"]
+    model = MLP(2, [16, 1])
+    model.layers[0].biases = [-5] * 11 + [0] * 5
+    assert kinds(model) == ["dead-relu"]
+    loss = Value(1.0) + 1e-4 * sum(p * p for p in model.parameters())
+    assert [finding.kind for finding in diagnose(loss, model).findings] == ["unused-parameter"]
+    model.parameters()[3].data = math.nan
+    assert diagnose(loss, model).findings[0].kind == "non-finite"

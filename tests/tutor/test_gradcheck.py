@@ -81,7 +81,8 @@ def test_mistakes_in_a_closure(update, kind):
 
 
 def test_a_cut_graph():
-    assert gradcheck(lambda x: x * Value(x.data), 3).findings[0].kind == "cut-graph"
+    for f in (lambda x: x * Value(x.data), lambda x: x * x.data):
+        assert gradcheck(f, 3).findings[0].kind == "cut-graph"
 
 
 def test_no_grad_is_touched():

@@ -9,6 +9,8 @@ from micrograd_plus import Value, check_engine
 def engine(mistake="", where=""):
     """A small engine, with one mistake in the op `where`."""
 
+    earlier = []
+
     class Number:
         def __init__(self, data, name="", edges=()):
             self.data, self.grad, self.name, self.edges = data, 0.0, name, edges
@@ -40,13 +42,15 @@ def engine(mistake="", where=""):
 
         def push(self):
             slip = mistake if self.name == where else ""
-            for source, slope in self.edges:
+            if slip == "negative" and self.grad < 0:
+                return
+            for source, slope in dict(self.edges).items() if slip == "set" else self.edges:
                 part = slope * (2 if slip == "wrong-slope" else 1) * (1 if slip == "ignores-incoming" else self.grad)
                 source.grad = part if slip == "overwrites" else source.grad + part
 
         def backward(self):
             self.grad = float(mistake != "no-gradient")
-            finished = behind(self, [])
+            finished = behind(self, earlier if mistake == "remembers" else [], where * (mistake == "loses-input"))
             orders = {"recursion": down(self), "first visit": list(dict.fromkeys(down(self))), "forwards": finished}
             for node in orders.get(where, finished[::-1]):
                 node.push()
@@ -57,10 +61,10 @@ def engine(mistake="", where=""):
     return Number
 
 
-def behind(node, finished):
+def behind(node, finished, childless):
     if node not in finished:
-        for source, _ in node.edges:
-            behind(source, finished)
+        for source, _ in () if node.name == childless else node.edges:
+            behind(source, finished, childless)
         finished.append(node)
     return finished
 
@@ -85,6 +89,8 @@ def test_missing_ops_are_listed():
         ("reflected", "number -"),
         ("reflected", "number /"),
         ("raises", "tanh"),
+        ("loses-input", "tanh"),
+        ("loses-input", "**"),
     ],
 )
 def test_a_mistake_in_an_op_is_caught_by_name(mistake, op):
@@ -94,7 +100,13 @@ def test_a_mistake_in_an_op_is_caught_by_name(mistake, op):
 
 @pytest.mark.parametrize(
     ("kind", "where"),
-    [("order", "recursion"), ("order", "first visit"), ("stops-early", "forwards"), ("no-gradient", "")],
+    [
+        ("order", "recursion"),
+        ("order", "first visit"),
+        ("stops-early", "forwards"),
+        ("no-gradient", ""),
+        ("remembers", ""),
+    ],
 )
 def test_a_mistake_in_backward_is_caught_by_name(kind, where):
     assert [finding.kind for finding in check_engine(engine(kind, where)).findings] == [kind]
@@ -111,3 +123,12 @@ def test_the_reproducer_reproduces():
 @pytest.mark.parametrize("cls", [type("Empty", (), {}), type("Half", (), {"__init__": lambda self, x: None}), float])
 def test_a_class_that_does_not_work_at_all_is_a_finding(cls):
     assert len(check_engine(cls).findings) == 1
+
+
+@pytest.mark.parametrize(
+    ("mistake", "op", "kind"),
+    [("set", "+", "overwrites"), ("set", "*", "overwrites"), ("negative", "tanh", "ignores-incoming")],
+)
+def test_mistakes_that_show_only_on_some_graphs(mistake, op, kind):
+    (finding,) = check_engine(engine(mistake, op)).findings
+    assert finding.kind == kind and f"The op {op!r}" in finding.message

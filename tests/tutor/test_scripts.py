@@ -96,3 +96,12 @@ def test_a_primitive_is_written_out_or_imported():
 def test_an_op_that_cannot_be_printed(op):
     with pytest.raises(ValueError, match="'cube' cannot be printed"):
         to_source(op(Value(1)))
+
+
+xlogx = primitive("xlogx", lambda x: x * math.log(x) if x else 0.0, lambda out, x: x.log() + 1 if x else 0.0)
+picky = primitive("picky", lambda x: x * x, lambda out, x: 1.0 if out == x else 7.0)
+
+
+def test_a_rule_that_takes_another_branch_on_values():
+    check(xlogx, [0])
+    check(picky, [1])

@@ -1,15 +1,16 @@
 import base64
 import math
+import random
 import re
 import sys
 from xml.etree import ElementTree
 
 import pytest
 
-from micrograd_plus import MLP, Maxout, Neuron, Perceptron, Value, datasets, draw, explain, jit, play, primitive
+from micrograd_plus import MLP, Maxout, Neuron, Perceptron, Value, datasets, draw, explain, jit, losses, play, primitive
 from micrograd_plus.viz import colours
 
-from ..helpers import AWKWARD, grads, values
+from ..helpers import AWKWARD, HandBuilt, grads, values
 from ..test_micrograd_habits import cube
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -190,3 +191,29 @@ def test_with_no_layout_engine_a_notebook_shows_text(monkeypatch, tmp_path):
 def test_bad_arguments(call, words):
     with pytest.raises((TypeError, ValueError), match=words):
         call()
+
+
+def test_an_opened_sum_keeps_decimals_and_labels_whole():
+    titles = {box[0] for box in texts(draw(Neuron(2)([-1.5, Value(1, label="x0.5")]), open_sums=True), "node")}
+    assert {"v1 * (-1.5)", "v2 * x0.5"} < titles
+
+
+def test_hand_built_neurons_fold_too_and_one_prediction_has_no_rows():
+    model = HandBuilt([3, 4, 4, 1], random.random)
+    one, many = draw(model([1, 2, 3])), draw(loss_of(model, [[1, 2, 3]] * 50))
+    assert "is a neuron" in str(one) and "row" not in str(one) and "47 more rows" in str(many) and width(one) <= 900
+
+
+def test_a_layer_has_one_arrow_however_many_outputs():
+    assert len(texts(draw(losses.cross_entropy(MLP(64, [32, 10])([0.5] * 64), 3)), "edge")) == 5
+
+
+def test_gradients_from_another_result_are_not_shown():
+    h = Value(2) * 2
+    (h * 3).backward()
+    assert "grad" not in str(draw(h + 1))
+
+
+def test_a_repeated_label_and_a_constant_near_one():
+    first, second = Value(1, label="w"), Value(2, label="w")
+    assert "= w * w#2" in str(draw(first * second)) and "= w * 1.0001" in str(draw(first * 1.0001))

@@ -83,3 +83,14 @@ def test_gradient_flow(ax):
 def test_a_boundary_needs_two_inputs():
     with pytest.raises(ValueError, match="2 inputs"):
         plot.boundary(MLP(3, [1]), [[1, 2, 3]], [1])
+
+
+def test_any_function_and_any_two_labels(ax):
+    regions, ones, twos = plot.boundary(lambda x: x[0] + 1.5, [[-1, 0], [1, 1]], [1, 2], ax=ax).collections
+    assert regions.get_paths()[0].vertices[:, 0].max() == approx(0, abs=0.02)
+    assert (ones.get_facecolor() != twos.get_facecolor()).any()
+
+
+def test_a_function_that_fails_everywhere_says_why(ax):
+    with pytest.raises(ValueError, match="needs 2 inputs"):
+        plot.function(lambda x: MLP(2, [1])([x]), ax=ax)
