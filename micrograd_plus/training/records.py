@@ -31,7 +31,7 @@ def to_record(thing: Any, place: str, depth: int = 0) -> dict[str, Any]:
     if kind not in _KINDS.values():
         raise BadRecord(
             place,
-            f"is a {kind.__name__}, not a built-in model, a scaler or a dict of them. For others, use pickle",
+            f"is a {kind.__module__}.{kind.__name__}, not one of our models or scalers. Use pickle",
         )
     record: dict[str, Any] = {"type": kind.__name__}
     if kind is dict:

@@ -13,6 +13,8 @@ Column = Sequence[float]
 class Scaler:
     """Maps each column by `(x - centre) / spread`. Rows in give rows out; a flat list gives a flat list."""
 
+    _columns: Sequence[Any] = ()  # the names of the columns that were measured, if they had any
+
     def __init__(self) -> None:
         self._centres: list[float] = []
         self._spreads: list[float] = []
@@ -23,6 +25,7 @@ class Scaler:
         if not rows:
             raise ValueError("X has no rows, so there is nothing to measure.")
         self._measure(list(zip(*rows, strict=True)))
+        self._columns = list(getattr(X, "columns", ()))
         return self
 
     def transform(self, X: Any) -> list[Any]:
@@ -31,7 +34,7 @@ class Scaler:
 
     def fit_transform(self, X: Any) -> list[Any]:
         """Measure `X`, then scale it."""
-        data = items(X, "X")
+        data = X if hasattr(X, "columns") else items(X, "X")  # an iterator can be read only once
         return self.fit(data).transform(data)
 
     def inverse_transform(self, X: Any) -> list[Any]:
@@ -44,6 +47,9 @@ class Scaler:
     def _map(self, X: Any, change: Callable[[float, float, float], float]) -> list[Any]:
         if not self._centres:
             raise ValueError(f"This {type(self).__name__} has not seen any data. Call fit(X) first.")
+        columns = list(getattr(X, "columns", ()))
+        if columns and columns != self._columns and set(columns) == set(self._columns):
+            raise ValueError(f"X has its columns in another order than in fit. Put them back: X[{self._columns}].")
         data = items(X, "X")
         rows = [
             list(map(change, row, self._centres, self._spreads)) for row in read_rows(data, "X", len(self._centres))

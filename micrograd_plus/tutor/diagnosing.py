@@ -8,7 +8,7 @@ from typing import Any
 from .. import ops
 from ..engine import Value
 from .graphs import Graph, edges
-from .neurons import Unit, layers_of
+from .neurons import Unit, is_hinge, layers_of
 from .notation import counted, formula, show
 from .reports import Finding, Report
 from .sources import made_at
@@ -35,9 +35,12 @@ def diagnose(root: Value, model: Any = None) -> Report:
         flat = [*exam.dead_relus(), *exam.saturated()]
         findings = [*exam.stale(), *exam.unused(), *exam.symmetric(), *flat]
         findings += [*exam.exploding(), *([] if flat else exam.vanishing())]
-    closed = any(hasattr(node._rule, "name") and type(node._rule) is not ops.Op for node in exam.graph.nodes)
-    unseen = " It cannot look inside a jitted call, so try it without jit." if closed else ""
-    return Report(findings, f"Looked at {counted(len(exam.graph.nodes), 'node')}.{unseen}")
+    summary = f"Looked for the usual faults in {counted(len(exam.graph.nodes), 'node')}."
+    if any(hasattr(node._rule, "slopes") and type(node._rule) is not ops.Op for node in exam.graph.nodes):
+        summary += " It cannot look inside a jitted call, so try it without jit."
+    if exam.layers and root.data > 1000:
+        summary += f" A loss of {show(root.data)} is large: scale the targets, or the weights have far to go."
+    return Report(findings, summary)
 
 
 class _Examination:
@@ -85,8 +88,8 @@ class _Examination:
             yield Finding(
                 "stale-gradient",
                 f"{self.graph.names[wrong[0]]}.grad is {show(wrong[0].grad)}, but this loss gives it "
-                f"{show(self.gradients[wrong[0]])}. Unless you clip them, the rest is left from an earlier backward(), in "
-                f"{counted(len(wrong), 'parameter')}. Call zero_grad() before each backward().",
+                f"{show(self.gradients[wrong[0]])}. Unless you clip gradients, the rest is left from an earlier "
+                f"backward(), in {counted(len(wrong), 'parameter')}. Call zero_grad() before each backward().",
             )
 
     def unused(self) -> Iterator[Finding]:
@@ -133,7 +136,7 @@ class _Examination:
                 return
         if not any(self.gradients[parameter] for parameter in self.parameters):
             for node in reversed(self.graph.nodes):
-                if node._rule is ops.RELU and node._out == 0.0 and self.gradients[node] and not _is_hinge(node):
+                if node._rule is ops.RELU and node._out == 0.0 and self.gradients[node] and not is_hinge(node):
                     off = f"{self._name(node)} = {formula(node)} is off, and no gradient gets past it"
                     yield Finding("dead-relu", f"{off}. Start where its input is above 0, or use leaky_relu.")
                     return
@@ -169,7 +172,9 @@ class _Examination:
         sizes = self._sizes()
         if len(sizes) > 1 and 0.0 < sizes[0] < 1e-3 * sizes[-1]:
             shrinks = f"from {show(sizes[-1])} at the last of {len(sizes)} layers to {show(sizes[0])} at the first"
-            yield Finding("vanishing", f"The gradient shrinks {shrinks}, which will hardly learn. {fix}")
+            yield Finding(
+                "vanishing", f"The gradient at the weighted sums shrinks {shrinks}, which will hardly learn. {fix}"
+            )
         elif not sizes:  # at a minimum the gradient is tiny too, but there one slope does that, not many
             small = sum(0.0 < abs(slope) < 0.5 for node in self.graph.nodes for _, slope in edges(node))
             parts = [abs(self.gradients[n] * s) for n in self.graph.nodes for p, s in edges(n) if p._rule is None]
@@ -205,12 +210,6 @@ def _dead(layer: list[Unit]) -> list[Unit]:
         beyond_chance = mostly and min(rows, len(layer)) >= 10
     limit = 0.0 if beyond_chance else -5 * max([1.0, *on])
     return [unit for unit, peak in zip(relus, peaks) if peak <= limit]
-
-
-def _is_hinge(relu: Value) -> bool:
-    """Whether this is `relu(1 - margin)` or `relu(-margin)`, which is off because the row is right."""
-    inside = relu._prev[0]
-    return inside._rule is ops.NEG or any(source is None and x == 1.0 for source, x in zip(*inside._operands()))
 
 
 def _is_penalty(node: Value) -> bool:

@@ -4,7 +4,6 @@ import heapq
 import math
 import textwrap
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 from .. import floats, ops
@@ -12,10 +11,11 @@ from ..engine import Value
 from ..inputs import count
 from . import latex
 from .graphs import Graph, edges
+from .neurons import is_hinge
 from .notation import factor, show
 from .sources import made_at
 
-_MOST_FACTORS = 8
+_MOST_FACTORS = 7
 
 Trail = tuple[float, Value, float, Any]  # the product so far, a node, the slope into the next one, and the rest
 
@@ -46,9 +46,11 @@ class Explanation:
         names = self.graph.names
         lines = [f"d({names[self.graph.root]})/d({names[self.wrt]}) = {show(self.total)}{self._headline()}"]
         for path in self.paths:
-            route = [names[self.wrt], *[names.seen_from(a)(b) for a, b in pairwise(path.nodes)]]
-            lines.append("  " + " → ".join(_cut(route, "…", _MOST_FACTORS + 1)))
-            lines.append(f"      {' × '.join(_cut(list(map(factor, path.slopes)), '…')) or 1} = {show(path.product)}")
+            route, factors, last = [names[self.wrt]], [], self.wrt
+            for link in _links(path):
+                route.append(names.seen_from(last)(last := link[1]) if link else "…")
+                factors.append(factor(link[2]) if link else "…")
+            lines += ["  " + " → ".join(route), f"      {' × '.join(factors) or 1} = {show(path.product)}"]
         if self.path_count > len(self.paths):
             lines.append(f"  {self._others()} add {show(self.remainder)}")
         return "\n".join(lines + self._remarks(100))
@@ -61,8 +63,9 @@ class Explanation:
 
         rows: list[str] = []
         for path in self.paths:
-            chain = _cut([derivative(b, a) for a, b in pairwise(path.nodes)], r"\cdots")
-            numbers = _cut([latex.number(factor(slope)) for slope in path.slopes], r"\cdots")
+            links = _links(path)
+            chain = [derivative(link[1], link[0]) if link else r"\cdots" for link in links]
+            numbers = [latex.number(factor(link[2])) if link else r"\cdots" for link in links]
             terms = [r"\cdot ".join(each) or "1" for each in (chain, numbers)]
             rows.append(rf"&{'+' if rows else '='} {terms[0]} && {terms[1]} = {latex.number(show(path.product))}")
         if self.path_count > len(self.paths):
@@ -104,6 +107,8 @@ def explain(root: Value, wrt: Value, *, max_paths: int = 6) -> Explanation:
             f"explain(root, wrt) needs a Value as wrt, but got {wrt!r:.60}. A plain number has no gradient."
         )
     total, size, path_count, trails = _follow(graph, wrt, count(max_paths, "max_paths"))
+    if path_count > len(trails):  # paths that add nothing are not worth the room
+        trails = [trail for trail in trails if trail[0] != 0.0] or trails
     paths = [_as_path(trail) for trail in trails]
     remainder = total - sum(path.product for path in paths) if path_count > len(paths) else 0.0
     found = Explanation(total, path_count, paths, remainder, wrt, graph, _reason(graph, wrt, total, size, paths))
@@ -175,6 +180,8 @@ def _weakest_link(graph: Graph, path: Path) -> str:
         return f"{name} is saturated: {node._op} is flat at {x}"
     if slope != 0.0:
         return ""
+    if node._rule is ops.RELU and is_hinge(node):
+        return f"{name} is a hinge that is already satisfied"
     if node._rule is ops.RELU:
         return f"{name} is a dead ReLU: its input, {x}, is not above 0"
     if node._rule in (ops.MUL, ops.DOT):
@@ -182,8 +189,20 @@ def _weakest_link(graph: Graph, path: Path) -> str:
     return f"{name} chose another input" if node._rule in (ops.MAXIMUM, ops.MINIMUM) else f"{name} has a slope of 0"
 
 
-def _cut(items: list[str], gap: str, most: int = _MOST_FACTORS) -> list[str]:
-    return items if len(items) <= most else [*items[:3], gap, *items[-2:]]
+def _links(path: Path) -> list[tuple[Value, Value, float] | None]:
+    """Each step as (from, to, slope). In a long path, None stands for steps whose slopes are nearest to 1."""
+
+    def weight(i: int) -> float:
+        size = abs(path.slopes[i])
+        return (
+            math.inf if i in (0, len(path.slopes) - 1) or not size > 0.0 else abs(math.log(size)) + (path.slopes[i] < 0)
+        )
+
+    kept = set(heapq.nlargest(_MOST_FACTORS, range(len(path.slopes)), key=weight))
+    if len(path.slopes) > _MOST_FACTORS:
+        kept = {i for i in kept if weight(i)}
+    links = zip(path.nodes, path.nodes[1:], path.slopes)
+    return [link if i in kept else None for i, link in enumerate(links) if i in kept or i - 1 in kept]
 
 
 def _large(number: int) -> str:

@@ -20,6 +20,12 @@ def is_activation(node: Value) -> bool:
     return node._rule in _ACTIVATIONS and node._operands()[0][0] is not None
 
 
+def is_hinge(relu: Value) -> bool:
+    """Whether this is `relu(1 - margin)` or `relu(-margin)`, which is off because the row is right."""
+    inside = relu._prev[0]
+    return inside._rule is ops.NEG or any(source is None and x == 1.0 for source, x in zip(*inside._operands()))
+
+
 @dataclass
 class Unit:
     """One neuron, over all the rows that went through it."""

@@ -1,5 +1,6 @@
 """Numbers and formulas as people write them. The formulas of slopes come from the ops' own rules."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -35,6 +36,11 @@ def factor(number: float) -> str:
     return bracketed(shown(number), ATOM)
 
 
+def operand(name: str) -> str:
+    """A name as it must stand in a formula. The lecture labels a node "x1*w1 + x2*w2", and that needs brackets."""
+    return f"({name})" if re.search(r"[-+*/]", re.sub(r"\[.*?\]", "", name)) else name
+
+
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
@@ -56,7 +62,9 @@ def in_words(op: Op, args: Sequence[Code], numbers: Sequence[float] = ()) -> Cod
 
 def formula(node: Value, name_of: Callable[[Value], str] | None = None) -> str:
     """How the node was made: with the names of its inputs, or else with their numbers."""
-    args = [shown(x) if s is None or name_of is None else (name_of(s), ATOM) for s, x in zip(*node._operands())]
+    args = [
+        shown(x) if s is None or name_of is None else (operand(name_of(s)), ATOM) for s, x in zip(*node._operands())
+    ]
     op = node._rule if type(node._rule) is Op else Op(node._op or "custom", float, tuple)
     return in_words(op, args)[0]
 

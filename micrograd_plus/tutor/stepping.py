@@ -1,8 +1,8 @@
 """`steps`: the backward pass, one node at a time, with its arithmetic spelled out."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from .. import engine, floats, hooks
@@ -10,7 +10,7 @@ from ..compiler.printing import PRODUCT, bracketed
 from ..engine import Value
 from ..ops import Op
 from .graphs import Graph, differ, edges
-from .notation import factor, formula, show, slope_formulas
+from .notation import factor, formula, operand, show, slope_formulas
 from .sources import made_at
 
 _MOST_EDGES, _LONGEST_FORMULA = 12, 48
@@ -35,17 +35,18 @@ class Step:
     gradient: float
     edges: list[Edge]
     graph: Graph
+    left_over: Container[Value] = ()  # the leaves that had a gradient before this pass
 
     @property
     def formula(self) -> str:
         """How the node was made, such as "e = a * b"."""
-        return f"{self.graph.names[self.node]} = {formula(self.node, self._name)}"
+        return f"{self.graph.names[self.node]} = {formula(self.node, self.graph.names.seen_from(self.node))}"
 
     def __repr__(self) -> str:
         return self._text
 
     def _name(self, node: Value) -> str:
-        return self.graph.names.seen_from(self.node)(node)
+        return operand(self.graph.names.seen_from(self.node)(node))
 
     @cached_property
     def _text(self) -> str:
@@ -54,7 +55,8 @@ class Step:
         for edge, slope in list(zip(self.edges, self._slope_formulas()))[:_MOST_EDGES]:
             lines.append(f"  {self._name(edge.input)}.grad {self._arithmetic(edge, slope)}")
             if edge.before != 0.0:
-                lines.append(f"      it already held {show(edge.before)}, so now {_addition(edge)}")
+                why = " (not zeroed since an earlier pass)" if edge.input in self.left_over else ""
+                lines.append(f"      it already held {show(edge.before)}{why}, so now {_addition(edge)}")
         if len(self.edges) > _MOST_EDGES:
             lines.append(f"  … and {len(self.edges) - _MOST_EDGES} more inputs")
         if note := self.graph.change_note(self.node):
@@ -91,10 +93,11 @@ def steps(root: Value) -> Iterator[Step]:
 
 
 def _steps(graph: Graph) -> Iterator[Step]:
+    left_over = {node for node in graph.nodes if node._rule is None and node.grad != 0.0}
     nodes = engine._start_pass(graph.root)
     for node in nodes:
         hooks.fire(node)
-        yield take_step(graph, node)
+        yield replace(take_step(graph, node), left_over=left_over)
     hooks.fire_leaves(graph.root, nodes)
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..engine import Value
-from ..nn import Module
 from ..tutor.graphs import Graph
 from .diagrams import diagram
 from .networks import network
@@ -26,7 +25,7 @@ def draw(thing: Any, *, fold: str | None = None, focus: Value | None = None, ope
     b (input) | data 2 | grad -1
     a (input) | data 5 | grad 1
     """
-    if isinstance(thing, Module):
+    if hasattr(thing, "parameters") and not isinstance(thing, Value):
         return network(thing)
     graph = Graph(thing, "draw")
     return diagram(scene_of(graph, fold, focus, open_sums), graph.has_gradients())

@@ -16,7 +16,7 @@ Unit = list[Neuron]  # one circle: a neuron, or the pieces of a maxout unit
 def network(model: Any) -> Picture:
     layers = parts(model) if isinstance(model, MLP) else [model]
     if not all(isinstance(layer, (Neuron, Layer, Maxout)) for layer in layers):
-        raise TypeError("Only a Neuron, Layer, Maxout or MLP has circles and lines. Draw its output: draw(model(x)).")
+        raise TypeError("Only the built-in models have circles and lines. Draw the output instead: draw(model(x)).")
     units = [_units(layer) for layer in layers]
     sizes = [len(units[0][0][0].w), *map(len, units)]
     titles = [counted(sizes[0], "input"), *[f"{n} × {activation_name(layer)}" for n, layer in zip(sizes[1:], layers)]]

@@ -8,6 +8,7 @@ import secrets
 from collections.abc import Sequence
 from functools import cached_property
 from importlib import resources
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -67,14 +68,14 @@ class _Director:
         given = _listed([f"{self.names[node]} = {show(graph.number(node))}" for node in leaves])
         intro = "\n".join(filter(None, [given, self.scene.folding.note, graph.change_note()]))
         frames = [self._frame("The inputs", intro, None, self._data(leaves))]
-        frames += [self._forward(node) for node in graph.nodes if node._rule is not None]
+        frames += self._merged([self._forward(node) for node in graph.nodes if node._rule is not None], "Forward")
 
         order = engine._start_pass(graph.root)
         start = f"{root}.grad = 1: a nudge to it changes it by just as much.\nEvery other grad starts at 0."
         products = [self._grad(box, [0.0]) for boxes in self.scene.products.values() for box in boxes]
         frames.append(self._frame("Backward: the start", start, graph.root, self._grads(graph.nodes) + products))
         frames[-1]["arrows"] = []
-        frames += map(self._backward, order)
+        frames += self._merged(list(map(self._backward, order)), "Backward")
 
         results = _listed([f"{self.names[node]}.grad = {show(node.grad)}" for node in leaves])
         ending = f"Each grad says how fast {root} changes when that number is nudged.\n{results}"
@@ -89,6 +90,22 @@ class _Director:
         text = str(take_step(self.graph, node))
         products = [self._grad(box, [node.grad]) for box in self.scene.products.get(node, ())]
         return self._frame(f"Backward: {self.names[node]}", text, node, self._grads(node._prev) + products)
+
+    def _merged(self, frames: list[Frame], way: str) -> list[Frame]:
+        """A long run of steps inside one folded box would show nothing new, so it becomes one step."""
+        merged, titles = list[Frame](), {box.id: box.title.replace("\n", "") for box in self.scene.boxes}
+        for box, group in groupby(frames, key=lambda frame: frame["box"]):
+            run = list(group)
+            if box is None or len(run) < 3:
+                merged += run
+                continue
+            changes = list({change[:2]: change for frame in run for change in frame["changes"]}.values())
+            arrows = list(dict.fromkeys(arrow for frame in run for arrow in frame["arrows"]))
+            text = f"{len(run):,} steps inside this box. The last one:\n{run[-1]['text']}"
+            merged.append(
+                {"title": f"{way}: {titles[box]}", "text": text, "box": box, "arrows": arrows, "changes": changes}
+            )
+        return merged
 
     def _frame(self, title: str, text: str, node: Any, changes: list[Change]) -> Frame:
         box, arrows = self.scene.box_of.get(node), [arrow.id for arrow in self.scene.arrows_of.get(node, ())]
@@ -149,7 +166,7 @@ class Player:
         name = f"micrograd-plus-{secrets.token_hex(4)}"
         width, height = map(float, re.findall(r'(?:width|height)="([\d.]+)pt"', self._stage.svg)[:2])
         lines = min(9, max(frame["text"].count("\n") + 1 for frame in self.frames))
-        pixels = round(min(520.0, height * min(1.33, 860 / width)) + 120 + 19 * lines)
+        pixels = round(min(440.0, height * min(1.33, 860 / width)) + 120 + 19 * lines)
         frame = (
             f'<iframe sandbox="allow-scripts" title="Backpropagation, step by step" srcdoc="{html.escape(self.html)}" '
             f'style="width:100%;height:{pixels}px;border:0"></iframe>'

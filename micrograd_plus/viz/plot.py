@@ -75,7 +75,8 @@ def boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
         points = zip(*[row for row, each in zip(rows, labels) if each == label])
         look = {"marker": _MARKERS[i], "edgecolors": "white", "s": 90 if len(rows) < 20 else 32, "zorder": 3}
         ax.scatter(*points, color=shade_of[label], label=f"{label:g}", **look)
-    _finished(ax, xlabel="x[0]", ylabel="x[1]", xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
+    across, up = map(_plain, getattr(X, "columns", ["x[0]", "x[1]"]))
+    _finished(ax, xlabel=across, ylabel=up, xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
     # Inside the axes, the legend would hide points and pass for more of them.
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=4, frameon=False, fontsize=9, columnspacing=1)
     return ax
@@ -140,7 +141,9 @@ def descent(f: Callable[..., Any], paths: Any, *, ax: Any = None) -> Any:
         ax.contour(*sides, _as_grid(heights, 60), levels=levels, colors=colours.LINE, linewidths=0.6, linestyles="-")
     for i, (name, path) in enumerate(named.items()):
         ax.plot(*zip(*path), "o-", color=_colour(i), markersize=3, linewidth=1.2, label=_plain(name) or None)
-        ax.plot(*path[0], "o", color=colours.INK, markerfacecolor="white", label=None if i else "start")
+        ax.plot(
+            *path[0], "o", color=colours.INK, markerfacecolor="white", label="start" if i == len(named) - 1 else None
+        )
     names = [*getattr(getattr(f, "__code__", None), "co_varnames", ()), "a", "b"]
     return _finished(ax, xlabel=names[0], ylabel="loss" if len(sides) == 1 else names[1])
 
@@ -160,6 +163,10 @@ def gradient_flow(model: Any, *, ax: Any = None) -> Any:
         raise ValueError("Every gradient is 0. Call backward() on a loss first; fit clears the gradients when it ends.")
     ax = _axes(ax)
     bars = ax.bar(range(len(sizes)), [s if math.isfinite(s) else 0.0 for s in sizes], color=colours.POSITIVE, log=True)
+    # Left to itself the axis zooms in, until sizes that differ by 5% look far apart.
+    powers = [math.log10(size) for size in sizes if 0.0 < size < math.inf] or [0.0]
+    ax.update_datalim([(0, 10.0 ** (max(powers) - 2)), (0, 10.0 ** (min(powers) - 0.5)), (0, 2 * 10.0 ** max(powers))])
+    ax.autoscale_view()
     ax.bar_label(bars, [f"{size:.2g}" for size in sizes], fontsize=8)
     return _finished(ax, xlabel="layer (the input is on the left)", ylabel="mean |gradient|", xticks=range(len(sizes)))
 

@@ -46,3 +46,10 @@ def test_data_sets_follow_their_seed(make):
 def test_moons_lie_on_two_circles():
     for (x, y), label in zip(*datasets.moons(20, noise=0)):
         assert (x - label) ** 2 + (y - label / 2) ** 2 == approx(1)
+
+
+def test_a_scaler_notices_columns_that_have_changed_places():
+    frame, scaler = pd.DataFrame({"a": [0, 10], "b": [1, 2]}), StandardScaler()
+    scaler.fit_transform(frame)
+    with pytest.raises(ValueError, match="another order"):
+        scaler.transform(frame[["b", "a"]])

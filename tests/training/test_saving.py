@@ -84,8 +84,8 @@ def looped():
     ("thing", "words"),
     [
         (MLP(2, [2, 1], activation=lambda z: z * z), r"MLP.layers\[0\].neurons\[0\] has the function 'lambda'"),
-        (type("Mine", (MLP,), {})(2, [1]), "is a Mine"),
-        ({"scaler": StandardScaler(), "notes": "text"}, r"\['notes'\] is a str"),
+        (type("Mine", (MLP,), {})(2, [1]), r"\.Mine, not one of our"),
+        ({"scaler": StandardScaler(), "notes": "text"}, r"\['notes'\] is a builtins.str"),
         ({1: MinMaxScaler()}, "key"),
         (looped(), "nested"),
         (spoiled(lambda a, b: setattr(a.w[1], "data", math.nan)), r"weights\[1\] must be a finite number"),

@@ -77,3 +77,9 @@ def test_labels_stay_text(label):
 def test_latex_escapes():
     assert latex.text("a_1 $<{\\") == r"\text{a}\_\text{1 }\${\lt}\{\backslash "
     assert latex.number("1e-06") == r"1{\times}10^{-6}"
+
+
+def test_a_long_path_shows_the_factors_that_matter():
+    x = Value(1)
+    y = sum([0.5] * 20, (sum([0.5] * 20, x) * 7).relu() * 0)
+    assert str(explain(y, x)).splitlines()[2].strip() == "1 × … × 7 × … × 0 × … × 1 = 0"

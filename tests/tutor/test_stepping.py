@@ -59,4 +59,19 @@ def test_a_changed_leaf_is_pointed_out_and_the_sums_still_add_up():
 
 @pytest.mark.parametrize("label", AWKWARD)
 def test_labels_appear_as_typed(label):
-    assert f"{label}.grad +=" in str(next(steps(Value(1, label=label) * 2)))
+    assert label in str(next(steps(Value(1, label=label) * 2)))
+
+
+def test_a_label_that_is_a_formula_gets_brackets():
+    a, b = values(1, 2)
+    inner = a + b
+    inner.label = "a + b"
+    o = inner * b
+    text = str(next(steps(o)))
+    assert "o = (a + b) * b = 6" in text and "(a + b).grad +=" in text and "o.grad × (a + b) =" in text
+
+
+def test_a_gradient_from_an_earlier_pass_is_called_so():
+    y = Value(2) * 3
+    y.backward()
+    assert "already held 3 (not zeroed since an earlier pass)" in str(next(steps(y)))

@@ -133,3 +133,8 @@ def test_two_players_in_an_exported_notebook_do_not_interfere(visit, monkeypatch
     page.keyboard.press("ArrowRight")
     assert (state(first), state(second)) == (WALK[-1], WALK[1])
     assert page.locator("img").count() == 2 and not page.locator("img").first.is_visible()
+
+
+def test_a_folded_layer_is_one_step():
+    titles = [frame["title"] for frame in play(MLP(2, [16, 16, 1])([1, 2]), fold="layer").frames]
+    assert titles[1:3] == ["Forward: layer", "Forward: layer"] and len(titles) == 9

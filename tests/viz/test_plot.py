@@ -67,7 +67,7 @@ def test_a_function_has_a_gap_where_it_is_undefined(ax):
 def test_descent_on_a_curve_and_on_a_surface(ax):
     assert plot.descent(lambda w: w * w, [3, 1], ax=ax).lines[1].get_xydata().tolist() == [[3, 9], [1, 1]]
     surface = plot.descent(lambda w, b: w * w + b * b, {"slow": [(2, 2), (1, 1)], "fast": [(2, 2), (0, 0)]})
-    assert (surface.get_xlabel(), surface.get_ylabel(), legend(surface)) == ("w", "b", ["slow", "start", "fast"])
+    assert (surface.get_xlabel(), surface.get_ylabel(), legend(surface)) == ("w", "b", ["slow", "fast", "start"])
 
 
 def test_gradient_flow(ax):
@@ -77,6 +77,7 @@ def test_gradient_flow(ax):
         plot.gradient_flow(model)
     model([5]).backward()
     assert [bar.get_height() for bar in plot.gradient_flow(model, ax=ax).patches] == [9, 5.5]
+    assert ax.get_ylim()[1] > 100 * ax.get_ylim()[0]
     assert grads(model.parameters()) == [-15, -3, 10, 1]
 
 
