@@ -13,10 +13,16 @@ _HEADS = {"input": "#dcf5e3", "parameter": "#fff3b8", "result": PAPER, "group": 
 
 def diagram(scene: Scene, with_gradients: bool, for_player: bool = False) -> Picture:
     notes = [note for note in (scene.folding.note, scene.graph.change_note()) if note]
-    key = ["On each arrow: the local slope."] if any(arrow.slope is not None for arrow in scene.arrows) else []
+    labelled = any(arrow.slope is not None for arrow in scene.arrows)
+    key = ["On each arrow: the local slope."] if labelled else []
     key += ["Gradients: blue is positive, orange is negative."] if with_gradients else []
     caption = [] if for_player else [*notes, " ".join(key)]
-    dot = new_graph(caption, rankdir=scene.direction(), nodesep="0.16", ranksep="0.26")
+    dot = new_graph(
+        caption,
+        rankdir=scene.direction(),
+        nodesep="0.16",
+        ranksep="0.26" if labelled or scene.direction() == "TB" else "0.9",
+    )
     largest = colours.largest_finite([grad for box in scene.boxes for grad in box.grads])
     for box in scene.boxes:
         if box.kind == "constant":

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..calculus.transforms import grad, value_and_grad
 from ..engine import Value
+from ..functions import dot
 from ..inputs import count, real, within
 from ..nn import Module, parts
 from ..perceptron import Perceptron
@@ -53,28 +54,21 @@ def boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
     if len(classes) > len(_CYCLE):
         raise ValueError(f"y has {len(classes)} different numbers, but a boundary is for up to {len(_CYCLE)} classes.")
     xs, ys = (_spaced(*_padded(column), 90 if isinstance(model, Module) else 50) for column in zip(*rows))
-    outputs = Module.predict(model, [[a, b] for b in ys for a in xs])
-    if isinstance(outputs[0], list) and len(outputs[0]) > 2:
-        shades = [_colour(k) for k in range(len(outputs[0]))]
-        heights, levels = [each.index(max(each)) for each in outputs], [k - 0.5 for k in range(len(shades) + 1)]
-        shade_of = {label: _colour(int(label)) for label in classes}
-    else:
-        two_scores, shades = isinstance(outputs[0], list), [colours.NEGATIVE, colours.POSITIVE]
-        heights, cut = ([b - a for a, b in outputs], 0.0) if two_scores else (outputs, _cut_off(model, rows, classes))
-        levels = [min(*heights, cut) - 1, cut, max(*heights, cut) + 1]
-        shade_of = {label: shades[label > (0.0 if two_scores else max(cut, 0.0))] for label in classes}
-    if isinstance(model, Perceptron):  # its output is all steps, so shade by the sum, whose edge is straight
+    heights, levels, shades = _regions(model, [[a, b] for b in ys for a in xs], rows, classes)
+    if isinstance(model, Perceptron) and any(weight.data for weight in model.w):
         (w0, w1), b = (weight.data for weight in model.w), model.b.data
-        heights = [w0 * p + w1 * q + b for q in ys for p in xs]
-        levels = [min(*heights, 0) - 1, 0, max(*heights, 0) + 1]
-        if w0 or w1:
-            x0, y0 = (-b * w / (w0 * w0 + w1 * w1) for w in (w0, w1))
-            ax.axline((x0, y0), (x0 - w1, y0 + w0), color=colours.INK, label="w·x = threshold")
+        x0, y0 = (-b * w / (w0 * w0 + w1 * w1) for w in (w0, w1))
+        ax.axline((x0, y0), (x0 - w1, y0 + w0), color=colours.INK, label="w·x = threshold")
     ax.contourf(xs, ys, _as_grid(heights, len(xs)), levels=levels, colors=[colours.blend(c, 0.2) for c in shades])
     for i, label in enumerate(classes):
         points = zip(*[row for row, each in zip(rows, labels) if each == label])
         look = {"marker": _MARKERS[i], "edgecolors": "white", "s": 90 if len(rows) < 20 else 32, "zorder": 3}
-        ax.scatter(*points, color=shade_of[label], label=f"{label:g}", **look)
+        ax.scatter(
+            *points,
+            color=_colour(int(label)) if len(shades) > 2 else shades[label > max(0.5, levels[1])],
+            label=f"{label:g}",
+            **look,
+        )
     across, up = map(_plain, getattr(X, "columns", ["x[0]", "x[1]"]))
     _finished(ax, xlabel=across, ylabel=up, xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
     # Inside the axes, the legend would hide points and pass for more of them.
@@ -187,6 +181,22 @@ def _finished(ax: Any, **settings: Any) -> Any:
     if len(ax.get_legend_handles_labels()[0]) > 1:
         ax.legend(fontsize=9)
     return ax
+
+
+def _regions(
+    model: Any, grid: list[list[float]], rows: list[list[float]], classes: list[float]
+) -> tuple[list[float], list[float], list[str]]:
+    """A height for each point of the grid, the heights at which the class changes, and a colour for each class."""
+    if isinstance(model, Perceptron):  # its output is all steps, so go by the sum, whose edge is straight
+        heights, cut = [(dot(model.w, point) + model.b).data for point in grid], 0.0
+    elif not isinstance((outputs := Module.predict(model, grid))[0], list):
+        heights, cut = outputs, _cut_off(model, rows, classes)
+    elif (n := len(outputs[0])) == 2:
+        heights, cut = [second - first for first, second in outputs], 0.0
+    else:
+        winners = [scores.index(max(scores)) for scores in outputs]
+        return winners, [k - 0.5 for k in range(n + 1)], list(map(_colour, range(n)))
+    return heights, [min(*heights, cut) - 1, cut, max(*heights, cut) + 1], [colours.NEGATIVE, colours.POSITIVE]
 
 
 def _cut_off(model: Any, rows: list[list[float]], classes: list[float]) -> float:

@@ -83,8 +83,7 @@ class Scene:
         for box in self.boxes:
             columns[rank[box]] = max(columns.get(rank[box], 0.0), box.width())
             rows[rank[box]] += int(box.width()) + 14
-        gap = 55 if any(arrow.slope is not None for arrow in self.arrows) else 25
-        return sum(columns.values()) + gap * (len(columns) - 1), max(rows.values())
+        return sum(columns.values()) + 55 * (len(columns) - 1), max(rows.values())
 
     def _box(self, *fields: Any) -> Box:
         if len(self.boxes) >= self._most:

@@ -1,7 +1,9 @@
+import copy
 import gc
 import math
 import pickle
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from micrograd_plus import MLP, NotCompiledWarning, Value, dot, grad, jit, losses, primitive, total
+from micrograd_plus import MLP, NotCompiledWarning, Value, dot, grad, jit, losses, primitive, total, track_source
 from micrograd_plus.compiler import jitted, watching
 
 from .. import programs
@@ -211,3 +213,32 @@ def test_a_result_that_is_not_numbers_comes_back_as_it_is():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NotCompiledWarning)
         assert jit(lambda x: (x * 2, "text"))(Value(1))[1] == "text"
+
+
+def test_a_copy_traces_for_itself():
+    compiled = jit(MLP(1, [1]))
+    compiled([1.0])
+    twin = copy.deepcopy(compiled)
+    assert set(twin([1.0])._prev) == set(twin.__wrapped__.parameters()) != set(compiled([1.0])._prev)
+
+
+def test_a_numpy_number_assigned_to_a_parameter():
+    w = Value(1)
+    compiled = jit(lambda x: w * w * x)
+    compiled(1.0)
+    w.data = np.float64(3)
+    compiled(2.0).backward()
+    assert w.grad == 12 and type(w.grad) is float
+
+
+def test_inside_track_source_and_beside_another_thread():
+    def elsewhere():
+        x = Value(3)
+        (x * x.detach()).backward()
+        return x.grad if x > 0 else None
+
+    found = []
+    pause = primitive("pause", lambda x: found.append(pool.submit(elsewhere).result()) or x, lambda out, x: 1)
+    with ThreadPoolExecutor(1) as pool, track_source():
+        compiled = jit(lambda x: pause(x * x))
+        assert outcome(compiled, 4) == [16, 16] and compiled.source and set(found) == {3}

@@ -1,5 +1,7 @@
 import functools
+import itertools
 import random
+import sys
 
 import pytest
 from pytest import approx
@@ -213,3 +215,21 @@ class Product(mg.Module):
 @pytest.mark.parametrize(("decay", "size"), [(0, 1), (0, 4), (0.1, 1)])
 def test_plain_descent(make, decay, size, kernel):
     agree(make, optimizer=lambda model: SGD(model.parameters(), 0.02, weight_decay=decay), batch_size=size, jit=True)
+
+
+def test_ctrl_c_in_the_middle_of_compiled_code_keeps_the_progress(kernel):
+    model = small(activation="tanh")
+    before = mg.losses.mse(model.predict(X), Y)
+
+    def interrupt(frame, event, argument):
+        if frame.f_code.co_name == kernel and next(calls) == 30:
+            raise KeyboardInterrupt
+
+    calls, tracer = itertools.count(), sys.gettrace()
+    sys.settrace(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            fit(model, X, Y, epochs=10_000, batch_size=4)
+    finally:
+        sys.settrace(tracer)
+    assert mg.losses.mse(model.predict(X), Y) < before and not any(grads(model.parameters()))

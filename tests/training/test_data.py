@@ -53,3 +53,8 @@ def test_a_scaler_notices_columns_that_have_changed_places():
     scaler.fit_transform(frame)
     with pytest.raises(ValueError, match="another order"):
         scaler.transform(frame[["b", "a"]])
+
+
+def test_what_a_standard_scaler_measured():
+    scaler = StandardScaler().fit([[1, 5], [5, 5]])
+    assert (scaler.mean_, scaler.scale_) == ([3, 5], approx([2, 1]))

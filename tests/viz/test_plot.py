@@ -95,3 +95,12 @@ def test_any_function_and_any_two_labels(ax):
 def test_a_function_that_fails_everywhere_says_why(ax):
     with pytest.raises(ValueError, match="needs 2 inputs"):
         plot.function(lambda x: MLP(2, [1])([x]), ax=ax)
+
+
+def test_three_classes_each_have_their_region_and_colour(ax):
+    regions, *points = plot.boundary(
+        lambda x: [-x[0], 0.5, x[0]], [[-1, 0], [0, 1], [1, 0]], [0, 1, 2], ax=ax
+    ).collections
+    middle = regions.get_paths()[1].vertices[:, 0]
+    assert (middle.min(), middle.max()) == approx((-0.5, 0.5), abs=0.04)
+    assert len({tuple(each.get_facecolor()[0]) for each in points}) == 3
