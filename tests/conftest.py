@@ -5,6 +5,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
+random.seed(0)  # for the models that are built while tests are collected
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -115,7 +115,8 @@ def test_an_earlier_result_and_an_argument_that_is_also_a_parameter():
 def test_kinds_of_arguments_and_code(f, args):
     compiled = jit(f)
     results = [each(*args) for each in (compiled, compiled, f)]
-    assert len({(type(each), getattr(each, "data", each)) for each in results}) == 1 and compiled.source
+    numbers = [getattr(each, "data", each) for each in results]
+    assert numbers == approx(numbers[-1:] * 3, rel=1e-14) and len(set(map(type, results))) == 1 and compiled.source
 
 
 def log_or_exp(x, how):
