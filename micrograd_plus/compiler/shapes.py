@@ -37,7 +37,7 @@ def flatten(thing: Any, leaves: list[Any], ints_fixed: int = 0, values_fixed: bo
         leaves.append(thing)
         return float if kind is float else Value
     if kind.__name__ in ("bool", "bool_", "str", "NoneType") or (ints_fixed > 0 and isinstance(thing, Integral)):
-        return "constant", (kind, thing)
+        return "constant", (kind.__name__, thing)  # by name, as `int` in a shape stands for an int that varies
     if isinstance(thing, Real):
         leaves.append(float(thing))
         return int if isinstance(thing, Integral) else float

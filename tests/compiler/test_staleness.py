@@ -282,3 +282,10 @@ def test_changes_to_classes_code_and_arrays(monkeypatch):
     ]:
         change()
         assert compiled(0.5).data == pytest.approx(f(0.5).data) and compiled(0.5)._op == "f"
+
+
+@pytest.mark.parametrize("whole", [2, np.int64(2), [[2]]], ids=repr)
+def test_an_int_beside_an_argument_that_cannot_be_traced(whole):
+    f = jit(lambda x, n: W * 0 + math.sin(x))
+    with pytest.warns(NotCompiledWarning, match="plain number"):
+        assert [f(x, whole).data for x in (1.0, 2.0)] == [math.sin(1), math.sin(2)]
