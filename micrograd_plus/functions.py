@@ -8,6 +8,7 @@ from typing import Any
 from . import ops
 from .engine import Value, apply, read, record
 from .floats import sumprod
+from .inputs import is_list
 from .ops import DOT, Op
 
 Number = Value | float
@@ -88,7 +89,7 @@ def as_items(thing: Any) -> list[Any]:
         thing = thing.to_numpy(dtype=object)
     if hasattr(thing, "tolist"):
         thing = thing.tolist()
-    return list(thing) if isinstance(thing, Iterable) and not isinstance(thing, (str, bytes)) else [thing]
+    return list(thing) if is_list(thing) else [thing]
 
 
 def array_like(kind: Any, shape: tuple[int, ...], items: list[Any]) -> Any:

@@ -1,7 +1,7 @@
 """Checks on what users pass in, and the wording of the errors."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -19,6 +19,11 @@ def as_float(thing: Any) -> float | None:
         item = thing.item()
         return float(item) if isinstance(item, Real) else None
     return None
+
+
+def is_list(thing: Any) -> bool:
+    """Whether this holds several things, as a list or an array does. Text does not."""
+    return isinstance(thing, Iterable) and not isinstance(thing, (str, bytes)) and getattr(thing, "ndim", 1) != 0
 
 
 def real(thing: Any, what: str) -> float:

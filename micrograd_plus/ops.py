@@ -118,6 +118,12 @@ def _dot_slopes(out: Any, *inputs: Any) -> Sequence[Any]:
     return (inputs[n:-1] + inputs[:n] + _ONE) if len(inputs) % 2 else inputs[n:] + inputs[:n]
 
 
+def dot_terms(inputs: Sequence[Any], multiply: Function) -> list[Any]:
+    """A dot product's inputs as the terms of its sum: each pair multiplied, then the bias if there is one."""
+    n = len(inputs) // 2
+    return [*map(multiply, inputs[:n], inputs[n:]), *inputs[2 * n :]]
+
+
 def _shares(parts: Sequence[Any]) -> list[Any]:
     whole = TOTAL(*parts)
     return [part / whole for part in parts]

@@ -1,13 +1,13 @@
 """Lists, tuples, NumPy arrays and pandas objects, read by position into lists of finite floats."""
 
 import math
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Mapping, Set
 from numbers import Integral
 from typing import Any
 
 from .engine import Value
 from .functions import as_items
-from .inputs import as_float
+from .inputs import as_float, is_list
 
 _SEQUENCES = (list, tuple)
 
@@ -16,7 +16,7 @@ def read_rows(data: Any, name: str, width: int | None = None, *, keep_ints: bool
     """Read rows of one length. A flat list is one column. Errors name the place, as in `X[7][1]`."""
     rows = []
     for i, row in enumerate(items(data, name)):
-        if type(row) in _SEQUENCES or _is_list(row):
+        if type(row) in _SEQUENCES or is_list(row):
             rows.append(_row(items(row, f"{name}[{i}]"), f"{name}[{i}]", keep_ints))
         else:
             rows.append([_cell(row, f"{name}[{i}]", keep_ints)])
@@ -45,16 +45,12 @@ def read_numbers(data: Any, name: str, length: int) -> list[float]:
 
 def is_flat(data: list[Any]) -> bool:
     """Whether `data` holds bare numbers, not rows."""
-    return bool(data) and not _is_list(data[0])
-
-
-def _is_list(thing: Any) -> bool:
-    return isinstance(thing, Iterable) and not isinstance(thing, (str, bytes)) and getattr(thing, "ndim", 1) != 0
+    return bool(data) and not is_list(data[0])
 
 
 def items(data: Any, name: str) -> list[Any]:
     """The rows or cells of `data`, by position."""
-    if isinstance(data, (Mapping, Set)) or not _is_list(data):
+    if isinstance(data, (Mapping, Set)) or not is_list(data):
         raise TypeError(f"{name} must be a list, a tuple, an array or a pandas object, but it is {data!r:.60}.")
     return as_items(data)
 

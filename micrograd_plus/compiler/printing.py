@@ -27,6 +27,10 @@ def bracketed(code: Code, tightness: int) -> str:
     return code[0] if code[1] >= tightness else f"({code[0]})"
 
 
+def power(base: Code, exponent: Code) -> Code:
+    return f"{bracketed(base, ATOM)} ** {bracketed(exponent, SIGNED)}", POWER
+
+
 def expression(op: Any, args: Sequence[Code], name_of: Callable[[Any], str]) -> Code:
     """`op` applied to `args`. An op with no notation of its own is called by the name that `name_of` gives it."""
     if op in _INFIX:
@@ -36,7 +40,7 @@ def expression(op: Any, args: Sequence[Code], name_of: Callable[[Any], str]) -> 
     if op is ops.NEG:
         return "-" + bracketed(args[0], POWER), SIGNED
     if op is ops.FIXED_POW and re.fullmatch(r"-?\d+\.0", args[1][0]):  # a whole power never turns complex
-        return f"{bracketed(args[0], ATOM)} ** {args[1][0]}", POWER
+        return power(*args)
     listed = ", ".join([text for text, _ in args])
     if not op.code:
         return f"{name_of(op)}({listed})", ATOM

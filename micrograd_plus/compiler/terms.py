@@ -7,6 +7,7 @@ by more than rounding: `x * 0` stays, since `x` might be nan.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from .. import ops
@@ -125,8 +126,7 @@ class Program:
         return x if y == 1.0 else 1.0 if y == 0.0 else None
 
     def _dot(self, op: Op, *args: Operand) -> Operand:
-        n = len(args) // 2
-        return self.make(ops.TOTAL, *[self.make(ops.MUL, a, b) for a, b in zip(args[:n], args[n:])], *args[2 * n :])
+        return self.make(ops.TOTAL, *ops.dot_terms(args, partial(self.make, ops.MUL)))
 
     def _total(self, op: Op, *args: Any) -> Any:
         if len(args) == 1:

@@ -10,7 +10,7 @@ from typing import Any
 from .. import ops
 from ..engine import Value, apply
 from ..functions import as_items, dot, logsumexp, mean, total
-from ..inputs import real
+from ..inputs import is_list, real
 from ..ops import Op
 
 __all__ = ["binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "hinge", "mae", "mse", "sse"]
@@ -108,7 +108,7 @@ def _pairs(prediction: Any, target: Any) -> list[tuple[Value, Any]]:
 
 
 def _is_nested(thing: Any) -> bool:
-    return not isinstance(thing, (Value, float, str)) and hasattr(thing, "__len__") and getattr(thing, "ndim", 1) > 0
+    return not isinstance(thing, (Value, float, int)) and is_list(thing)  # the first test is much quicker
 
 
 def _operand(target: Any) -> Any:

@@ -11,7 +11,7 @@ from .. import closures, engine
 from ..calculus.sweeps import ancestry
 from ..engine import Value
 from ..functions import as_items
-from ..inputs import real
+from ..inputs import is_list, real
 from ..ops import IDENTITY, Op
 from .reports import Finding, Report
 
@@ -51,7 +51,7 @@ class _Nudge:
 class _Check:
     def __init__(self, f: Callable[..., Value], args: tuple[Any, ...]) -> None:
         self._f, self._args = f, [as_items(arg) for arg in args]
-        self._is_list = [hasattr(arg, "__len__") and getattr(arg, "ndim", 1) > 0 for arg in args]
+        self._is_list = list(map(is_list, args))
         self.names = [
             f"argument {i}" + (f"[{j}]" if self._is_list[i] else "")
             for i, arg in enumerate(self._args)

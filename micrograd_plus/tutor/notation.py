@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import ops
 from ..calculus.sweeps import operands
-from ..compiler.printing import ATOM, POWER, SIGNED, Code, bracketed, expression
+from ..compiler.printing import ATOM, SIGNED, Code, bracketed, expression, power
 from ..engine import Value
 from ..ops import Op
 
@@ -48,12 +48,11 @@ def counted(count: int, thing: str) -> str:
 def in_words(op: Op, args: Sequence[Code], numbers: Sequence[float] = ()) -> Code:
     """`op` applied to `args`, for reading. A long list is cut short."""
     if op is ops.DOT:
-        n = len(args) // 2
-        return in_words(ops.TOTAL, [*[in_words(ops.MUL, pair) for pair in zip(args[:n], args[n:])], *args[2 * n :]])
+        return in_words(ops.TOTAL, ops.dot_terms(args, lambda *pair: in_words(ops.MUL, pair)))
     if len(args) > _MOST_TERMS:
         args = [*args[:2], ("…", ATOM), args[-1]]
     if op in (ops.POW, ops.FIXED_POW, ops.RAW_POWER):
-        return f"{bracketed(args[0], ATOM)} ** {bracketed(args[1], SIGNED)}", POWER
+        return power(*args)
     if args and op in (ops.ADD, ops.SUB, ops.MUL, ops.DIV, ops.NEG, ops.TOTAL, ops.TIMES):
         args = [args[0], *[(f"({text})", ATOM) if text[0] == "-" else (text, level) for text, level in args[1:]]]
         return expression(ops.MUL if op is ops.TIMES else op, args, str)

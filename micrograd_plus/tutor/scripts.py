@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import closures, floats, ops
-from ..compiler.printing import ATOM, POWER, SIGNED, Code, bracketed, expression, identifier, literal
+from ..compiler.printing import ATOM, Code, bracketed, expression, identifier, literal, power
 from ..compiler.terms import LONGEST_SUM
 from ..engine import Value
 from ..ops import Op
@@ -97,8 +97,7 @@ class Script:
         ]
         args = self._arguments(node)
         if op in (ops.DOT, ops.TOTAL) and len(args) > LONGEST_SUM:
-            n = len(args) // 2 if op is ops.DOT else 0
-            terms = [expression(ops.MUL, pair, str) for pair in zip(args[:n], args[n:])] + args[2 * n :]
+            terms = ops.dot_terms(args, _product) if op is ops.DOT else args
             return [*lines, f"{name} = 0.0", *[f"{name} += {text}" for text, _ in terms]]
         code = self._users_op(node, args) if op.by_user else self._spell(op, args, numbers)
         return [*lines, f"{name} = {code[0]}  # {show(node._out)}"]
@@ -124,7 +123,7 @@ class Script:
             if differ(floats.times(self._gradients[node], slope), self._gradients[node] * slope):
                 lines.append(f"{target} += 0.0  # a zero passes nothing on, even against inf or nan")
             else:
-                lines.append(f"{target} += {expression(ops.MUL, [gradient, code], str)[0]}")
+                lines.append(f"{target} += {_product(gradient, code)[0]}")
         return lines
 
     def _spell(self, op: Op, args: Sequence[Code], numbers: Sequence[float]) -> Code:
@@ -132,9 +131,7 @@ class Script:
         if op in _HANDED_ON:
             return args[0]
         if op is ops.DOT:
-            n = len(args) // 2
-            products = [expression(ops.MUL, pair, str) for pair in zip(args[:n], args[n:])]
-            return self._spell(ops.TOTAL, [*products, *args[2 * n :]], ())
+            return self._spell(ops.TOTAL, ops.dot_terms(args, _product), ())
         if op is ops.TOTAL and not 0 < len(args) <= LONGEST_SUM:
             return f"sum([{', '.join(text for text, _ in args)}], 0.0)", ATOM
         if op is ops.TIMES and all(map(math.isfinite, numbers)):
@@ -142,7 +139,7 @@ class Script:
         elif op is ops.RAW_LOG and numbers[0] > 0.0:
             op = ops.LOG
         elif op in (ops.POW, ops.FIXED_POW) or (op is ops.RAW_POWER and math.isfinite(op.value(*numbers))):
-            return f"{bracketed(args[0], ATOM)} ** {bracketed(args[1], SIGNED)}", POWER
+            return power(*args)
         return expression(op, args, lambda op: self._helper(op.value))
 
     def _helper(self, function: Any) -> str:
@@ -181,3 +178,7 @@ class Script:
             self._aliases[op] = alias = identifier(name, self._taken)
             self._imports[f"from {module} import {name}" + (f" as {alias}" if alias != name else "")] = None
         return self._aliases[op]
+
+
+def _product(a: Code, b: Code) -> Code:
+    return expression(ops.MUL, [a, b], str)

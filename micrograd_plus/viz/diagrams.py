@@ -17,11 +17,9 @@ def diagram(scene: Scene, with_gradients: bool, for_player: bool = False) -> Pic
     key = ["On each arrow: the local slope."] if labelled else []
     key += ["Gradients: blue is positive, orange is negative."] if with_gradients else []
     caption = [] if for_player else [*notes, " ".join(key)]
+    direction = scene.direction()
     dot = new_graph(
-        caption,
-        rankdir=scene.direction(),
-        nodesep="0.16",
-        ranksep="0.26" if labelled or scene.direction() == "TB" else "0.9",
+        caption, rankdir=direction, nodesep="0.16", ranksep="0.26" if labelled or direction == "TB" else "0.9"
     )
     largest = colours.largest_finite([grad for box in scene.boxes for grad in box.grads])
     for box in scene.boxes:

@@ -138,9 +138,8 @@ class Scene:
         return name if node.label else name.rpartition("].")[2]
 
     def _title(self, node: Value) -> str:
-        """A place in a model takes two lines, or every box would be as wide as three."""
         name = self.graph.names[node]
-        return name if node.label else name.replace("].neurons[", "]\n.neurons[")
+        return name if node.label else _on_two_lines(name)
 
     def _tail(self, node: Value, i: int, source: Value | None, number: float) -> Box | None:
         if source is not None:
@@ -180,7 +179,7 @@ class Scene:
     def _add_to_group(self, node: Value, group: Group) -> None:
         if group not in self._shared:
             data, grads = [self.graph.number(each) for each in group.outputs], [each.grad for each in group.outputs]
-            title = group.title.replace("].neurons[", "]\n.neurons[")
+            title = _on_two_lines(group.title)
             self._shared[group] = self._box(group.kind, title, group.about, data, grads)
         box = self.box_of[node] = self._shared[group]
         self.arrows_of[node] = []
@@ -208,3 +207,8 @@ def scene_of(graph: Graph, fold: str | None, focus: Value | None, open_sums: boo
         if open_sums or scene.is_readable() or len(scene.boxes) <= 16:
             return scene
     return Scene(graph, around(graph, graph.root, 12))
+
+
+def _on_two_lines(place: str) -> str:
+    """On one line, a place in a model would make every box as wide as three."""
+    return place.replace("].neurons[", "]\n.neurons[")
