@@ -12,8 +12,7 @@ from .compiler.jitted import jit
 from .compiler.tracing import NotCompiledWarning
 from .engine import Value
 from .functions import dot, logsumexp, maximum, mean, minimum, softmax, total
-from .nn import MLP, Layer, Maxout, Module, Neuron
-from .perceptron import Perceptron
+from .nn import MLP, Layer, Maxout, Module, Neuron, Perceptron
 from .training import datasets, losses
 from .training.fitting import DivergenceError, History, fit
 from .training.optimizers import SGD, Adam, AdamW, RMSprop
@@ -30,8 +29,8 @@ from .tutor.scripts import to_source
 from .tutor.sources import track_source
 from .tutor.stepping import steps
 from .viz import plot
-from .viz.drawing import draw
-from .viz.playing import play
+from .viz.draw import draw
+from .viz.play import play
 
 __version__ = "0.1.0"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from . import MLP, Adam, MinMaxScaler, Neuron, Perceptron, StandardScaler, Value, datasets, fit, losses, play
-from .viz.pictures import NoLayoutEngine
+from .viz.rendering import NoLayoutEngine
 
 
 def row(numbers: Iterable[float | Value], spec: str = "g") -> str:

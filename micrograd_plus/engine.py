@@ -1,398 +1,318 @@
 """The engine: a `Value` remembers how it was made, and `backward()` retraces the steps.
 
-Read `Value` first, then `_start_pass` and `_pass_back`, which are all of backpropagation.
-The slope of each operation is in `ops.py`.
+Going forward, `a * b` works out the number and records how, in a new Value: a *node* of the graph. Going back,
+`backward()` visits those nodes and applies the chain rule to each. What each op computes is in `ops.py`.
 """
 
 from __future__ import annotations
 
-import itertools
-import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from typing import Any
 
-from . import closures, copying, hooks, ops
-from .inputs import as_float, failure, real
+from . import ops
+from .handwritten import HandWritten
 from .ops import Op
+from .support import clock, errors, hooks
+from .support.checks import as_float, leaf_number, real
+from .support.manners import Manners
+from .support.observers import observers, tell_made
 
-Nodes = tuple["Value | None", ...]
-
-# Making nodes. `apply` is the general way. These two are short cuts for one and two inputs: they
-# keep the inputs in slots of their own, since tuples would double the cost of a node.
-
-
-def _unary(op: Op, doc: str = "") -> Callable[[Value], Value]:
-    value = op.value
-
-    def method(a: Value) -> Value:
-        x = a.data
-        try:
-            out = value(x) if type(x) is float else None
-        except (ValueError, ArithmeticError):
-            out = None
-        if out is None:
-            return apply(op, (a,))  # which converts the number, or words the error
-        node = next(_blanks)
-        node.data = node._out = out
-        node.grad = 0.0
-        node._rule = op
-        node._a = a
-        node._x = x
-        node._b = node._y = None
-        node._stamp = next(_clock)
-        return node
-
-    method.__doc__, method.__name__ = doc, op.name.lower()
-    method.__qualname__ = f"Value.{method.__name__}"  # by which pickle finds an activation such as Value.tanh
-    return method
+Operands = tuple["Value | None", ...]  # None stands for a plain number, like the 2 in `x * 2`: it has no gradient
+Many = tuple[Operands, tuple[float, ...], Operands]  # operands, their numbers, and those that may not be leaves
 
 
-def _binary(op: Op, reflected: bool = False) -> Callable[[Value, Value | float], Value]:
-    value = op.value
-
-    def method(a: Any, b: Any) -> Any:
-        x = a.data
-        if type(b) is Value:
-            y = b.data
-        elif type(b) is float:
-            y, b = b, None
-        elif type(b) is int:
-            y, b = float(b), None
-        elif isinstance(b, Value) or as_float(b) is not None:  # a subclass, or a NumPy number
-            return apply(op, (b, a) if reflected else (a, b))
-        else:
-            return NotImplemented
-        if reflected:
-            a, b = b, a
-            x, y = y, x
-        try:
-            out = value(x, y)
-        except (ValueError, ArithmeticError, TypeError):
-            out = None
-        if type(out) is not float:
-            return apply(op, (x if a is None else a, y if b is None else b))
-        node = next(_blanks)
-        node.data = node._out = out
-        node.grad = 0.0
-        node._rule = op
-        node._a = a
-        node._b = b
-        node._x = x
-        node._y = y
-        node._stamp = next(_clock)
-        return node
-
-    return method
-
-
-def _comparison(compare: Callable[[float, float], bool]) -> Callable[[Value, object], bool]:
-    def method(a: Value, b: object) -> Any:
-        number = b.data if isinstance(b, Value) else as_float(b)
-        return NotImplemented if number is None else compare(a.data, number)
-
-    return method
-
-
-class Value:
+class Value(HandWritten, Manners):  # the bases add micrograd's `_prev` and `_backward`, and `<` and `repr`
     """One real number, `data`, and the gradient of some result with respect to it, `grad`.
 
-    >>> x = Value(3.0)
-    >>> y = x * x + 2 * x
+    >>> x = Value(3.0)  # a *leaf*: no op made it
+    >>> y = x * x + 2 * x  # a *result*
     >>> y.backward()
     >>> y.data, x.grad
     (15.0, 8.0)
     """
 
-    __slots__ = ("__dict__", "__weakref__", "_a", "_b", "_out", "_rule", "_stamp", "_x", "_y", "data", "grad")
-
     data: float
     grad: float
     label: str = ""
-    _rule: Any  # the Op that made this node, or a hand-written `_backward`; None on a leaf
-    _a: Any  # the first input, or a tuple of all inputs; None stands for a plain number
-    _b: Any  # the second input; beside a tuple, those of the inputs that may be inner nodes
-    _x: Any  # the number that `_a` held in the forward pass, or a tuple of them all
-    _y: Any  # the same for `_b`; None if there is no second input
-    _out: float  # the result of the forward pass, kept apart since anyone may assign to `data`
-    _stamp: float  # when the node was made: always later than its inputs
-    _name: str = ""  # what the user called a hand-written op
-    _hooks: tuple[hooks.Hook, ...] = ()
+    born: int  # nodes are numbered as they are made, so a result has a higher number than its operands
+    rule: Any  # the Op that made it, or None for a leaf, which has none of the rest
+    computed: float  # what the op gave. `data` starts out the same, but anyone may assign to that
+    _left: Value | None  # the operands of an op that has one or two
+    _right: Value | None
+    _x: float  # the number that `_left` held in the forward pass
+    _y: float | None  # the same for `_right`, or None if the op has only one operand
+    _many: Many | None  # in place of those four, for an op such as `dot`
 
-    def __init__(self, data: float, _children: Iterable[Value] = (), _op: str = "", label: str = "") -> None:
-        self.data = data if type(data) is float else real(data, "The data of a Value")
+    # Listing the attributes makes a node smaller and quicker. `__dict__` leaves room for any of your own.
+    __slots__ = ("__dict__", "_left", "_many", "_right", "_x", "_y", "born", "computed", "data", "grad", "rule")
+
+    def __init__(self, data: float, _children: Any = (), _op: Any = "", label: str = "", **microgpt: Any) -> None:
+        self.data = data if type(data) is float else leaf_number(data)
         self.grad = 0.0
-        self._rule = None
-        self._stamp = next(_clock)
+        self.born = next(clock.ticks)
+        self.rule = None
         if label:
             self.label = label
-        if _children or _op:
-            self._prev, self._op = _children, _op
+        if _children or _op != "" or microgpt:  # an op of your own: see handwritten.py
+            self._made_by_hand(_children, _op, **microgpt)
+        if observers():  # tools such as `jit` listen in; usually nobody does
+            tell_made(self, data)
 
-    def backward(self) -> None:
-        """Add this Value's gradient to the `grad` of every leaf that it was made from.
+    def __add__(self, other: Value | float) -> Value:
+        return binary(ops.ADD, self, other)
 
-        >>> x = Value(2.0)
-        >>> (x * x * x).backward()
-        >>> x.grad
-        12.0
-        """
-        nodes = _start_pass(self)
-        if hooks.registered:
-            _pass_back_with_hooks(self, nodes)
-        else:
-            _pass_back(nodes)
-
-    def register_hook(self, fn: Callable[[Value], object], when: Callable[[Value], object] | None = None) -> hooks.Hook:
-        """Call `fn(self)` in each backward pass, once this gradient is final; with `when`, only if `when(self)`.
-
-        >>> x = Value(2.0)
-        >>> hook = x.register_hook(lambda v: print(v.grad))
-        >>> (x * x).backward()
-        4.0
-        >>> hook.remove()
-        """
-        return hooks.Hook(self, fn, when)
-
-    __add__, __radd__ = _binary(ops.ADD), _binary(ops.ADD, reflected=True)
-    __sub__, __rsub__ = _binary(ops.SUB), _binary(ops.SUB, reflected=True)
-    __mul__, __rmul__ = _binary(ops.MUL), _binary(ops.MUL, reflected=True)
-    __truediv__, __rtruediv__ = _binary(ops.DIV), _binary(ops.DIV, reflected=True)
-    __rpow__ = _binary(ops.POW, reflected=True)
-    __neg__, __abs__ = _unary(ops.NEG), _unary(ops.ABS)
+    def __mul__(self, other: Value | float) -> Value:
+        return binary(ops.MUL, self, other)
 
     def __pow__(self, other: Value | float) -> Value:
-        return _fixed_power(self, other) if type(other) is int or type(other) is float else _power(self, other)
+        return binary(ops.POW if isinstance(other, Value) else ops.FIXED_POW, self, other)
 
-    def __pos__(self) -> Value:
-        return self
+    def __sub__(self, other: Value | float) -> Value:
+        return binary(ops.SUB, self, other)
 
-    exp = _unary(ops.EXP, "e to this power.\n\n>>> Value(0).exp().data\n1.0")
-    log = _unary(ops.LOG, "The natural logarithm.\n\n>>> Value(1).log().data\n0.0")
-    sqrt = _unary(ops.SQRT, "The square root.\n\n>>> Value(9).sqrt().data\n3.0")
-    sin = _unary(ops.SIN, "The sine, in radians.\n\n>>> Value(0).sin().data\n0.0")
-    cos = _unary(ops.COS, "The cosine, in radians.\n\n>>> Value(0).cos().data\n1.0")
-    tanh = _unary(ops.TANH, "Squash into (-1, 1).\n\n>>> Value(400).tanh().data\n1.0")
-    sigmoid = _unary(ops.SIGMOID, "Squash into (0, 1).\n\n>>> Value(0).sigmoid().data\n0.5")
-    relu = _unary(ops.RELU, "This number if it is positive, else 0.\n\n>>> Value(-2).relu().data\n0.0")
-    softplus = _unary(ops.SOFTPLUS, "A smooth ReLU: log(1 + exp(x)).\n\n>>> Value(1000).softplus().data\n1000.0")
+    def __truediv__(self, other: Value | float) -> Value:
+        return binary(ops.DIV, self, other)
+
+    def backward(self) -> None:
+        """Add to the `grad` of every Value that this one was made from: how fast this one changes with it."""
+        nodes = results_behind([self])  # newest first, so a node has heard from all its users before its turn
+        earlier = start_pass(self, nodes)
+        try:
+            for node in nodes:
+                if hooks.registered:
+                    hooks.fire(node)
+                node.pass_back()
+        finally:
+            for node, grad in earlier:
+                node.grad += grad
+        if hooks.registered:
+            hooks.fire_leaves(self, nodes)
+
+    def pass_back(self) -> None:
+        """The chain rule, and the lecture's `_backward`: each operand gains this result's gradient times a slope.
+
+        It is `+=` because a Value that is used twice collects from both uses. A gradient or slope of 0 is skipped,
+        so that a path which is switched off stays off: 0 * inf would be nan.
+        """
+        if self._many is not None:
+            return self._pass_back_to_many(self._many)
+        if self.grad == 0.0:
+            return
+        if self._y is None:
+            slopes = self.rule.slopes(self.computed, self._x)
+        else:
+            slopes = self.rule.slopes(self.computed, self._x, self._y)
+        if self._left is not None and slopes[0] != 0.0:
+            self._left.grad += self.grad * slopes[0]
+        if self._right is not None and slopes[1] != 0.0:
+            self._right.grad += self.grad * slopes[1]
+
+    def _pass_back_to_many(self, many: Many) -> None:
+        grad, (operands, numbers, _) = self.grad, many
+        if self.rule.backward is not None:
+            self.rule.backward(self)
+        elif grad != 0.0:
+            for operand, slope in zip(operands, self.rule.slopes(self.computed, *numbers)):
+                if slope != 0.0 and operand is not None:
+                    operand.grad += grad * slope
+
+    def relu(self) -> Value:
+        """This number if it is positive, else 0."""
+        return unary(ops.RELU, self)
+
+    def tanh(self) -> Value:
+        """Squash into (-1, 1)."""
+        return unary(ops.TANH, self)
+
+    def sigmoid(self) -> Value:
+        """Squash into (0, 1)."""
+        return unary(ops.SIGMOID, self)
 
     def leaky_relu(self, slope: Value | float = 0.01) -> Value:
-        """This number if it is positive, else `slope` times it.
+        """This number if it is positive, else `slope` times it."""
+        return apply(ops.LEAKY_RELU, (self, slope))
 
-        >>> Value(-2).leaky_relu().data
-        -0.02
-        """
-        return _leaky_relu(self, slope if isinstance(slope, Value) else real(slope, "The slope of leaky_relu"))
+    def softplus(self) -> Value:
+        """A smooth ReLU: log(1 + exp(x))."""
+        return unary(ops.SOFTPLUS, self)
+
+    def exp(self) -> Value:
+        return unary(ops.EXP, self)
+
+    def log(self) -> Value:
+        return unary(ops.LOG, self)
+
+    def sqrt(self) -> Value:
+        return unary(ops.SQRT, self)
+
+    def sin(self) -> Value:
+        return unary(ops.SIN, self)
+
+    def cos(self) -> Value:
+        return unary(ops.COS, self)
+
+    def __abs__(self) -> Value:
+        return unary(ops.ABS, self)
+
+    def __neg__(self) -> Value:
+        return unary(ops.NEG, self)
+
+    # Python calls these when the Value is on the right, as in `2 * x`.
+
+    def __radd__(self, other: float) -> Value:
+        return binary(ops.ADD, other, self)
+
+    def __rmul__(self, other: float) -> Value:
+        return binary(ops.MUL, other, self)
+
+    def __rpow__(self, other: float) -> Value:
+        return binary(ops.POW, other, self)
+
+    def __rsub__(self, other: float) -> Value:
+        return binary(ops.SUB, other, self)
+
+    def __rtruediv__(self, other: float) -> Value:
+        return binary(ops.DIV, other, self)
 
     def detach(self) -> Value:
-        """The same number as a new leaf: no gradient flows back through it.
+        """The same number as a new leaf: no gradient flows back through it."""
+        leaf = Value(self.data)
+        tell_made(leaf, self)
+        return leaf
 
-        >>> x = Value(3.0)
-        >>> (x * x.detach()).backward()
-        >>> x.grad
-        3.0
-        """
-        return Value(self.data)
+    def register_hook(self, fn: Callable[[Value], object], when: Callable[[Value], object] | None = None) -> hooks.Hook:
+        """Call `fn(self)` in each backward pass, once this gradient is final; with `when`, only if `when(self)`."""
+        return hooks.Hook(self, fn, when)
 
-    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
-    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
-    __hash__ = object.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        # Two Values that hold the same number are still two nodes, so `in` and `index` find the right one.
-        return self is other if isinstance(other, Value) else _equals(self, other)
-
-    def __float__(self, *digits: int) -> NoReturn:
-        raise TypeError(
-            "Turning a Value into a float would drop its gradient. "
-            "Use v.data for the bare number, or a method such as v.exp() in place of math.exp(v)."
-        )
-
-    __int__ = __round__ = __float__
-
-    def __repr__(self) -> str:
-        return f"Value(data={self.data}, grad={self.grad})"
-
-    def __format__(self, spec: str) -> str:
-        return format(self.data, spec) if spec else str(self)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return copying.reduce(self)
-
-    def __setstate__(self, state: Any) -> None:
-        global _clock  # a copy may come from another process, whose clock was ahead of ours
-        copying.restore(self, state)
-        _clock = itertools.count(max(next(_clock), self._stamp + 1.0))
-
-    # micrograd's three private attributes can be read and assigned, as they are there.
+    # What tools such as `draw` ask a node, besides `rule`, `born` and `computed`.
 
     @property
-    def _prev(self) -> tuple[Value, ...]:
-        return tuple([source for source in self._operands()[0] if source is not None])
-
-    @_prev.setter
-    def _prev(self, children: Iterable[Value]) -> None:
-        closures.attach(self, closures.checked(children), closures.of(self))
-        self._stamp = next(_clock)
+    def is_leaf(self) -> bool:
+        return self.rule is None
 
     @property
-    def _op(self) -> str:
-        if self._name or type(self._rule) is not Op:
-            return self._name or getattr(self._rule, "name", "")
-        return f"**{self._operands()[1][1]:g}" if self._rule is ops.FIXED_POW else self._rule.name
-
-    @_op.setter
-    def _op(self, name: str) -> None:
-        self._name = name
+    def operands(self) -> Operands:
+        if self.rule is None:
+            return ()
+        if self._many is not None:
+            return self._many[0]
+        return (self._left,) if self._y is None else (self._left, self._right)
 
     @property
-    def _backward(self) -> Callable[[], object]:
-        if type(self._rule) is not Op:
-            return self._rule or closures.nothing
-        # A twin keeps the op, so a closure that replaces this one can still call it.
-        twin = record(self._rule, self._out, *self._operands())
+    def numbers(self) -> tuple[float, ...]:
+        """What each operand held in the forward pass."""
+        if self.rule is None:
+            return ()
+        if self._many is not None:
+            return self._many[1]
+        return (self._x,) if self._y is None else (self._x, self._y)
 
-        def backward() -> None:
-            twin.grad = self.grad
-            _pass_back([twin])
+    def edges(self) -> list[tuple[Value, float]]:
+        """Each operand that is a Value, with this node's slope for it."""
+        slopes = () if self.rule is None else self.rule.slopes(self.computed, *self.numbers)
+        return [(operand, slope) for operand, slope in zip(self.operands, slopes) if operand is not None]
 
-        return backward
-
-    @_backward.setter
-    def _backward(self, closure: Callable[[], object]) -> None:
-        closures.attach(self, closures.inputs_of(self), closure)
-
-    # The same under public names, which a debugger's variables pane does not hide.
-    op, inputs = closures.Alias("_op"), closures.Alias("_prev")
-
-    def _operands(self) -> tuple[Nodes, tuple[float, ...]]:
-        """The inputs (None for a plain number), and the number that each held in the forward pass."""
-        if self._rule is None:
-            return (), ()
-        if type(self._a) is tuple:
-            return self._a, self._x
-        return ((self._a,), (self._x,)) if self._y is None else ((self._a, self._b), (self._x, self._y))
-
-    def _apply(self, op: Op, operands: Sequence[Value | float]) -> Value:
-        """How an `Op` that is handed a Value makes a node, without `ops.py` importing this file."""
-        return apply(op, operands)
+    def _apply(self, rule: Op, operands: Sequence[Value | float]) -> Value:
+        return apply(rule, operands)  # for ops.py, which cannot import this file, as this file imports it
 
 
-# Sorting by stamp puts a graph in topological order. Stamps are floats only because those are
-# smaller than ints. Blank nodes skip `__init__`, and a tool can swap in a supply that it watches.
-_clock: Iterator[float] = itertools.count(0.0)
-_blanks: Iterator[Value] = itertools.starmap(object.__new__, itertools.repeat((Value,)))
-_by_stamp = operator.attrgetter("_stamp")
-
-_power, _fixed_power, _leaky_relu = _binary(ops.POW), _binary(ops.FIXED_POW), _binary(ops.LEAKY_RELU)
-_equals = _comparison(operator.eq)
+# The forward pass: work out an op, and record it.
 
 
-def apply(op: Op, operands: Sequence[Value | float]) -> Value:
-    """Work out `op` on any number of Values and plain numbers, and record that in a new node."""
-    inputs, numbers = read(operands, op.name)
+def binary(rule: Op, a: Any, b: Any) -> Value:
+    left = a if isinstance(a, Value) else None
+    right = b if isinstance(b, Value) else None
+    x: Any = a if left is None else left.data
+    y: Any = b if right is None else right.data
+    if type(x) is not float or type(y) is not float:
+        x, y = as_float(x), as_float(y)
+        if x is None or y is None:  # not a number: Python then asks the other operand, or raises a TypeError
+            return NotImplemented  # type: ignore[no-any-return]
     try:
-        out = op.value(*numbers)
-        if type(out) is complex:
-            raise ValueError("the result is a complex number")
+        out = rule.value(x, y)
     except (ValueError, ArithmeticError) as error:
-        raise failure(error, op, inputs, numbers) from None
-    return record(op, out, inputs, numbers)
+        raise errors.explained(error, rule, (left, right), (x, y)) from None
+    return record(rule, out, None, left, right, x, y)
 
 
-def read(operands: Iterable[Any], user: str) -> tuple[Nodes, tuple[float, ...]]:
-    """Split operands into their nodes (None for a plain number) and their numbers."""
-    inputs: list[Value | None] = []
-    numbers = []
-    for operand in operands:
-        if isinstance(operand, Value):
-            inputs.append(operand)
-            operand = operand.data
-        else:
-            inputs.append(None)
-        numbers.append(operand if type(operand) is float else real(operand, f"Each input of {user}"))
-    return tuple(inputs), tuple(numbers)
+def unary(rule: Op, a: Value) -> Value:
+    x = a.data if type(a.data) is float else real(a.data, "The data of a Value")
+    try:
+        out = rule.value(x)
+    except (ValueError, ArithmeticError) as error:
+        raise errors.explained(error, rule, (a,), (x,)) from None
+    return record(rule, out, None, a, None, x, None)
 
 
-def record(op: Op, out: float, inputs: Nodes, numbers: tuple[float, ...], inner: Nodes | None = None) -> Value:
-    """Make the node for a result that has been worked out. Inputs that are not in `inner` are leaves."""
-    node = next(_blanks)
-    node.data = node._out = out
+def apply(rule: Op, items: Sequence[Any]) -> Value:
+    """Like `binary`, for any number of Values and plain numbers."""
+    operands, numbers = split(items, rule.name)
+    try:
+        out = rule.value(*numbers)
+    except (ValueError, ArithmeticError) as error:
+        raise errors.explained(error, rule, operands, numbers) from None
+    return record(rule, out, (operands, numbers, operands))
+
+
+def split(items: Sequence[Any], op_name: str) -> tuple[Operands, tuple[float, ...]]:
+    operands = [item if isinstance(item, Value) else None for item in items]
+    numbers = [item.data if isinstance(item, Value) else item for item in items]
+    if set(map(type, numbers)) != {float}:
+        numbers = [real(number, f"Each input of {op_name}") for number in numbers]
+    return tuple(operands), tuple(numbers)
+
+
+def record(
+    rule: Op, out: float, many: Many | None, left: Any = None, right: Any = None, x: float = 0.0, y: Any = None
+) -> Value:
+    node = object.__new__(Value)  # a blank Value. Going through `__init__` would take twice as long
+    node.data = node.computed = out
     node.grad = 0.0
-    node._rule = op
-    node._a = inputs
-    node._b = inputs if inner is None else inner
-    node._x = numbers
-    node._y = None
-    node._stamp = next(_clock)
+    node.born = next(clock.ticks)
+    node.rule = rule
+    node._left, node._right = left, right
+    node._x, node._y = x, y
+    node._many = many
+    if observers():
+        tell_made(node)
     return node
 
 
-# Backpropagation
+# The backward pass: find the nodes, and get them ready.
+
+by_birth = attrgetter("born")
 
 
-def _start_pass(root: Value) -> list[Value]:
-    """Clear the inner nodes behind `root`, seed `root` with 1, and list those nodes newest first.
+def results_behind(roots: Iterable[Value], since: int = 0) -> list[Value]:
+    """The results among `roots` and all that they were made from, newest first, back to the one born at `since`.
 
-    Newest first means that a node has heard from all its users before it passes anything on.
+    Read backwards, that is the lecture's topological order. A loop, unlike recursion, copes with any depth.
     """
-    if root._rule is None:
-        root.grad += 1.0
-        return []
-    zero = root._stamp * 0.0  # a new object, so `grad is zero` tells that this pass has been there
-    nodes, waiting, searched = [], [root], None
-    for node in waiting:  # the list grows as we go: no recursion, so no limit on depth
-        while node is not None and node._rule is not None and node.grad is not zero:
-            node.grad = zero
-            nodes.append(node)
-            b = node._b
-            if b is not None:
-                if type(b) is tuple:
-                    if b is not searched:  # the neurons of a layer all share one tuple
-                        waiting += b
-                        searched = b
-                    break
-                if b._rule is not None:
-                    waiting.append(b)
-            node = node._a  # follow the first input now, and leave the others waiting
-    nodes.sort(key=_by_stamp, reverse=True)
-    root.grad = 1.0
-    return nodes
+    found, seen = [], set()
+    waiting: list[Value | None] = list(roots)
+    while waiting:
+        node = waiting.pop()
+        if node is not None and node.rule is not None and node not in seen and node.born >= since:
+            found.append(node)
+            seen.add(node)
+            if node._many is None:
+                waiting.append(node._left)
+                waiting.append(node._right)
+            elif not seen.issuperset(node._many[2]):  # the neurons of a layer all have the same ones
+                waiting += node._many[2]
+    found.sort(key=by_birth, reverse=True)
+    return found
 
 
-def _pass_back(nodes: Iterable[Value]) -> None:
-    """The chain rule: each input gains the node's gradient times the node's slope for that input.
-
-    It is `+=` because a Value that is used twice collects from both uses. A zero gradient or slope
-    passes nothing on, so a path that is switched off stays off even where it meets an infinity.
-    """
+def start_pass(root: Value, nodes: list[Value]) -> list[tuple[Value, float]]:
+    """Give the root its gradient of 1. Set aside what earlier passes left in `nodes`, so it is not passed on again."""
+    if nodes and nodes[-1]._many is not None:  # only an op such as `mean` can be made from no Value at all
+        errors.refuse_if_no_leaf(nodes)
+    earlier = []
     for node in nodes:
-        grad = node.grad
-        if grad == 0.0 and type(node._rule) is Op:
-            continue
-        a = node._a
-        if node._y is not None:  # two inputs
-            slopes = node._rule.slopes
-            slope_a, slope_b = slopes(node._out, node._x, node._y)
-            if a is not None and slope_a != 0.0:
-                a.grad += grad * slope_a
-            if node._b is not None and slope_b != 0.0:
-                node._b.grad += grad * slope_b
-        elif node._b is None:  # one input
-            slopes = node._rule.slopes
-            (slope,) = slopes(node._out, node._x)
-            if slope != 0.0:
-                a.grad += grad * slope
-        elif type(node._rule) is Op:  # any number of inputs
-            for source, slope in zip(a, node._rule.slopes(node._out, *node._x)):
-                if slope != 0.0 and source is not None:
-                    source.grad += grad * slope
-        else:  # a hand-written `_backward`
-            closures.run(node)
-
-
-def _pass_back_with_hooks(root: Value, nodes: list[Value]) -> None:
-    for node in nodes:
-        hooks.fire(node)
-        _pass_back([node])
-    hooks.fire_leaves(root, nodes)
+        if node.grad != 0.0 and node is not root:
+            earlier.append((node, node.grad))
+            node.grad = 0.0
+    root.grad = root.grad + 1.0 if root.rule is None else 1.0
+    return earlier

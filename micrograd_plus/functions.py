@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from . import ops
-from .engine import Value, apply, read, record
-from .floats import sumprod
-from .inputs import is_list
+from .engine import Value, apply, by_birth, record, results_behind, split
 from .ops import DOT, Op
+from .support.checks import as_items
+from .support.floats import sumprod
 
 Number = Value | float
 
@@ -20,7 +20,7 @@ def dot(a: Iterable[Number], b: Iterable[Number]) -> Value:
     >>> dot([Value(1), Value(2)], [3, 4]).data
     11.0
     """
-    left, right = tuple(a), tuple(b)
+    left, right = as_items(a), as_items(b)
     if len(left) != len(right):
         raise ValueError(f"dot needs two lists of one length, but they have {len(left)} and {len(right)} items.")
     return apply(DOT, left + right)
@@ -32,7 +32,7 @@ def total(values: Iterable[Number]) -> Value:
     >>> total([Value(1), Value(2), 3]).data
     6.0
     """
-    return apply(ops.TOTAL, tuple(values))
+    return apply(ops.TOTAL, as_items(values))
 
 
 def mean(values: Iterable[Number]) -> Value:
@@ -61,7 +61,7 @@ def softmax(values: Iterable[Number]) -> list[Value]:
     """
     if isinstance(values, Value):
         raise TypeError("softmax takes all of a layer's outputs, so it is no activation. Write softmax(model(x)).")
-    scores = tuple(values)
+    scores = as_items(values)
     return list(ops.LOGSUMEXP.slopes(logsumexp(scores), *scores))
 
 
@@ -83,20 +83,17 @@ def minimum(*values: Any) -> Value:
     return _of_some(ops.MINIMUM, _unpacked(values))
 
 
-def as_items(thing: Any) -> list[Any]:
-    """The items of a list, array or generator, by position. A single number is a list of one."""
-    if hasattr(thing, "to_numpy"):  # iterating over a DataFrame would give its column names
-        thing = thing.to_numpy(dtype=object)
-    if hasattr(thing, "tolist"):
-        thing = thing.tolist()
-    return list(thing) if is_list(thing) else [thing]
+def ancestors(roots: Iterable[Value], since: int = 0) -> list[Value]:
+    """The roots and all that they were made from, leaves too, oldest first, from the one born at `since` on."""
+    found: set[Any] = set(roots)
+    for node in results_behind(found, since):
+        found.update(node.operands)
+    return sorted([node for node in found if node is not None and node.born >= since], key=by_birth)
 
 
-def array_like(kind: Any, shape: tuple[int, ...], items: list[Any]) -> Any:
-    """A NumPy array of Values, made without importing NumPy. On it `2 * x` doubles, where on a list it repeats."""
-    array = kind(shape, dtype=object)
-    array.flat = items
-    return array
+def arguments(node: Value) -> list[Number]:
+    """What the node's op was applied to: Values, and plain numbers."""
+    return [number if source is None else source for source, number in zip(node.operands, node.numbers)]
 
 
 def _unpacked(values: tuple[Any, ...]) -> Sequence[Any]:
@@ -104,37 +101,38 @@ def _unpacked(values: tuple[Any, ...]) -> Sequence[Any]:
 
 
 def _of_some(op: Op, values: Iterable[Number]) -> Value:
-    operands = tuple(values)
+    operands = as_items(values)
     if not operands:
         raise ValueError(f"{op.name} needs at least one number, but got none.")
     return apply(op, operands)
 
 
-class Inputs(list[Number]):
-    """The inputs of a layer, read once for all its neurons."""
+class Row(list[Number]):
+    """What a layer is given, read once for all its neurons."""
 
-    __slots__ = ("nodes", "numbers")
+    __slots__ = ("numbers", "operands")
 
     def __init__(self, items: Any) -> None:
-        super().__init__(items if type(items) is list else as_items(items))
+        super().__init__(as_items(items))
         try:
-            self.nodes, self.numbers = read(self, "a neuron")
+            self.operands, self.numbers = split(self, "a neuron")
         except TypeError:
             if len(as_items(self[0])) > 1:
                 raise TypeError("A model takes one row. For many, use [model(x) for x in X] or predict(X).") from None
             raise
 
 
-def weighted_sum(weights: Sequence[Value], inputs: Inputs, bias: Value) -> Value:
-    """`dot(weights, inputs) + bias` as one node, without reading the inputs again."""
+def weighted_sum(weights: Sequence[Value], x: Any, bias: Value) -> Value:
+    """`dot(weights, x) + bias` as one node."""
+    row = x if type(x) is Row else Row(x)
+    if len(row) != len(weights):
+        raise ValueError(f"This neuron has {len(weights)} weights, so it needs {len(weights)} inputs, not {len(row)}.")
     try:
-        numbers = [weight.data for weight in weights if weight._rule is None]
-        out = sumprod(numbers, inputs.numbers) + bias.data
-        ordinary = type(out) is float and len(numbers) == len(weights) and bias._rule is None
+        numbers = [weight.data for weight in weights if weight.rule is None]
+        out = sumprod(numbers, row.numbers) + bias.data
+        ordinary = type(out) is float and len(numbers) == len(weights) and bias.rule is None
     except (AttributeError, TypeError, ValueError):
         ordinary = False
     if not ordinary:  # someone has put in a weight that is not a leaf holding a float
-        return apply(DOT, (*weights, *inputs, bias))
-    numbers += inputs.numbers
-    numbers.append(bias.data)
-    return record(DOT, out, (*weights, *inputs.nodes, bias), tuple(numbers), inputs.nodes)
+        return apply(DOT, (*weights, *row, bias))
+    return record(DOT, out, ((*weights, *row.operands, bias), (*numbers, *row.numbers, bias.data), row.operands))

@@ -1,179 +1,182 @@
-"""Every operation, declared once: its name, its value and its slopes.
+"""Every operation, declared once: its value, its slopes and how to write it.
 
-A slope rule `(out, *inputs) -> one slope per input` is written in ordinary arithmetic, with no
-`if` on its inputs and no call into `math`. That is what lets one rule do three jobs. Given floats
-it yields the numbers for `backward()`. Given Values it yields more graph, which can be
-differentiated again or compiled. Given named Values it yields a formula to print.
+A *slope* is a local derivative: how fast the op's output moves when one of its operands does. For `x * y` the slope
+for `x` is `y`, and the slope for `y` is `x`. A rule gets the output, `out`, as well, since many slopes reuse it.
+
+A rule is ordinary arithmetic, with no `if` and no call into `math`, so it works on Values too. On floats it gives the
+numbers for `backward()`. On Values it gives more graph, which can be differentiated again, compiled or printed.
 """
 
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
-from . import floats
-
-Function = Callable[..., Any]
+from .support import floats
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Op:
-    """What a node does: `value(*inputs)` going forward, `slopes(out, *inputs)` going back."""
+    """What a node does: `value(*operands)` going forward, `slopes(out, *operands)` going back."""
 
     name: str
     value: Callable[..., float]
     slopes: Callable[..., Sequence[Any]]
-    code: str = ""  # `value` as a Python expression, for generated code; else `value` is called
-    needs: str = ""  # what the inputs must be, for the error when they are not
-    by_user: bool = False  # made by `primitive`, so the compiler assumes nothing about it
+    # The rest is for error messages and tools. Backpropagation needs none of it.
+    code: str = ""  # `value` as a Python expression, with {0} for the first operand
+    word: str = ""  # what to call it in a formula, if not `name`
+    needs: str = ""  # what the operands must be. An op that needs nothing never raises an error
+    is_activation: bool = False
+    like: Op | None = None  # the everyday op that it equals, short of inf and nan
+    kind: Literal["built-in", "primitive", "hand-written", "compiled"] = "built-in"
+    backward: Callable[[Any], None] | None = None  # a closure or compiled code that does the chain rule by itself
 
-    def __call__(self, *inputs: Any) -> Any:
-        """Give a number for numbers, and a new node if any input is a Value."""
-        for item in inputs:
-            if hasattr(item, "_apply"):
-                return item._apply(self, inputs)
-        return self.value(*inputs)
+    @property
+    def has_formula(self) -> bool:
+        return self.kind in ("built-in", "primitive")
+
+    def __call__(self, *operands: Any) -> Any:
+        """`COS(x)` is a number if `x` is one, and a new node if `x` is a Value. That is how a rule serves both."""
+        for operand in operands:
+            if type(operand) is not float and hasattr(operand, "_apply"):
+                return operand._apply(self, operands)
+        return self.value(*operands)
 
     def __repr__(self) -> str:
         return f"Op({self.name!r})"
 
     def __reduce__(self) -> Any:
-        # Tools tell built-in ops apart by identity, so a copy of one must be the op itself.
-        return BUILT_IN.get(self) or (Op, (self.name, self.value, self.slopes, self.code, self.needs, self.by_user))
+        """For pickle and deepcopy. Tools ask `rule is ops.ADD`, so a copy of an op below must be that very op."""
+        return NAMES.get(self) or (Op, tuple(vars(self).values()))
 
 
-def _of_one(op: Op) -> Function:
-    """`op` as a plain function. On a float, as in `backward()`, it is much quicker to call."""
-    value = op.value
-    return lambda x: value(x) if type(x) is float else op(x)
+# The ops of the micrograd lecture
 
+ADD = Op(
+    "+",
+    value=lambda x, y: x + y,
+    slopes=lambda out, x, y: (1.0, 1.0),
+    code="{0} + {1}",
+)
+MUL = Op(
+    "*",
+    value=lambda x, y: x * y,
+    slopes=lambda out, x, y: (y, x),
+    code="{0} * {1}",
+)
+FIXED_POW = Op(  # as in x ** 2, where the exponent is a plain number and so needs no slope
+    "**",
+    value=floats.power,
+    slopes=lambda out, x, n: (TIMES(n, RAW_POWER(x, n - 1.0)), 0.0),  # n * x ** (n - 1), but safe at x = 0
+    code="{0} ** {1}",
+    needs="a whole exponent if the base is negative, and no negative exponent if the base is 0",
+)
+EXP = Op(
+    "exp",
+    value=math.exp,
+    slopes=lambda out, x: (out,),
+    code="math.exp({0})",
+    needs="a number below about 709",
+)
+TANH = Op(
+    "tanh",
+    value=math.tanh,
+    slopes=lambda out, x: (1.0 - out * out,),
+    code="math.tanh({0})",
+    is_activation=True,
+)
+RELU = Op(
+    "ReLU",
+    value=lambda x: 0.0 if x <= 0.0 else x,  # `<=` is false for nan, so a nan passes through and gets noticed
+    slopes=lambda out, x: (STEP(x),),  # 1 where x is positive, else 0
+    code="0.0 if {0} <= 0.0 else {0}",
+    word="relu",
+    is_activation=True,
+)
 
-def _of_two(op: Op) -> Function:
-    value = op.value
-    return lambda x, y: value(x, y) if type(x) is float and type(y) is float else op(x, y)
+# More arithmetic and functions. Each line has the same parts: name, value, slopes, code.
 
-
-# Arithmetic
-
-ADD = Op("+", operator.add, lambda out, x, y: (1.0, 1.0))
-SUB = Op("-", operator.sub, lambda out, x, y: (1.0, -1.0))
-MUL = Op("*", operator.mul, lambda out, x, y: (y, x))
-DIV = Op("/", operator.truediv, lambda out, x, y: (1.0 / y, -out / y), needs="a divisor other than 0")
-NEG = Op("neg", operator.neg, lambda out, x: (-1.0,))
-ABS = Op("abs", abs, lambda out, x: (sign(x),), "abs({0})")
-
-
-def _fixed_power_slopes(out: Any, x: Any, y: Any) -> Sequence[Any]:
-    return times(y, raw_power(x, y - 1.0)), 0.0
+SUB = Op("-", lambda x, y: x - y, lambda out, x, y: (1.0, -1.0), "{0} - {1}")
+DIV = Op("/", lambda x, y: x / y, lambda out, x, y: (1.0 / y, -out / y), "{0} / {1}", needs="a divisor other than 0")
+NEG = Op("neg", lambda x: -x, lambda out, x: (-1.0,), "-{0}")
+ABS = Op("abs", abs, lambda out, x: (SIGN(x),), "abs({0})")
+LOG = Op("log", math.log, lambda out, x: (1.0 / x,), "math.log({0})", needs="a number above 0")
+SQRT = Op("sqrt", math.sqrt, lambda out, x: (0.5 * RAW_POWER(x, -0.5),), "math.sqrt({0})", needs="0 or more")
+SIN: Op = Op("sin", math.sin, lambda out, x: (COS(x),), "math.sin({0})", needs="a finite number")
+COS: Op = Op("cos", math.cos, lambda out, x: (-SIN(x),), "math.cos({0})", needs="a finite number")
+SIGMOID = Op("sigmoid", floats.sigmoid, lambda out, x: (out * (1.0 - out),), is_activation=True)
+SOFTPLUS = Op("softplus", floats.softplus, lambda out, x: (SIGMOID(x),), is_activation=True)
 
 
 def _power_slopes(out: Any, x: Any, y: Any) -> Sequence[Any]:
-    return _fixed_power_slopes(out, x, y)[0], times(out, raw_log(x))
-
-
-POW = Op(
-    "**", operator.pow, _power_slopes, "math.pow({0}, {1})",
-    needs="a whole exponent if the base is negative, and no negative exponent if the base is 0",
-)  # fmt: skip
-# `x ** 2` is in nearly every loss, and nobody needs the slope of its 2.
-FIXED_POW = replace(POW, slopes=_fixed_power_slopes)
-
-# Functions of one number
-
-EXP = Op("exp", math.exp, lambda out, x: (out,), "math.exp({0})")
-LOG = Op("log", math.log, lambda out, x: (1.0 / x,), "math.log({0})", "a number above 0")
-SQRT = Op("sqrt", math.sqrt, lambda out, x: (0.5 * raw_power(x, -0.5),), "math.sqrt({0})", "0 or more")
-SIN = Op("sin", math.sin, lambda out, x: (cos(x),), "math.sin({0})", "a finite number")
-COS = Op("cos", math.cos, lambda out, x: (-sin(x),), "math.cos({0})", "a finite number")
-
-# Activations. `x <= 0` is false for nan, so a nan passes through and stays visible.
-
-TANH = Op("tanh", math.tanh, lambda out, x: (1.0 - out * out,), "math.tanh({0})")
-SIGMOID = Op("sigmoid", floats.sigmoid, lambda out, x: (out * (1.0 - out),))
-SOFTPLUS = Op("softplus", floats.softplus, lambda out, x: (sigmoid(x),))
-RELU = Op("ReLU", lambda x: 0.0 if x <= 0.0 else x, lambda out, x: (step(x),), "0.0 if {0} <= 0.0 else {0}")
+    for_base, _ = FIXED_POW.slopes(out, x, y)
+    return for_base, TIMES(out, RAW_LOG(x))  # x ** y * log(x)
 
 
 def _leaky_slopes(out: Any, x: Any, leak: Any) -> Sequence[Any]:
-    on = step(x)
-    return on + leak * (1.0 - on), x * (1.0 - on)
+    on = STEP(x)
+    off = 1.0 - on
+    return on + leak * off, x * off
 
 
+POW = replace(FIXED_POW, slopes=_power_slopes)
 LEAKY_RELU = Op(
-    "leaky_relu", lambda x, leak: leak * x if x <= 0.0 else x, _leaky_slopes, "{1} * {0} if {0} <= 0.0 else {0}"
+    "leaky_relu",
+    value=lambda x, leak: leak * x if x <= 0.0 else x,
+    slopes=_leaky_slopes,
+    code="{1} * {0} if {0} <= 0.0 else {0}",
+    is_activation=True,
 )
 
-# Any number of inputs
+# Any number of operands
 
 
-_ONE = (1.0,)
+def _dot_slopes(out: Any, *operands: Any) -> Sequence[Any]:
+    """The operands are n weights, n inputs and perhaps a bias. A weight's slope is its input, and the reverse."""
+    n = len(operands) // 2
+    weights, inputs = operands[:n], operands[n : 2 * n]
+    has_bias = len(operands) % 2 == 1
+    return (*inputs, *weights, 1.0) if has_bias else inputs + weights
 
 
-def _dot_slopes(out: Any, *inputs: Any) -> Sequence[Any]:
-    """Each factor's slope is its partner. A bias, if there is one, has slope 1."""
-    n = len(inputs) // 2
-    return (inputs[n:-1] + inputs[:n] + _ONE) if len(inputs) % 2 else inputs[n:] + inputs[:n]
+def _shares(amounts: Sequence[Any]) -> list[Any]:
+    whole = TOTAL(*amounts)
+    return [amount / whole for amount in amounts]
 
 
-def dot_terms(inputs: Sequence[Any], multiply: Function) -> list[Any]:
-    """A dot product's inputs as the terms of its sum: each pair multiplied, then the bias if there is one."""
-    n = len(inputs) // 2
-    return [*map(multiply, inputs[:n], inputs[n:]), *inputs[2 * n :]]
+def _logsumexp_slopes(out: Any, *operands: Any) -> Sequence[Any]:
+    """exp(x - out), which is softmax. Sharing out makes them add up to 1 even where `out` was rounded."""
+    return _shares([EXP(GAP(x, out)) for x in operands])
 
 
-def _shares(parts: Sequence[Any]) -> list[Any]:
-    whole = TOTAL(*parts)
-    return [part / whole for part in parts]
-
-
-def _logsumexp_slopes(out: Any, *inputs: Any) -> Sequence[Any]:
-    """This is softmax. The parts add up to 1 already, but only as far as `out` was not rounded."""
-    return _shares([exp(x - out) for x in inputs])
-
-
-def _winner_slopes(out: Any, *inputs: Any) -> Sequence[Any]:
-    """The input that was chosen gets the gradient, and ties share it."""
-    return _shares([same(x, out) for x in inputs])
+def _winner_slopes(out: Any, *operands: Any) -> Sequence[Any]:
+    """The operand that was chosen gets the gradient, and ties share it."""
+    return _shares([SAME(x, out) for x in operands])
 
 
 DOT = Op("dot", floats.dot, _dot_slopes)
-TOTAL = Op("total", lambda *xs: sum(xs, 0.0), lambda out, *xs: (1.0,) * len(xs))
+TOTAL = Op("total", lambda *xs: sum(xs, 0.0), lambda out, *xs: (1.0,) * len(xs), ADD.code)
 MEAN = Op("mean", floats.mean, lambda out, *xs: (1.0 / len(xs),) * len(xs))
 LOGSUMEXP = Op("logsumexp", floats.logsumexp, _logsumexp_slopes)
-MAXIMUM = Op("maximum", floats.maximum, _winner_slopes)
-MINIMUM = Op("minimum", floats.minimum, _winner_slopes)
+MAXIMUM = Op("maximum", floats.maximum, _winner_slopes, word="max")
+MINIMUM = Op("minimum", floats.minimum, _winner_slopes, word="min")
 
-# Ops that the rules above are written in. They have slopes too, so derivatives go to any order.
+# Helpers for the rules above. They are ops with slopes of their own, so that derivatives go to any order.
 
-STEP = Op("step", lambda x: 0.0 if x <= 0.0 else 1.0, lambda out, x: (0.0,), "0.0 if {0} <= 0.0 else 1.0")
-SIGN = Op("sign", lambda x: 0.0 + (x > 0.0) - (x < 0.0), lambda out, x: (0.0,), "0.0 + ({0} > 0.0) - ({0} < 0.0)")
-SAME = Op(
-    "same", lambda x, y: 0.0 if x < y or x > y else 1.0, lambda out, x, y: (0.0, 0.0),
-    "0.0 if {0} < {1} or {0} > {1} else 1.0",
-)  # fmt: skip
-TIMES = Op("times", floats.times, MUL.slopes)
-RAW_POWER = Op("raw_power", floats.raw_power, POW.slopes)
-RAW_LOG = Op("raw_log", floats.raw_log, lambda out, x: (raw_power(x, -1.0),))
-IDENTITY = Op("identity", operator.pos, lambda out, x: (1.0,))
-DETACH = Op("detach", operator.pos, lambda out, x: (0.0,))
+# These three stand in for an `if`. Each is flat, so its slope is 0.
+STEP: Op = Op("step", lambda x: 0.0 if x <= 0.0 else 1.0, lambda out, x: (0.0,), "0.0 if {0} <= 0.0 else 1.0")
+SIGN: Op = Op("sign", floats.sign, lambda out, x: (0.0,))
+SAME = Op("same", floats.same, lambda out, x, y: (0.0, 0.0))
+# A slope can be infinite where the value is fine, as for sqrt at 0. These four cope where Python would raise an
+# error or give nan: for them 0 * inf is 0, inf - inf is 0, 0 ** -1 is inf and log(0) is -inf.
+TIMES: Op = Op("times", floats.times, MUL.slopes, like=MUL)
+GAP = Op("gap", floats.gap, SUB.slopes, like=SUB)
+RAW_POWER: Op = Op("raw_power", floats.raw_power, POW.slopes, like=POW)
+RAW_LOG = Op("raw_log", floats.raw_log, lambda out, x: (RAW_POWER(x, -1.0),), like=LOG)
+# For tools that need a new node with the same number, through which the gradient flows, or does not.
+IDENTITY = Op("identity", lambda x: x, lambda out, x: (1.0,), "{0}")
+DETACH = Op("detach", lambda x: x, lambda out, x: (0.0,), "{0}")
 
-# The ops as functions of numbers and Values alike, for use in slope rules (yours too).
-
-exp: Function = _of_one(EXP)
-log: Function = _of_one(LOG)
-sqrt: Function = _of_one(SQRT)
-sin: Function = _of_one(SIN)
-cos: Function = _of_one(COS)
-tanh: Function = _of_one(TANH)
-sigmoid: Function = _of_one(SIGMOID)
-step: Function = _of_one(STEP)
-sign: Function = _of_one(SIGN)
-raw_log: Function = _of_one(RAW_LOG)
-same: Function = _of_two(SAME)
-times: Function = _of_two(TIMES)
-raw_power: Function = _of_two(RAW_POWER)
-
-BUILT_IN = {op: name for name, op in list(globals().items()) if isinstance(op, Op)}
+NAMES = {op: name for name, op in list(globals().items()) if isinstance(op, Op)}  # such as ADD: "ADD"

@@ -7,7 +7,8 @@ import mpmath as mp
 from hypothesis import strategies as st
 
 import micrograd_plus as mg
-from micrograd_plus import ops, perceptron
+from micrograd_plus import ops
+from micrograd_plus.nn import perceptron
 from micrograd_plus.training import losses
 
 mp.mp.dps = 60
@@ -69,12 +70,13 @@ CATALOGUE = [
     Entry(ops.LOGSUMEXP, lambda *xs: mg.logsumexp(xs), lambda *xs: mp.log(mp.fsum(map(mp.exp, xs))), some()),
     Entry(ops.MAXIMUM, mg.maximum, lambda *xs: max(xs), distinct),
     Entry(ops.MINIMUM, mg.minimum, lambda *xs: min(xs), distinct),
-    entry(ops.STEP, ops.step, lambda x: mp.mpf(x > 0), nonzero),
-    entry(ops.SIGN, ops.sign, mp.sign, nonzero),
-    entry(ops.SAME, ops.same, lambda x, y: mp.mpf(x == y), st.floats(1, 2), st.floats(3, 4)),
-    entry(ops.TIMES, ops.times, lambda x, y: x * y, number, number),
-    entry(ops.RAW_POWER, ops.raw_power, mp.power, positive, number),
-    entry(ops.RAW_LOG, ops.raw_log, mp.log, positive),
+    entry(ops.STEP, ops.STEP, lambda x: mp.mpf(x > 0), nonzero),
+    entry(ops.SIGN, ops.SIGN, mp.sign, nonzero),
+    entry(ops.SAME, ops.SAME, lambda x, y: mp.mpf(x == y), st.floats(1, 2), st.floats(3, 4)),
+    entry(ops.TIMES, ops.TIMES, lambda x, y: x * y, number, number),
+    entry(ops.GAP, ops.GAP, lambda x, y: x - y, number, number),
+    entry(ops.RAW_POWER, ops.RAW_POWER, mp.power, positive, number),
+    entry(ops.RAW_LOG, ops.RAW_LOG, mp.log, positive),
     entry(ops.IDENTITY, ops.IDENTITY, lambda x: x, number),
     entry(ops.DETACH, ops.DETACH, lambda x: x, number, slopes_of=lambda x: mp.mpf(0)),
     entry(perceptron.FIRE, perceptron.fire, lambda x: mp.mpf(x > 0), nonzero, slopes_of=lambda x: x),

@@ -3,7 +3,8 @@ import gc
 import pytest
 from pytest import approx
 
-from micrograd_plus import MLP, NotCompiledWarning, Value, datasets, fit, hooks, jit, losses, play, steps
+from micrograd_plus import MLP, NotCompiledWarning, Value, datasets, fit, jit, losses, play, steps
+from micrograd_plus.support import hooks
 
 X, Y = datasets.moons(20)
 

@@ -120,3 +120,30 @@ def test_a_closure_too_gets_the_numbers_of_the_forward_pass():
     x.data = 5.0
     y.backward()
     assert (x.grad, x.data, micrograd_plus.explain(y, x).total) == (12, 5, 12)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda y, inputs, slopes: Value(y, inputs, slopes),
+        lambda y, inputs, slopes: Value(y, list(inputs), list(slopes)),
+        lambda y, inputs, slopes: Value(y, children=inputs, local_grads=slopes),
+    ],
+)
+def test_an_op_written_microgpts_way(make):
+    x, w = Value(2), Value(5)
+    log = make(math.log(x.data), (x,), (1 / x.data,))
+    out = make(log.data * w.data, (log, w), (w.data, log.data))
+    (out * 2).backward()
+    assert (x.grad, w.grad) == (5, 2 * math.log(2)) and (log._children, log._local_grads) == ((x,), (0.5,))
+    with pytest.raises(NotImplementedError, match="first derivatives only"):
+        micrograd_plus.grad(micrograd_plus.grad(lambda v: make(v.data**2, (v,), (2 * v.data,))))(1.0)
+
+
+@pytest.mark.parametrize(
+    ("third", "error"),
+    [(0.5, TypeError), (None, TypeError), (abs, TypeError), (("1",), TypeError), ((1, 2), ValueError)],
+)
+def test_any_other_third_argument_is_refused(third, error):
+    with pytest.raises(error, match="slope"):
+        Value(1.0, (Value(2),), third)

@@ -11,6 +11,7 @@ from pytest import approx
 import micrograd_plus
 from micrograd_plus import Value, ops
 from micrograd_plus.ops import Op
+from micrograd_plus.support.spelling import as_python, literal
 
 from .catalogue import CATALOGUE, IDS, derivative, free
 from .helpers import grads, values
@@ -32,7 +33,7 @@ def test_value_and_slopes_match_mpmath(entry, data):
     inputs = values(*point)
     out = ours(*inputs)
     out.backward()
-    assert out._rule is entry.op
+    assert out.rule is entry.op
     assert type(out.data) is float and {type(x.grad) for x in inputs} == {float}
     assert out.data == approx(float(entry.exact(*map(mp.mpf, whole))), rel=1e-12, abs=1e-12)
     assert grads(inputs) == approx([derivative(exact, point, i) for i in range(len(point))], rel=1e-9, abs=1e-12)
@@ -49,10 +50,19 @@ def test_a_rule_given_values_yields_the_same_slopes_as_graph(entry, data):
 
 @every_op
 @given(data=st.data())
-def test_code_is_the_value_in_python(entry, data):
+def test_an_op_written_as_python_matches_mpmath(entry, data):
     numbers = [float(x) for x in data.draw(entry.inputs)]
-    code = entry.op.code.format(*[f"({x!r})" for x in numbers]) or "value(*numbers)"
-    assert eval(code, {"math": math, "value": entry.op.value, "numbers": numbers}) == entry.op.value(*numbers)
+    code, _ = as_python(entry.op, [literal(x) for x in numbers], lambda op: "value")
+    exact = float(entry.exact(*map(mp.mpf, numbers)))
+    assert eval(code, {"math": math, "value": entry.op.value}) == approx(exact, rel=1e-12, abs=1e-12)
+
+
+@every_op
+@given(data=st.data())
+def test_an_op_that_needs_nothing_never_raises(entry, data):
+    count = len(data.draw(entry.inputs))
+    numbers = data.draw(st.lists(st.floats(), min_size=count, max_size=count))
+    assert entry.op.needs or type(entry.op.value(*numbers)) is float
 
 
 def test_a_slope_is_more_graph():

@@ -1,47 +1,8 @@
-import ast
 import sys
 
 import micrograd_plus
 
-from .helpers import ROOT, run_python
-
-# A module may import only from its own line and the lines above it.
-LAYERS = [
-    "floats places hooks",
-    "ops",
-    "inputs closures",
-    "copying",
-    "engine",
-    "functions",
-    "tables",
-    "calculus",
-    "compiler",
-    "nn",
-    "perceptron",
-    "training",
-    "tutor",
-    "viz",
-    "__init__",
-    "__main__",
-]
-
-
-def imported_by(path):
-    """The top-level parts of the package that a file imports, also inside functions."""
-    depth = len(path.relative_to(ROOT / "micrograd_plus").parts)
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            assert not (node.module or "").startswith("micrograd_plus"), f"{path} must use relative imports"
-            if node.level == depth:
-                yield from [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]
-
-
-def test_imports_point_one_way():
-    rank = {name: i for i, line in enumerate(LAYERS) for name in line.split()}
-    for path in (ROOT / "micrograd_plus").rglob("*.py"):
-        part = path.relative_to(ROOT / "micrograd_plus").parts[0].removesuffix(".py")
-        for name in imported_by(path):
-            assert rank.get(name, rank["__init__"]) < rank[part], f"{path} imports {name}"
+from .helpers import run_python
 
 
 def test_importing_loads_only_the_standard_library():

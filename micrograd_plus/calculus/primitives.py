@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..engine import Value, apply
-from ..inputs import real
 from ..ops import Op
+from ..support.checks import real
 from .sweeps import first_order_only
 
 
@@ -25,7 +25,7 @@ def primitive(name: str, value: Callable[..., float], slopes: Callable[..., Any]
     if not (isinstance(name, str) and callable(value) and callable(slopes)):
         raise TypeError('primitive takes a name and two functions, as in primitive("cube", value, slopes).')
 
-    return Op(name, _Value(name, value), _Slopes(name, slopes), by_user=True)
+    return Op(name, _Value(name, value), _Slopes(name, slopes), kind="primitive")
 
 
 # The user's functions are wrapped in classes, not closures, so that a model that uses them can be pickled.

@@ -1,12 +1,13 @@
 """Functions that turn a function into its derivative, as in JAX. None of them touches a `.grad`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import ops
 from ..engine import Value, apply
-from ..functions import Number, array_like, as_items
-from ..inputs import count, real
+from ..functions import Number
+from ..support.checks import as_items, count, real
+from .nests import flatten, leaves_of, mapped, rebuild
 from .sweeps import Sweep
 
 Function = Callable[..., Any]
@@ -36,7 +37,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
         inputs, output = _call(f, args, kwargs, argnums)
         if not isinstance(output, Value):
             raise TypeError("grad needs a function that gives one Value, not a list. For a list, use jacobian.")
-        return output, _shaped(inputs, iter(Sweep(_flat(inputs), [output]).backward(output)))
+        return output, _shaped(inputs, Sweep.between(leaves_of(inputs), [output]).backward({output: 1.0}))
 
     return _named(both, "value_and_grad", f)
 
@@ -51,11 +52,11 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
 
     def rows(*args: Any, **kwargs: Any) -> Any:
         inputs, outputs = _call(f, args, kwargs, argnums)
-        sweep = Sweep(_flat(inputs), _flat(outputs))
-        table = {output: _shaped(inputs, iter(sweep.backward(output))) for output in _flat(outputs)}
+        sweep = Sweep.between(leaves_of(inputs), leaves_of(outputs))
+        table = {output: _shaped(inputs, sweep.backward({output: 1.0})) for output in leaves_of(outputs)}
         if isinstance(argnums, Sequence):  # each output holds one block per argument
             return _by_argument(outputs, table, len(inputs))
-        return _mapped(outputs, table.__getitem__)
+        return mapped(outputs, table.__getitem__)
 
     return _named(rows, "jacobian", f)
 
@@ -79,12 +80,14 @@ def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any,
     """
     if not (isinstance(args, (list, tuple)) and isinstance(tangents, (list, tuple))):
         raise TypeError("args and tangents are tuples with one item per argument, as in jvp(f, (x,), (1.0,)).")
-    sizes, given = ([len(_flat(each)) for each in side] for side in (args, tangents))
+    sizes, given = ([len(leaves_of(each)) for each in side] for side in (args, tangents))
     if sizes != given:
         raise ValueError(f"Each argument needs a tangent of its own size, but the sizes are {sizes} and {given}.")
     inputs, outputs = _call(f, args, {}, range(len(args)))
-    speeds = [each if isinstance(each, Value) else real(each, "A tangent") for each in _flat(tangents)]
-    return outputs, _shaped(outputs, iter(Sweep(_flat(inputs), _flat(outputs)).forward(speeds)))
+    speeds = [each if isinstance(each, Value) else real(each, "A tangent") for each in leaves_of(tangents)]
+    return outputs, _shaped(
+        outputs, Sweep.between(leaves_of(inputs), leaves_of(outputs)).forward(speeds, leaves_of(outputs))
+    )
 
 
 def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Argnums) -> tuple[Any, Any]:
@@ -93,12 +96,13 @@ def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Arg
     places = [count(i, "argnums", -len(args)) for i in as_items(argnums)]
     if any(i >= len(args) for i in places):
         raise TypeError(f"argnums is {argnums}, but the function was given {len(args)} positional arguments.")
-    fresh = {i % len(args): _mapped(args[i], _fresh) for i in places}
+    fresh = {i % len(args): mapped(args[i], _fresh) for i in places}
     if len(fresh) < len(places):
         raise ValueError(f"argnums names an argument twice: {argnums}.")
-    result = f(*[_in_kind(fresh[i], arg) if i in fresh else arg for i, arg in enumerate(args)], **kwargs)
+    # `f` gets containers of its own, in case it changes them.
+    result = f(*[mapped(fresh[i], _as_result) if i in fresh else arg for i, arg in enumerate(args)], **kwargs)
     inputs = tuple(fresh.values())
-    return inputs if several else inputs[0], _mapped(result, _as_result)
+    return inputs if several else inputs[0], mapped(result, _as_result)
 
 
 def _fresh(x: Any) -> Value:
@@ -106,44 +110,21 @@ def _fresh(x: Any) -> Value:
     return apply(ops.IDENTITY, (x,)) if isinstance(x, Value) else Value(real(x, "Each number in an argument"))
 
 
-def _in_kind(nodes: Any, given: Any) -> Any:
-    """The nodes in a container like the one given, and new, in case `f` changes it."""
-    if getattr(given, "ndim", 0) and hasattr(given, "flat"):
-        return array_like(type(given), given.shape, _flat(nodes))
-    return _mapped(nodes, lambda node: node)
-
-
 def _as_result(thing: Any) -> Value:
     return thing if isinstance(thing, Value) else Value(real(thing, "The result of the function"))
 
 
-def _is_list(thing: Any) -> bool:
-    return isinstance(thing, (list, tuple, range)) or getattr(thing, "ndim", 0) > 0
-
-
-def _mapped(nest: Any, change: Callable[[Any], Any]) -> Any:
-    """`nest` with `change` applied to each number in it. Tuples stay tuples."""
-    if isinstance(nest, dict):
-        return {key: _mapped(each, change) for key, each in nest.items()}
-    if not _is_list(nest):
-        return change(nest)
-    return (tuple if isinstance(nest, tuple) else list)(_mapped(each, change) for each in as_items(nest))
-
-
-def _flat(nest: Any) -> list[Value]:
-    found: list[Value] = []
-    _mapped(nest, found.append)
-    return found
-
-
-def _shaped(nest: Any, numbers: Iterator[Number]) -> Any:
-    return _mapped(nest, lambda _: _as_result(next(numbers)))
+def _shaped(nest: Any, numbers: Sequence[Number]) -> Any:
+    return rebuild(flatten(nest, []), map(_as_result, numbers))
 
 
 def _by_argument(outputs: Any, table: dict[Value, Any], arguments: int) -> Any:
+    """As in JAX: the result's tuples and dicts come first, then the arguments, then the rows of a list or array."""
+    if isinstance(outputs, dict):
+        return {key: _by_argument(each, table, arguments) for key, each in outputs.items()}
     if isinstance(outputs, tuple):
         return tuple(_by_argument(each, table, arguments) for each in outputs)
-    return tuple(_mapped(outputs, {out: row[i] for out, row in table.items()}.__getitem__) for i in range(arguments))
+    return tuple(mapped(outputs, {out: row[i] for out, row in table.items()}.__getitem__) for i in range(arguments))
 
 
 def _named(derivative: Function, how: str, f: Function) -> Function:

@@ -3,23 +3,25 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from .. import ops
-from .printing import ATOM, Code, expression, identifier, literal, repeats
-from .terms import Form, Operand, Term
+from ..support.spelling import ATOM, Code, as_python, identifier, literal
+from .terms import Operand, Term
 
 _DEEPEST = 90  # of the operators nested in one statement
-_NEVER_RAISE = {
-    ops.ADD, ops.SUB, ops.MUL, ops.NEG, ops.ABS, ops.TOTAL, ops.MEAN, ops.TANH, ops.SIGMOID, ops.SOFTPLUS, ops.RELU,
-    ops.LEAKY_RELU, ops.LOGSUMEXP, ops.MAXIMUM, ops.MINIMUM, ops.STEP, ops.SIGN, ops.SAME, ops.TIMES, ops.RAW_POWER,
-    ops.RAW_LOG,
-}  # fmt: skip
 
 
 def may_raise(terms: Iterable[Term]) -> list[Term]:
     """The terms that must be worked out even if nothing uses them, to fail where eager code fails."""
-    return [term for term in terms if type(term.op) is not Form and term.op not in _NEVER_RAISE]
+    return [term for term in terms if term.op and (term.op.needs or term.op.kind == "primitive")]
+
+
+@cache
+def _repeats(code: str) -> list[int]:
+    """The places of the arguments that an op's code mentions twice, and so should be variables."""
+    return [i for i in range(2) if code.count(f"{{{i}}}") > 1]
 
 
 class Emitter:
@@ -35,7 +37,7 @@ class Emitter:
         for term in reversed(terms):
             if term in uses:
                 uses.update(term.args)
-                for i in repeats(term.op):
+                for i in _repeats(term.op.code):
                     uses[term.args[i]] += 1
                 if term.varies:  # what does not vary is worked out once, before the loop
                     uses.update([arg for arg in term.args if type(arg) is Term and not arg.varies and arg.op])
@@ -45,7 +47,7 @@ class Emitter:
         for term in terms:
             if term not in self._uses:
                 continue
-            code = expression(term.op, [self.code(arg) for arg in term.args], self._helper)
+            code = as_python(term.op, [self.code(arg) for arg in term.args], self._helper)
             depth = len(term.args) + max([self._depth.get(arg, 0) for arg in term.args], default=0)
             if self._uses[term] == 1 and depth < _DEEPEST:
                 self._code[term], self._depth[term] = code, depth
@@ -92,7 +94,7 @@ class Additions:
         for shared, group in self.groups.items():
             factor = emitter.code(shared)
             block = [
-                f"{target} += {(factor if own == 1.0 else expression(ops.MUL, [factor, emitter.code(own)], str))[0]}"
+                f"{target} += {(factor if own == 1.0 else as_python(ops.MUL, [factor, emitter.code(own)]))[0]}"
                 for target, own in group
             ]
             lines += [f"if {factor[0]}:", *indented(block)] if len(block) > 4 else block

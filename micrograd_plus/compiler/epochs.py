@@ -11,14 +11,15 @@ from .tracing import Trace
 
 
 def compile_epochs(
-    found: Trace, live: Sequence[Value], count: int, rule: Trace, batch_size: int, watched: bool
+    found: Trace, live: Sequence[Value], count: int, rule: Trace, batch_size: int, plain_descent: bool
 ) -> Callable[..., Any]:
     """Like `compile_gradients`, but the function takes (numbers, memories, plans, rates, step).
 
-    It gives each epoch's summed loss, the new numbers, the new memories and, if `watched`, the last gradients.
+    It gives each epoch's summed loss, the new numbers, the new memories and the last gradients. With
+    `plain_descent`, the step must be `w - rate * gradient`, and the gradients are not kept.
     """
     loop, update, sums = Loop(found, live, exact=not found.built_in), _Update(rule), numbered("g", count)
-    if update.is_plain_descent and not watched:
+    if plain_descent:
         (emitter, step), sums = _plain_descent(loop, count, batch_size), ["0.0"] * count
     else:
         emitter = loop.write_sums(Additions(sums, loop.gradients(count)))
@@ -55,11 +56,11 @@ class _Update:
         self.rates = numbered("rate", len(rule.arguments) - len(rule.outputs) - 1)
         program, kept = Program(), ["w#", *self.memories]
         program.inputs(rule.arguments, [*kept, "g#", *self.rates])
-        moved = program.add(rule.outputs, rule.start)
+        program.add(rule.nodes)
+        moved = program.operands(rule.outputs)
         emitter = Emitter(program.terms, moved[:1], moved[1:])
         self.lines = emitter.statements(program.terms, "u")
         self.lines += [f"{name} = {emitter.text(new)}" for name, new in zip(kept, moved)]
-        self.is_plain_descent = self.lines == ["w# = w# - rate0 * g#"]
 
 
 def _for_each(lines: Sequence[str], count: int) -> list[str]:

@@ -4,17 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..engine import Value
-from ..functions import as_items
+from ..support.checks import as_items
 from .emitting import Additions, Emitter, define, indented, may_raise, numbered, unpacked
-from .snapshot import Snapshot
 from .terms import Operand, Program
-from .tracing import Trace, built_in_trace
-from .watching import Untraceable, is_watching
-
-
-def pays_off(model: Any, rows: int) -> bool:
-    """Whether compiling costs less than it saves. The engine does better on wide layers, so those need more rows."""
-    return rows >= 1000 or (rows >= 120 and rows >= 120 + len(getattr(model, "parameters", list)()) / 40)
+from .tracing import Trace, is_tracing, trace
 
 
 class Loop:
@@ -25,15 +18,16 @@ class Loop:
         self.weights, self.cells = numbered("w", len(live)), numbered("x", len(found.arguments))
         self.program.inputs(live, self.weights)
         self.program.inputs(found.arguments, self.cells, varies=True)
-        self.outputs = self.program.add([*found.nodes, *found.outputs], found.start, exact=exact)[len(found.nodes) :]
+        self.program.add(found.nodes, exact=exact)
+        self.outputs = self.program.operands(found.outputs)
         self.checks = may_raise(self.program.terms)
 
     def gradients(self, count: int) -> list[Operand]:
         """The output's gradient by each of the first `count` live Values, times the variable `scale`."""
         scale = Value(1.0)
         self.program.inputs([scale], ["scale"])
-        graph = self.trace.gradients(self.trace.outputs[0], self.live[:count], scale)
-        return self.program.add(graph, scale._stamp, exact=False)
+        graph = self.trace.gradients(self.live[:count], [scale])
+        return self.program.add_gradients(graph, scale.born)
 
     def write(self, results: Sequence[Operand] = (), variables: Sequence[Operand] = ()) -> Emitter:
         """Write the lines that start the function, and the loop as far as its arithmetic goes."""
@@ -54,15 +48,14 @@ class Loop:
         return emitter
 
 
-def quick_outputs(model: Any, rows: list[list[float]]) -> list[Any] | None:
-    """A built-in model's outputs from compiled code. None where the engine is quicker, or must do the job."""
-    if not pays_off(model, len(rows)) or is_watching():
+def compiled_outputs(model: Any, rows: list[list[float]]) -> list[Any] | None:
+    """A built-in model's outputs from compiled code. None where the engine must do the job, or word the error."""
+    if is_tracing():
         return None
     try:
-        Snapshot(model, built_in_only=True)
-        found = built_in_trace(lambda row: as_items(model(row)), rows[0])
+        found = trace(lambda row: as_items(model(row)), rows[0])
         return compile_outputs(found, len(found.outputs) == 1)([float(node.data) for node in found.live], rows)
-    except (Untraceable, ValueError, ArithmeticError):
+    except (ValueError, ArithmeticError):
         return None
 
 

@@ -1,43 +1,64 @@
 """Everything that a function can reach by name, so that a change to any of it is noticed.
 
-A trace bakes in the globals, closure variables, attributes and lists that the function read. We
-walk them all beforehand, and check before each call that each is still the same object. Whatever
-the walk cannot see into, such as a random generator or a clock, rules out compiling.
+A trace bakes in the globals, closure variables, attributes and lists that the function read. We walk them all
+beforehand, and check before each call that each is still the same object. Whatever `allowed.py` does not know, such
+as a random generator or a clock, rules out compiling.
 """
 
 import builtins
+import functools
 import operator
-import sys
+import os
+from collections import namedtuple
 from collections.abc import Callable, Iterator
+from enum import Enum
 from itertools import chain
-from types import FunctionType, MemberDescriptorType, ModuleType
+from types import CellType, CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 from ..engine import Value
-from ..places import Place, is_ours
-from . import kinds
-from .reading import is_standard, place_in, uses_of, with_inner
-from .watching import MAX_SIZE, Untraceable
+from ..ops import Op
+from ..support.manners import Overridable
+from ..support.places import Place, is_ours
+from . import allowed
+from .tracing import MAX_SIZE, Untraceable
 
 TOO_MUCH = "it reaches too much data to check before each call; pass that in as an argument"
-_NOT_CALLED = {
-    "__init__", "__new__", "__post_init__", "__init_subclass__", "__repr__", "__reduce__", "__setstate__",
-    "__replace__", "__annotate_func__",
-}  # fmt: skip
+_STANDARD_LIBRARY = os.path.dirname(os.__file__)
+_NOT_CALLED = {"__init__", "__new__", "__post_init__", "__repr__", "__str__", "__reduce__", "__setstate__"}
+_NOT_CALLED |= {"__init_subclass__", "__getnewargs__", "__getstate__", "__replace__", "__annotate_func__"}
+_WRAPPERS = {  # and the attributes that hold what they wrap
+    MethodType: ("__self__", "__func__"),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    property: ("fget",),
+    functools.partial: ("func", "args", "keywords"),
+    Overridable: (),
+    MemberDescriptorType: (),
+    type(namedtuple("Pair", "a b").a): (),  # type: ignore[attr-defined]
+}
 
 
 class Snapshot:
-    """What `roots` can reach right now. With `built_in_only`, any code of the user's own is refused.
+    """What `roots` can reach right now. Only attributes that some code names count: `model.history` may change."""
 
-    `fussy` holds the kinds of argument (Value, float) that some of the code could tell from a stand-in.
-    """
-
-    def __init__(self, *roots: Any, built_in_only: bool = False) -> None:
-        walk = _Walk(roots, built_in_only)
-        self.fussy = walk.fussy
-        self._getters, self._keys, self._containers = walk.getters, walk.keys, walk.containers
+    def __init__(self, *roots: Any) -> None:
+        self.compares_identity = False
+        self.reached: dict[int, Any] = {}
+        self._names = set(allowed.ARITHMETIC)
+        self._watched: dict[tuple[int, str], Callable[[str], Any]] = {}
+        self._containers: list[Any] = []
+        self._arrays: list[tuple[Any, bytes]] = []
+        self._owners: list[tuple[Any, Place | None]] = []
+        self._waiting: list[tuple[Any, Place | None]] = [(root, None) for root in (Value, *roots)]
+        while self._waiting:  # new code brings new names, which may lead to more code
+            while self._waiting:
+                self._visit(*self._waiting.pop())
+            for owner, place in self._owners:
+                self._attributes(owner, place)
+        self._check_arrays()
+        self._getters, self._keys = list(self._watched.values()), [key for _, key in self._watched]
         self._seen, self._lengths = list(self._now()), list(map(len, self._containers))
-        self._arrays = [(array, array.tobytes()) for array in walk.arrays]
 
     def __len__(self) -> int:
         return len(self._seen) + sum(len(content) // 1000 for _, content in self._arrays)
@@ -51,148 +72,128 @@ class Snapshot:
         except (AttributeError, ValueError):  # a slot or a closure variable has been deleted
             return False
 
+    def _check_arrays(self) -> None:
+        """An argument's stand-in is an array of objects, so even `.dtype` would give it away."""
+        for kind in [thing for thing in self.reached.values() if allowed.is_array_type(thing)]:
+            for name in sorted((self._names - allowed.NUMPY) & set(dir(kind))):
+                raise Untraceable(f"it may use .{name} on an array")
+
     def _now(self) -> Iterator[Any]:
         return chain(map(operator.call, self._getters, self._keys), *self._containers)
 
-
-class _Walk:
-    """Follows only the attributes that some reachable code names: `model.history` may change freely."""
-
-    def __init__(self, roots: tuple[Any, ...], built_in_only: bool) -> None:
-        self.getters: list[Callable[[str], Any]] = []
-        self.keys: list[str] = []
-        self.containers: list[Any] = []
-        self.arrays: list[Any] = []
-        self.fussy: dict[type, Place | None] = {}
-        self._built_in_only = built_in_only
-        self._names: set[str] = set()  # the attributes that any code reads
-        self._users_names: set[str] = set()
-        self._assigned: set[str] = set()
-        self._owners: list[tuple[Any, Place | None]] = [(Value, None)]
-        self._done: set[Any] = set()
-        self._waiting: list[tuple[Any, Place | None]] = [(root, None) for root in roots]
-        while self._waiting:  # new code brings new names, which may lead to more code
-            while self._waiting:
-                self._visit(*self._waiting.pop())
-            for owner, place in self._owners:
-                self._class_attributes(owner if isinstance(owner, type) else type(owner), place)
-                if not isinstance(owner, type):
-                    self._own_attributes(owner, place)
-
-    def _first_time(self, *key: Any) -> bool:
-        if key in self._done:
-            return False
-        self._done.add(key)
-        return True
-
-    def _watch(self, owner: Any, get: Callable[[str], Any], key: str, place: Place | None, follow: bool = True) -> None:
-        if self._first_time(id(owner), key):
-            self.getters.append(get)
-            self.keys.append(key)
-            self._waiting += [(get(key), place)] * follow
+    def _watch(self, owner: Any, get: Callable[[str], Any], key: str, place: Place | None) -> None:
+        if (id(owner), key) not in self._watched:
+            self._watched[id(owner), key] = get
+            self._waiting.append((get(key), place))
 
     def _visit(self, thing: Any, place: Place | None) -> None:
-        if isinstance(thing, kinds.CONSTANTS) or not self._first_time(id(thing)):
+        if id(thing) in self.reached:
             return
-        if type(thing) is Value:  # its numbers stay live, and only the user's code would hang more on it
-            self._owners += [(thing, place)] * (not self._built_in_only)
-        elif isinstance(thing, (list, tuple, dict, set, frozenset)):
-            self._container(thing, place)
-        elif kinds.is_pure(thing):
+        self.reached[id(thing)], kind = thing, type(thing)
+        if kind is Value:  # its numbers stay live, but the user may have hung more on it
+            if vars(thing) or "label" in self._names:
+                self._owners.append((thing, place))
+        elif allowed.is_constant(thing) or kind is CodeType or allowed.is_pure(thing) or allowed.is_array_type(thing):
             pass
-        elif isinstance(thing, FunctionType):
+        elif kind in (list, tuple, dict, set, frozenset):
+            self._container(thing, place)
+        elif kind is FunctionType:
             self._function(thing, place)
-        elif (parts := kinds.wrapped_by(thing)) is not None:
-            self._waiting += [(part, place) for part in parts]
-        elif kinds.is_array(thing):
-            self.arrays.append(thing)
-            self._waiting += [(item, place) for item in (thing.flat if thing.dtype.hasobject else ())]
-        elif isinstance(thing, type) and kinds.is_plain(thing):
-            self._owners.append((thing, place))
-            self._waiting += [(vars(kind).get("__init__"), place) for kind in kinds.classes(thing)]
-        elif isinstance(thing, ModuleType) or kinds.is_plain(type(thing)):
-            self._owners.append((thing, place))
+        elif kind in _WRAPPERS:
+            self._waiting += [(getattr(thing, name), place) for name in _WRAPPERS[kind]]
+        elif kind is Op:
+            self._waiting += [(getattr(part, "__wrapped__", None), place) for part in (thing.value, thing.slopes)]
         else:
-            raise Untraceable(kinds.why_not(thing), place)
+            self._object(thing, place)
 
     def _container(self, thing: Any, place: Place | None) -> None:
-        if len(self._done) + len(self._waiting) + len(thing) > 2 * MAX_SIZE:
+        if len(self.reached) + len(self._waiting) + len(thing) > 2 * MAX_SIZE:
             raise Untraceable(TOO_MUCH, place)
         for view in (thing, thing.values()) if isinstance(thing, dict) else (thing,):
             if not isinstance(thing, (tuple, frozenset)):
-                self.containers.append(view)
+                self._containers.append(view)
             self._waiting += [(item, place) for item in view]
-        if kinds.is_plain(type(thing)):
-            self._owners.append((thing, place))
+
+    def _object(self, thing: Any, place: Place | None) -> None:
+        kind = thing if isinstance(thing, type) else type(thing)
+        if allowed.is_array_type(kind):
+            self._arrays.append((thing, thing.tobytes()))
+            self._waiting += [(item, place) for item in (kind, *(thing.flat if thing.dtype.hasobject else ()))]
+            return
+        if not (kind is ModuleType or allowed.is_plain(kind)):
+            raise Untraceable(_why_not(thing), place)
+        self._owners.append((thing, place))
+        if isinstance(thing, (list, tuple, dict)):
+            self._container(thing, place)
+        elif issubclass(kind, Enum):
+            self._waiting += [(part, place) for member in kind for part in (member, member.value)]
+        elif thing is kind and not hasattr(kind, "_make"):  # the class may be called
+            makers = [vars(base).get(name) for base in _own_classes(kind) for name in ("__init__", "__new__")]
+            self._waiting += [(maker, place) for maker in makers]
 
     def _function(self, f: FunctionType, place: Place | None) -> None:
         code = f.__code__
-        if is_ours(code):
-            self._names |= {name for each in with_inner(code) for name in each.co_names} - {"data", "grad"}
-            tables = [f.__globals__.get(name) for name in code.co_names]  # such as the activations by name
-            self._waiting += [(table, place) for table in tables if type(table) is dict]
-        elif self._built_in_only:
-            raise Untraceable("it is not built in")
-        elif is_standard(code) and code.co_name.startswith("__"):  # such as a dataclass's __eq__
-            self._names.update(name for name in code.co_names if not name.startswith("__"))
-            return
-        else:
-            place = place_in(code, code.co_firstlineno, place)
-            self._users_function(f, place)
+        if not allowed.is_trusted(f):
+            place = self._read(f, place)
         for name, cell in zip(code.co_freevars, f.__closure__ or ()):
-            if name != "__class__" and "empty" not in repr(cell):  # `__class__` is only there for super()
+            if name != "__class__" and cell != CellType():  # that is there for super(), and this is not yet assigned
                 self._watch(cell, cell.__getattribute__, "cell_contents", place)
 
-    def _users_function(self, f: FunctionType, place: Place | None) -> None:
-        uses = uses_of(f.__code__)
+    def _read(self, f: FunctionType, caller: Place | None) -> Place | None:
+        """Go through the user's code. Complaints point at its line, or for a library at the line that uses it."""
+        file = f.__code__.co_filename
+        in_library = "site-packages" in file or file.startswith((_STANDARD_LIBRARY, "<frozen")) or is_ours(f.__code__)
+        place = caller
+        for step, line in allowed.instructions(f.__code__):
+            place = caller if in_library else Place(file, line)
+            if reason := allowed.objection(step):
+                raise Untraceable(f"it uses {f.__name__}, which a trace cannot follow" if in_library else reason, place)
+            if allowed.is_attribute(step):
+                self._names.add(step.argval)
+            elif step.opname == "LOAD_GLOBAL":
+                self._watch(f.__globals__, f.__globals__.get, step.argval, place)
+                if step.argval not in f.__globals__:
+                    self._waiting.append((getattr(builtins, step.argval, None), place))
+            if step.opname.startswith("FORMAT_") or step.argrepr in ("%", "format"):
+                self._names |= {"__repr__", "__str__"}
+            self.compares_identity |= step.opname == "IS_OP"
         self._owners.append((f, place))
         for key in ("__code__", "__defaults__", "__kwdefaults__"):
-            self._watch(f, f.__getattribute__, key, place, follow=key != "__code__")
-        for name, line in uses.globals.items():
-            there = place_in(f.__code__, line, place)
-            self._watch(f.__globals__, f.__globals__.get, name, there, follow=False)
-            thing = f.__globals__.get(name, getattr(builtins, name, None))
-            only_named = isinstance(thing, type) and name not in uses.called and kinds.is_plain(thing)
-            (self._owners if only_named else self._waiting).append((thing, there))  # so its __init__ does not count
-        self._waiting += [(sys.modules.get(name), place_in(f.__code__, at, place)) for name, at in uses.imports.items()]
-        self._users_names |= uses.attributes
-        self._names |= uses.attributes
-        self._assigned |= uses.assigned
-        for kind, fussy in ((Value, uses.tells_values_apart()), (float, uses.tells_numbers_from_values())):
-            if fussy:
-                self.fussy.setdefault(kind, place)
+            self._watch(f, f.__getattribute__, key, place)
+        return place
 
-    def _class_attributes(self, kind: type, place: Place | None) -> None:
-        if not self._first_time(id(kind), len(self._names)):
-            return
-        inherited: set[str] = set()  # a subclass may yet be given its own
-        for base in reversed(kinds.classes(kind)):
-            members = vars(base)
-            special = {name for name in members.keys() - _NOT_CALLED if name[:2] == "__" and callable(members[name])}
-            inherited |= special | (members.keys() & self._names - {"__dict__"})
-            for name in inherited:
-                self._watch(base, members.get, name, place)
-
-    def _own_attributes(self, owner: Any, place: Place | None) -> None:
-        wanted = self._users_names if isinstance(owner, (ModuleType, Value)) else self._names
-        own = getattr(owner, "__dict__", None)
-        names = (own or {}).keys() & wanted
-        if isinstance(owner, Value):
-            names |= wanted & {"label"}
-        else:
-            names |= self._assigned
-            for members in map(vars, kinds.classes(type(owner))):
-                for name in members.keys() & wanted:
-                    if not isinstance(members[name], MemberDescriptorType):
-                        names.add(name)  # it may yet be given its own
-                    elif hasattr(owner, name):
+    def _attributes(self, owner: Any, place: Place | None) -> None:
+        kind = owner if isinstance(owner, type) else type(owner)
+        wanted = self._names.union(getattr(kind, "_made_of", ()), getattr(kind, "__dataclass_fields__", ()))
+        if kind is ModuleType and owner.__name__ != "numpy":
+            wanted.add("__getattr__")
+        own = {} if owner is kind else getattr(owner, "__dict__", {})
+        found = own.keys() & wanted
+        classes = _own_classes(kind)
+        for base in classes:
+            for name, member in vars(base).items():
+                if name in wanted and type(member) is MemberDescriptorType and owner is not kind:
+                    if hasattr(owner, name):
                         self._watch(owner, owner.__getattribute__, name, place)
-            if (
-                "__dict__" in self._users_names
-                and kinds.is_plain(type(owner))
-                and self._first_time(id(owner), "all of it")
-            ):
-                self._waiting.append((own, place))
-        if own is not None:
-            for name in names:
-                self._watch(own, own.get, name, place)
+                elif name in wanted or _is_operator(name, member):
+                    for each in classes[: classes.index(base) + 1]:  # a subclass may yet be given its own
+                        self._watch(each, vars(each).get, name, place)
+                    found |= {name} & wanted
+        for name in found if own is getattr(owner, "__dict__", None) else ():
+            self._watch(own, own.get, name, place)
+
+
+def _own_classes(kind: type) -> list[type]:
+    return [base for base in kind.__mro__ if allowed.is_in_python(base) and base.__module__ not in ("enum", "typing")]
+
+
+def _is_operator(name: str, member: Any) -> bool:
+    """Whether Python may call this without any code naming it. What `dataclass` writes only compares fields."""
+    generated = type(member) is FunctionType and "__create_fn__" in member.__code__.co_qualname
+    return name[:2] == "__" and callable(member) and name not in _NOT_CALLED and not generated
+
+
+def _why_not(thing: Any) -> str:
+    if "random" in f"{type(getattr(thing, '__self__', thing)).__module__} {getattr(thing, '__module__', '')}":
+        return "it draws random numbers"
+    return f"it uses {getattr(thing, '__name__', f'a {type(thing).__name__}')}, which a trace cannot follow"

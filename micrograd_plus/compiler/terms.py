@@ -11,10 +11,10 @@ from functools import partial
 from typing import Any
 
 from .. import ops
-from ..calculus.sweeps import ancestry
-from ..engine import Value
+from ..engine import Value, results_behind
 from ..functions import Number
 from ..ops import Op
+from ..support.spelling import dot_terms
 
 LONGEST_SUM = 64  # Python's compiler recurses once per `+`
 # From this length on, `math.sumprod` beats a written-out sum. Python 3.11 does not have it.
@@ -26,11 +26,14 @@ class Form:
     """A piece of Python that only the compiler makes. It has no slopes, as it comes after differentiating."""
 
     code: str
+    needs: str = ""
+    kind: str = "built-in"
 
 
 GATE = Form("0.0 if {0} <= 0.0 else {1}")  # times(x, step(z)), which does not work out x where z is off
 SUMPROD = Form("sumprod({0}, {1})")
 TUPLE = Form("({all},)")
+REAL_POWER = Form("math.pow({0}, {1})", ops.POW.needs)  # `**` could give a complex number
 
 
 class Term:
@@ -38,7 +41,7 @@ class Term:
 
     __slots__ = ("args", "name", "op", "varies")
 
-    def __init__(self, op: Op | Form | None, args: tuple[Any, ...] = (), varies: bool = False, name: str = "") -> None:
+    def __init__(self, op: Any, args: tuple[Any, ...] = (), varies: bool = False, name: str = "") -> None:
         self.op, self.args, self.varies, self.name = op, args, varies, name
 
 
@@ -59,26 +62,27 @@ class Program:
         self._of_node.update(terms)
         return list(terms.values())
 
-    def add(self, results: Sequence[Number], since: float, *, exact: bool = True) -> list[Operand]:
-        """Add the graph behind `results`, as far back as `since`, and give the term of each.
+    def add(self, nodes: Iterable[Value], *, exact: bool = True) -> None:
+        """Add results, oldest first. A leaf that is not an input is a constant.
 
         Unless `exact`, `times` and squares become a plain `*`. That can give nan for 0, or inf for an
         OverflowError, so the caller must check that the results are finite.
         """
         self._exact, known = exact, self._of_node
-        for node in ancestry([each for each in results if isinstance(each, Value)], since):
-            if node in known:
-                continue
-            if node._rule is None:
-                known[node] = node.data
-            else:
-                args = [number if source is None else known[source] for source, number in zip(*node._operands())]
-                known[node] = self.make(node._rule, *args)
-        return [known[each] if isinstance(each, Value) else each for each in results]
+        for node in nodes:
+            args = map(known.get, node.operands, node.numbers)  # type: ignore[arg-type]
+            known[node] = self.make(node.rule, *args)
+
+    def add_gradients(self, gradients: Sequence[Number], since: int) -> list[Operand]:
+        self.add(results_behind([each for each in gradients if isinstance(each, Value)], since)[::-1], exact=False)
+        return self.operands(gradients)
+
+    def operands(self, things: Iterable[Number]) -> list[Operand]:
+        return [self._of_node.get(each, each.data) if isinstance(each, Value) else each for each in things]
 
     def make(self, op: Any, *args: Any) -> Operand:
         """The simplest term for `op(*args)`."""
-        if type(op) is Op and op.by_user:
+        if op.kind == "primitive":
             return self._new(op, args)
         if Term not in map(type, args):
             if type(op) is Op:
@@ -105,7 +109,9 @@ class Program:
         return x
 
     def _plus_or_minus(self, op: Op, x: Operand, y: Operand) -> Operand | None:
-        return x if y == 0.0 else y if x == 0.0 and op is ops.ADD else None
+        if y == 0.0:
+            return x
+        return y if x == 0.0 and op is ops.ADD else None
 
     def _product(self, op: Op, x: Operand, y: Operand) -> Operand | None:
         if type(y) is float:
@@ -123,10 +129,18 @@ class Program:
     def _power(self, op: Op, x: Operand, y: Operand) -> Operand | None:
         if y == 2.0 and (op is ops.RAW_POWER or not self._exact):
             return self.make(ops.MUL, x, x)
-        return x if y == 1.0 else 1.0 if y == 0.0 else None
+        if y == 1.0:
+            return x
+        if y == 0.0:
+            return 1.0
+        is_whole = type(y) is float and y.is_integer()
+        return None if is_whole or op is ops.RAW_POWER else self.make(REAL_POWER, x, y)
+
+    def _gap(self, op: Op, x: Operand, y: Operand) -> Operand | None:
+        return None if self._exact else self.make(ops.SUB, x, y)
 
     def _dot(self, op: Op, *args: Operand) -> Operand:
-        return self.make(ops.TOTAL, *ops.dot_terms(args, partial(self.make, ops.MUL)))
+        return self.make(ops.TOTAL, *dot_terms(args, partial(self.make, ops.MUL)))
 
     def _total(self, op: Op, *args: Any) -> Any:
         if len(args) == 1:
@@ -156,6 +170,8 @@ _RULES: dict[Op, Any] = {
     ops.SUB: Program._plus_or_minus,
     ops.MUL: Program._product,
     ops.TIMES: Program._product,
+    ops.GAP: Program._gap,
+    ops.POW: Program._power,
     ops.FIXED_POW: Program._power,
     ops.RAW_POWER: Program._power,
     ops.DOT: Program._dot,

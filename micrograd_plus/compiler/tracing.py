@@ -1,24 +1,27 @@
-"""Runs a function on stand-ins for its arguments, and keeps the graph that it makes."""
+"""Runs a function on stand-ins for its arguments, and keeps the graph that it makes.
+
+A graph shows what was computed, but not that `if x > 0` chose it. So the tracer also listens for anyone looking.
+"""
 
 import math
-import random
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
+from .. import ops
 from ..calculus.primitives import slopes_by_calling
-from ..calculus.sweeps import Sweep, ancestry, operands, slopes_as_graph
+from ..calculus.sweeps import Sweep, slopes_as_graph
 from ..engine import Value, apply
-from ..functions import Number
-from ..inputs import as_float
-from ..ops import STEP, Op
-from ..places import Place, is_ours, user_place
-from .snapshot import Snapshot
-from .watching import MAX_SIZE, TooLarge, Untraceable, watching
+from ..functions import Number, arguments
+from ..support import clock
+from ..support.checks import as_float
+from ..support.observers import Observer, observers, run_observed, tell_read
+from ..support.places import Place, is_ours, last_user_place, user_place
 
-_SIDE_EFFECT = "it changes something outside itself"
+MAX_SIZE = 250_000  # operands in one graph: about twice the number of weights
+SIDE_EFFECT = "it changes something outside itself"
 
 
 class NotCompiledWarning(UserWarning):
@@ -30,112 +33,152 @@ class NotCompiledWarning(UserWarning):
     """
 
 
+class Untraceable(Exception):
+    """The function cannot be compiled, for the reason given. It still runs as it is."""
+
+    def __init__(self, reason: str, place: Place | None = None) -> None:
+        super().__init__(reason)
+        self.place = place
+
+
+class TooLargeToCompile(ValueError):
+    pass
+
+
 @dataclass
 class Trace:
     """One run's graph. `live` are the Values from before the run, such as parameters, that it read."""
 
     arguments: list[Value]
     live: list[Value]
-    nodes: list[Value]  # oldest first, also those that no output needs: they might raise
+    nodes: list[Value]  # the results, oldest first, also those that no output needs: they might raise
     outputs: list[Value]
-    start: float  # the engine's clock when the run began
     built_in: bool = False  # whether only the library's own code ran
 
-    def gradients(self, output: Value, wrt: Sequence[Value], seed: Value) -> list[Number]:
-        """The gradient graph. A user's rule may branch, so it is called each time, never traced."""
-
-        def slopes(node: Value) -> Sequence[Number]:
-            op = node._rule
-            return (
-                slopes_by_calling(op.name, op.slopes, [node, *operands(node)]) if op.by_user else slopes_as_graph(node)
-            )
-
-        return Sweep(wrt, [output], slopes).backward(output, seed)
+    def gradients(self, wrt: Sequence[Value], seeds: Sequence[Value]) -> list[Number]:
+        """The gradient graph, given that of each output."""
+        return Sweep(wrt, self.nodes, _slopes).backward(dict(zip(self.outputs, seeds)))
 
     def replay(self, inputs: Sequence[Number]) -> list[Number]:
         """Build the same graph on other inputs: the arguments, then the live Values."""
         new: dict[Any, Any] = dict(zip([*self.arguments, *self.live], inputs, strict=True))
         for node in self.nodes:
-            if node._rule is not None:
-                new[node] = apply(node._rule, [new.get(each, each) for each in operands(node)])
-        return [new.get(output, output) for output in self.outputs]
+            new[node] = apply(node.rule, list(map(new.get, node.operands, node.numbers)))
+        return [new.get(output, output.data) for output in self.outputs]
+
+    def signature(self) -> list[Any]:
+        """What it computes, in a form that is equal for equal traces."""
+        places: dict[Any, Any] = {node: i for i, node in enumerate([*self.arguments, *self.nodes])}
+        places |= {node: node for node in self.live}
+        steps = [(node.rule.name, *map(places.get, node.operands, map(repr, node.numbers))) for node in self.nodes]
+        return steps + [places.get(output, repr(output.data)) for output in self.outputs]
 
 
-def trace(f: Callable[[list[Value]], list[Any]], numbers: Sequence[float]) -> Trace:
-    """The graph that `f` makes from a stand-in for each number."""
-    start, arguments = Value(0.0)._stamp, [Value(number) for number in numbers]
-    with watching(stand_ins=True) as watch:
-        outputs = f(list(arguments))
-    if watch.problem:
-        raise watch.problem
-    return _collected(start, arguments, outputs, watch.nodes)
+def _slopes(node: Value) -> Sequence[Number]:
+    """A user's rule may branch, so it is called each time, never traced."""
+    if node.rule.kind == "primitive":
+        return slopes_by_calling(node.rule.name, node.rule.slopes, [node, *arguments(node)])
+    return slopes_as_graph(node)
 
 
-def built_in_trace(f: Callable[[list[Value]], list[Any]], numbers: Sequence[float]) -> Trace:
-    """Trace a model for compiling that nobody asked for, and which must therefore change nothing."""
-    found = replace(trace(f, numbers), built_in=True)
-    if any(node._rule is not None and node._rule.value is STEP.value for node in found.nodes):
-        raise Untraceable("rounding could tip a step the other way")
-    return found
+def _looked_at(method: Callable[..., Any]) -> Any:
+    def noted(*args: Any) -> Any:
+        if not is_ours(sys._getframe(1).f_code):  # our own code only keeps nodes in sets and dicts
+            tell_read("tests, compares or looks up an argument")
+        return method(*args)
+
+    return noted
+
+
+class StandIn(Value):
+    """Stands for a Value among the arguments. Asking which Value it is rules out compiling."""
+
+    __slots__ = ()
+    __eq__, __hash__ = _looked_at(Value.__eq__), _looked_at(Value.__hash__)
+    label: Any = property(_looked_at(lambda node: ""))
+    op: Any = property(_looked_at(lambda node: Value.op.__get__(node)))
+    inputs: Any = property(_looked_at(lambda node: Value.inputs.__get__(node)))
+
+
+class NumberStandIn(StandIn):
+    """Stands for a plain number, as does whatever is worked out from such numbers alone."""
+
+    __slots__ = ()
+    stands_for_a_number = True
+    __bool__ = _looked_at(lambda node: True)
+
+
+class _Sizer(Observer):
+    size = 0
+
+    def made(self, node: Any, copy_of: Any) -> None:
+        self.size += len(node.operands)
+        if self.size > MAX_SIZE:
+            raise TooLargeToCompile(
+                f"This graph has more than {MAX_SIZE:,} operands, which is too many to compile. "
+                "Compile the function for one row and call it in a loop, or leave out jit."
+            )
+
+
+class _Tracer(_Sizer):
+    def __init__(self) -> None:
+        self.nodes: list[Value] = []
+        self.problem: Untraceable | None = None
+
+    def made(self, node: Any, copy_of: Any) -> None:
+        super().made(node, copy_of)
+        if isinstance(copy_of, Value):  # `x.detach()` or `Value(x)`: as a leaf it would pass for a constant
+            node.become(ops.DETACH, (copy_of,))
+        elif {NumberStandIn} == set(map(type, node.operands)) - {type(None)}:
+            node.__class__ = NumberStandIn
+        if node.rule is not None:
+            self.nodes.append(node)
+            if not node.rule.has_formula:
+                self.read("has an op that was written by hand, where primitive() would make one that compiles")
+
+    def read(self, what: str) -> None:
+        self.problem = self.problem or Untraceable(f"it {what}", user_place(sys._getframe()))
+
+
+def is_tracing() -> bool:
+    return any(isinstance(observer, _Sizer) for observer in observers())
+
+
+def rehearse(call: Callable[[], Any]) -> Any:
+    """Make the real call, but give up at once on one that is too large to compile."""
+    return run_observed(_Sizer(), call)
+
+
+def trace(f: Callable[[list[Value]], list[Any]], given: Sequence[Number]) -> Trace:
+    """The graph that `f` makes from a stand-in for each number or Value."""
+    start, tracer = clock.now(), _Tracer()
+    stand_ins: list[Value] = [StandIn(x.data) if isinstance(x, Value) else NumberStandIn(x) for x in given]
+    results = run_observed(tracer, lambda: f(list(stand_ins)))
+    if tracer.problem:
+        raise tracer.problem
+    outputs = [each if isinstance(each, Value) else Value(each) for each in results]
+    read = [source for node in tracer.nodes for source in node.operands] + outputs
+    live = dict.fromkeys([each for each in read if each is not None and each.born < start])
+    return Trace(stand_ins, list(live), tracer.nodes, outputs)
 
 
 def checked_trace(
-    f: Callable[[list[Value]], list[Any]], given: list[Any], expected: list[Any], reach: Snapshot
+    f: Callable[[list[Value]], list[Any]], given: list[Any], expected: list[Any], holds: Callable[[], bool]
 ) -> Trace:
-    """Trace the user's code, which gave `expected` for the real arguments `given`."""
-    if float in reach.fussy and not all(isinstance(each, Value) for each in given):
-        raise Untraceable("it asks whether something is a number or a Value", reach.fussy[float])
+    """Trace the user's code, which has just given `expected` for the real arguments `given`."""
+    if not holds():
+        raise Untraceable(SIDE_EFFECT)
     try:
-        found = trace(f, [each.data if isinstance(each, Value) else each for each in given])
-    except (TooLarge, Untraceable):
+        found = trace(f, given)
+    except (TooLargeToCompile, Untraceable):
         raise
     except Exception as error:
-        raise Untraceable("it needs an argument as a plain number", _last_user_place(error)) from None
-    if not reach.holds():
-        raise Untraceable(_SIDE_EFFECT)
+        raise Untraceable("it needs an argument as a plain number", last_user_place(error)) from None
+    if not holds():
+        raise Untraceable(SIDE_EFFECT)
     if len(found.outputs) != len(expected) or not all(map(_agree, found.outputs, expected)):
         raise Untraceable("it gives another result when a Value stands in for a number")
     return found
-
-
-def rehearse(call: Callable[[], Any], *roots: Any) -> tuple[Any, Snapshot | Untraceable]:
-    """Make the real call, under watch. Return its result, and a snapshot if calling it again is harmless."""
-    try:
-        before = Snapshot(*roots)
-    except Untraceable as problem:
-        return call(), problem
-    dice = random.getstate()
-    with watching() as watch:
-        result = call()
-    if watch.problem:
-        return result, watch.problem
-    if random.getstate() != dice:
-        return result, Untraceable("it draws random numbers")
-    if not before.holds():
-        return result, Untraceable(_SIDE_EFFECT)
-    try:
-        return result, Snapshot(*roots)  # anew, since the call may have imported something
-    except Untraceable as problem:
-        return result, problem
-
-
-def warn(name: str, problem: Exception) -> None:
-    """Say why `name` runs uncompiled, at the line that is the cause."""
-    place = getattr(problem, "place", None) or user_place(sys._getframe())
-    message = f"{name} runs uncompiled: {problem} ({place})."
-    warnings.warn_explicit(message, NotCompiledWarning, place.file, place.line)
-
-
-def _collected(start: float, arguments: list[Value], results: list[Any], made: list[Value]) -> Trace:
-    outputs = [each if isinstance(each, Value) else Value(each) for each in results]
-    nodes = ancestry([*outputs, *made], start)
-    if any(node._rule is not None and type(node._rule) is not Op for node in nodes):
-        raise Untraceable("it has an op with a _backward closure; primitive() makes one that compiles")
-    read = [source for node in nodes for source in node._operands()[0]]
-    if len(read) > MAX_SIZE:
-        raise TooLarge
-    live = dict.fromkeys([each for each in read + outputs if each is not None and each._stamp < start])
-    return Trace(arguments, list(live), nodes, outputs, start)
 
 
 def _agree(ours: Any, theirs: Any) -> bool:
@@ -143,10 +186,8 @@ def _agree(ours: Any, theirs: Any) -> bool:
     return a is not None and b is not None and (math.isclose(a, b, rel_tol=1e-12) or (a != a and b != b))
 
 
-def _last_user_place(error: Exception) -> Place | None:
-    place, step = None, error.__traceback__
-    while step:
-        if not is_ours(step.tb_frame.f_code):
-            place = Place(step.tb_frame.f_code.co_filename, step.tb_lineno)
-        step = step.tb_next
-    return place
+def warn(name: str, problem: Exception) -> None:
+    """Say why `name` runs uncompiled, at the line that is the cause."""
+    place = getattr(problem, "place", None) or user_place(sys._getframe())
+    message = f"{name} runs uncompiled: {problem} ({place})."
+    warnings.warn_explicit(message, NotCompiledWarning, place.file, place.line)

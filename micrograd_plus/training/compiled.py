@@ -1,23 +1,28 @@
 """The steps of `trainers.py` in compiled code, and the choice between the two."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from .. import hooks, ops
+from .. import ops
 from ..compiler.epochs import compile_epochs
-from ..compiler.rows import compile_gradients, compile_outputs, pays_off
+from ..compiler.rows import compile_gradients, compile_outputs
 from ..compiler.snapshot import Snapshot
-from ..compiler.tracing import Trace, built_in_trace, checked_trace, rehearse, trace, warn
-from ..compiler.watching import TooLarge, Untraceable, is_watching
+from ..compiler.tracing import TooLargeToCompile, Trace, Untraceable, checked_trace, is_tracing, rehearse, trace, warn
 from ..engine import Value
-from ..places import is_ours
+from ..nn.structure import pays_off, structure
+from ..support import hooks
+from ..support.places import is_our_function
+from . import losses
 from .examples import Example
-from .optimizers import Optimizer
+from .optimizers import SGD, Optimizer
 from .trainers import Plan, Trainer
+
+Holds = Callable[[], bool]  # whether a trace is still right
 
 # Writing out the optimizer's step for each parameter pays for itself within these bounds.
 SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
@@ -26,42 +31,47 @@ SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
 def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: bool | None, watched: bool) -> Trainer:
     """A compiled trainer if that is asked for, or is sure to be right and quicker for so many `rows`."""
     built_in = _is_built_in(eager.optimizer)
-    if not (built_in and pays_off(eager.model, rows) if jit is None else jit) or is_watching():
+    if jit is None and not (built_in and eager.loss in losses.BY_NAME.values() and pays_off(eager.model, rows)):
+        return eager
+    if (jit is not None and not jit) or is_tracing():
         return eager
     try:
-        found, snapshot = _trace_row(eager, example, users_too=bool(jit))
-        if any(node._rule is not None or node._hooks for node in found.live):
+        found, holds = (_trace_any if jit else _trace_built_in)(eager, example)
+        if any(not node.is_leaf or hooks.of(node) for node in found.live):
             raise Untraceable("a weight has a hook, or is the result of an earlier calculation")
         if watched and built_in and not set(eager.optimizer.params).issuperset(found.live):
             raise Untraceable("the callback might read the gradients of weights that are not being trained")
-    except (Untraceable, TooLarge) as problem:
+    except (Untraceable, TooLargeToCompile) as problem:
         if jit:
             warn("fit", problem)
         return eager
     except (ValueError, ArithmeticError):
         return eager  # the engine will meet this error again, at the right moment
     if built_in and batch_size < SMALL_BATCH and rows >= FEWEST_STEPS * batch_size and len(found.live) <= MOST_FUSED:
-        return FusedTrainer(eager, found, snapshot, batch_size, watched)
-    return CompiledTrainer(eager, found, snapshot)
+        return FusedTrainer(eager, found, holds, batch_size, watched)
+    return CompiledTrainer(eager, found, holds)
 
 
-def _trace_row(eager: Trainer, example: Example, users_too: bool) -> tuple[Trace, Snapshot]:
-    def row_loss(cells: list[Value]) -> list[Value]:
-        return [eager.row_loss(cells)]
+def _trace_built_in(eager: Trainer, example: Example) -> tuple[Trace, Holds]:
+    before = structure(eager.model) or []
 
-    if not users_too:
-        snapshot = Snapshot(eager.model, eager.loss, built_in_only=True)
-        return built_in_trace(row_loss, example), snapshot
-    loss, verdict = rehearse(lambda: eager.row_loss(example), eager.model, eager.loss)
-    if isinstance(verdict, Untraceable):
-        raise verdict
-    return checked_trace(row_loss, example, [loss], verdict), verdict
+    def holds() -> bool:
+        now = structure(eager.model) or []
+        return len(now) == len(before) and all(map(operator.is_, now, before))
+
+    return replace(trace(lambda cells: [eager.row_loss(cells)], example), built_in=True), holds
+
+
+def _trace_any(eager: Trainer, example: Example) -> tuple[Trace, Holds]:
+    snapshot = Snapshot(eager.model, eager.loss)
+    loss = rehearse(lambda: eager.row_loss(example))
+    return checked_trace(lambda cells: [eager.row_loss(cells)], example, [loss], snapshot.holds), snapshot.holds
 
 
 def _is_built_in(optimizer: Any) -> bool:
     """Whether the optimizer's public methods are ours, so that calling `_advance` in their place is the same."""
-    methods = [getattr(getattr(optimizer, name, None), "__code__", None) for name in ("step", "zero_grad", "_update")]
-    return isinstance(optimizer, Optimizer) and all(code and is_ours(code) for code in methods)
+    methods = [getattr(optimizer, name, None) for name in ("step", "zero_grad", "_update")]
+    return isinstance(optimizer, Optimizer) and all(map(is_our_function, methods))
 
 
 class CompiledTrainer(Trainer):
@@ -70,9 +80,9 @@ class CompiledTrainer(Trainer):
     _numbers: list[float]
     _grads: list[float]
 
-    def __init__(self, eager: Trainer, found: Trace, snapshot: Snapshot) -> None:
+    def __init__(self, eager: Trainer, found: Trace, holds: Holds) -> None:
         super().__init__(eager.model, eager.loss, eager.optimizer, eager.inputs)
-        self._eager, self._trace, self._snapshot = eager, found, snapshot
+        self._eager, self._trace, self._holds = eager, found, holds
         self._built_in = _is_built_in(self.optimizer)
         self._advance = self.optimizer._advance if self._built_in else self._step
         self._parameters: list[Value] = list(self.optimizer.params if self._built_in else found.live)
@@ -105,8 +115,8 @@ class CompiledTrainer(Trainer):
             parameter.data, parameter.grad = number, gradient
 
     def resume(self) -> Trainer:
-        hooked = hooks.registered and any(node._hooks for node in self._live)
-        if hooked or not self._snapshot.holds() or self._current_settings() != self._settings:
+        hooked = hooks.registered and any(map(hooks.of, self._live))
+        if hooked or not self._holds() or self._current_settings() != self._settings:
             return self._eager
         self._read()
         return self
@@ -152,9 +162,9 @@ class FusedTrainer(CompiledTrainer):
     _steps: int
     _rates: Callable[[int], Any]
 
-    def __init__(self, eager: Trainer, found: Trace, snapshot: Snapshot, batch_size: int, watched: bool) -> None:
+    def __init__(self, eager: Trainer, found: Trace, holds: Holds, batch_size: int, watched: bool) -> None:
         self._batch_size, self._watched = batch_size, watched
-        super().__init__(eager, found, snapshot)
+        super().__init__(eager, found, holds)
 
     def epochs(self, plans: Sequence[Plan], means: list[float], rows: int) -> None:
         try:
@@ -186,11 +196,13 @@ class FusedTrainer(CompiledTrainer):
 
         def one_parameter(cells: list[Value]) -> list[Value]:
             memories = tuple([[memory] for memory in cells[1 : kept + 1]])
-            moved, state = update(cells[:1], [cells[kept + 1]], memories, cells[kept + 2 :], ops.sqrt)
+            moved, state = update(cells[:1], [cells[kept + 1]], memories, cells[kept + 2 :], ops.SQRT)
             return [*moved, *chain(*state)]
 
         rule = trace(one_parameter, [1.0] * (kept + 2 + len(rates)))
-        return compile_epochs(self._trace, self._live, len(self._parameters), rule, self._batch_size, self._watched)
+        sgd = self.optimizer
+        plain = type(sgd) is SGD and not (sgd.momentum or sgd.weight_decay or kept or self._watched)
+        return compile_epochs(self._trace, self._live, len(self._parameters), rule, self._batch_size, plain)
 
     def _current_settings(self) -> Any:
         return super()._current_settings(), {k: v for k, v in vars(self.optimizer).items() if k[0] != "_"}

@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-from ..inputs import choose, count, within
-from ..nn import random_source
+from ..support.checks import choose, count, random_source, within
 
 __all__ = ["car_prices", "exam_scores", "logic_gate", "moons", "spirals"]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
-from ..functions import as_items
-from ..nn import input_count
-from ..tables import read_rows
+from ..nn.module import input_count
+from ..support.checks import as_items
+from ..support.tables import read_rows
 from . import losses
 
 Loss = Callable[[Any, Any], Value]
@@ -41,17 +41,17 @@ def read_examples(model: Any, loss: Loss, X: Any, y: Any, prefix: str = "") -> t
 
 def _check_outputs(outputs: list[Any], loss: Loss) -> None:
     last = outputs[0] if outputs and isinstance(outputs[0], Value) else Value(0.0)
-    if last._rule is ops.DIV and [source._rule for source in last._prev] == [ops.EXP, ops.TOTAL]:
+    if last.rule is ops.DIV and [source.rule for source in last.inputs] == [ops.EXP, ops.TOTAL]:
         squashed = "softmax"
     else:
-        squashed = "sigmoid" if last._rule is ops.SIGMOID else ""
+        squashed = "sigmoid" if last.rule is ops.SIGMOID else ""
     if squashed and loss in _ON_SCORES:
         other = ", or the loss binary_cross_entropy" if loss is losses.binary_cross_entropy_with_logits else ""
         raise ValueError(
             f"{loss.__name__} works on raw scores (logits), but the model ends with a {squashed}. "
             f'Use a linear output (output_activation="linear"){other}.'
         )
-    if loss is losses.binary_cross_entropy and last._rule in (ops.DOT, ops.TANH, ops.RELU, ops.LEAKY_RELU):
+    if loss is losses.binary_cross_entropy and last.rule in (ops.DOT, ops.TANH, ops.RELU, ops.LEAKY_RELU):
         raise ValueError(
             "binary_cross_entropy needs a probability, but the model's output can leave the range 0 to 1. "
             'Use output_activation="sigmoid", or the loss binary_cross_entropy_with_logits.'

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from itertools import islice, repeat
 from typing import Any
 
-from .. import hooks
-from ..inputs import choose, count
-from ..nn import random_source
+from ..support import hooks
+from ..support.checks import choose, count, random_source
 from . import losses
 from .compiled import fastest
 from .examples import Example, Loss, read_examples
@@ -132,7 +131,8 @@ class _Run:
         paused, self.trainer = self.trainer, self.eager  # the model is the user's now, so never write over it
         stop = callback(len(self.history.loss), self.history)
         self.trainer = paused.resume()
-        return type(stop).__name__.startswith("bool") and bool(stop)  # not whatever log.write() happens to give
+        is_bool = isinstance(stop, bool) or getattr(stop, "dtype", None) == "bool"  # NumPy has its own
+        return is_bool and bool(stop)  # not whatever log.write() happens to give
 
 
 def _checked_optimizer(model: Any, optimizer: Any) -> Any:

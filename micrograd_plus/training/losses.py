@@ -9,9 +9,9 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value, apply
-from ..functions import as_items, dot, logsumexp, mean, total
-from ..inputs import is_list, real
+from ..functions import logsumexp, mean, total
 from ..ops import Op
+from ..support.checks import as_items, is_list, real
 
 __all__ = ["binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "hinge", "mae", "mse", "sse"]
 
@@ -85,7 +85,8 @@ def cross_entropy(logits: Any, target: Any) -> Value:
     normaliser = logsumexp(scores)
     if len(targets) != 1:
         _same_length(scores, targets)
-        return dot([PROBABILITY(_operand(t)) for t in targets], [normaliser - score for score in scores])
+        # A class with a target of 0 adds nothing, even where its score is -inf.
+        return total([ops.TIMES(PROBABILITY(_operand(t)), normaliser - score) for t, score in zip(targets, scores)])
     index = _operand(targets[0])
     if isinstance(index, Value):
         return normaliser - apply(PICK, (index, *scores))
@@ -103,7 +104,7 @@ def _pairs(prediction: Any, target: Any) -> list[tuple[Value, Any]]:
         if _is_nested(p) or _is_nested(t):
             pairs += _pairs(p, t)
         else:
-            pairs.append((p if isinstance(p, Value) else Value(real(p, "A prediction")), _operand(t)))
+            pairs.append((p if isinstance(p, Value) else apply(ops.IDENTITY, (real(p, "A prediction"),)), _operand(t)))
     return pairs
 
 
@@ -159,12 +160,16 @@ def _surprise(p: float, t: float) -> float:
 
 
 def _surprise_slopes(out: Any, p: Any, t: Any) -> tuple[Any, Any]:
-    return (p - t) / ops.MAXIMUM(p * (1.0 - p), 1e-12), ops.raw_log(1.0 - p) - ops.raw_log(p)
+    return (p - t) / ops.MAXIMUM(p * (1.0 - p), 1e-12), ops.RAW_LOG(1.0 - p) - ops.RAW_LOG(p)
 
 
-SIGN_LABEL = Op("label", sign_label, ops.IDENTITY.slopes)
-PROBABILITY = Op("probability", probability, ops.IDENTITY.slopes)
-PICK = Op("pick", _pick, lambda out, index, *scores: (0.0, *[ops.same(index, float(k)) for k in range(len(scores))]))
+def _pick_slopes(out: Any, index: Any, *scores: Any) -> tuple[Any, ...]:
+    return 0.0, *[ops.SAME(index, float(k)) for k in range(len(scores))]
+
+
+SIGN_LABEL = Op("label", sign_label, ops.IDENTITY.slopes, needs="-1 or 1", like=ops.IDENTITY)
+PROBABILITY = Op("probability", probability, ops.IDENTITY.slopes, needs="a number from 0 to 1", like=ops.IDENTITY)
+PICK = Op("pick", _pick, _pick_slopes, needs="the number of a class")
 BINARY_CROSS_ENTROPY = Op(
     "binary_cross_entropy", _surprise, _surprise_slopes,
     needs="a prediction from 0 to 1; end the model with a sigmoid, or use binary_cross_entropy_with_logits",

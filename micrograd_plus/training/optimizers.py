@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..engine import Value
-from ..inputs import within
+from ..support.checks import within
 
 Numbers = list[Any]
 State = tuple[Numbers, ...]
@@ -25,8 +25,8 @@ class Optimizer:
         for i, parameter in enumerate(params):
             if not isinstance(parameter, Value):
                 raise TypeError(f"params[{i}] must be a Value, but it is {parameter!r:.60}.")
-            if parameter._rule is not None:
-                raise ValueError(f"params[{i}] is the result of {parameter._op!r}. Only a leaf can be trained.")
+            if not parameter.is_leaf:
+                raise ValueError(f"params[{i}] is the result of {parameter.op!r}. Only a leaf can be trained.")
         if not params:
             raise ValueError("There are no parameters to optimize.")
         self.params = list(dict.fromkeys(params))  # a shared weight moves once

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..nn import MLP, Layer, Neuron, activation_name, parts
+from ..nn import MLP, Layer, Neuron
+from ..nn.module import activation_name, children
 
 # Ours by name: PyTorch's class, and its settings. Past its threshold, Softplus gives x itself.
 _ACTIVATIONS: dict[str, tuple[str, dict[str, float]]] = {
@@ -23,8 +24,8 @@ def to_torch(model: Any) -> Any:
     """
     torch = _torch()
     modules = []
-    for layer in parts(model) if type(model) is MLP else [model]:
-        neurons = parts(layer) if type(layer) is Layer else [layer]
+    for layer in children(model) if type(model) is MLP else [model]:
+        neurons = children(layer) if type(layer) is Layer else [layer]
         if strangers := [each for each in neurons if type(each) is not Neuron]:
             raise ValueError(f"{type(strangers[0]).__name__} has no counterpart in a torch.nn.Sequential.")
         kind = neurons[0].activation

@@ -6,8 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 from ..engine import Value
-from ..nn import ACTIVATIONS, MLP, Layer, Maxout, Module, Neuron, activation_name, input_count, output_count
-from ..perceptron import Perceptron, fire
+from ..nn import MLP, Layer, Maxout, Module, Neuron
+from ..nn.choices import ACTIVATIONS
+from ..nn.module import activation_name, input_count, output_count
+from ..nn.perceptron import Perceptron, fire
 from .scalers import MinMaxScaler, Scaler, StandardScaler
 
 MAX_DEPTH = 20
@@ -55,7 +57,7 @@ def to_record(thing: Any, place: str, depth: int = 0) -> dict[str, Any]:
 
 def _neuron_record(neuron: Neuron, place: str) -> dict[str, Any]:
     nodes = [*neuron.w, neuron.b]
-    if not all(isinstance(node, Value) and node._rule is None for node in nodes):
+    if not all(isinstance(node, Value) and node.is_leaf for node in nodes):
         raise BadRecord(place, "has a weight that is not a leaf Value")
     if isinstance(neuron, Perceptron) and neuron.activation is fire:
         record: dict[str, Any] = {"learn_threshold": bool(neuron.learn_threshold)}

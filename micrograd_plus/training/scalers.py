@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-from ..inputs import within
-from ..tables import is_flat, items, read_rows
+from ..support.checks import within
+from ..support.tables import is_flat, items, read_rows
 
 Column = Sequence[float]
 

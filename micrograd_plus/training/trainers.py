@@ -6,8 +6,8 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from .. import hooks
 from ..engine import Value
+from ..support import hooks
 from .examples import Example, Loss
 
 Plan = list[list[Example]]  # the batches of one epoch

@@ -7,8 +7,8 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
-from .graphs import Graph, edges
-from .neurons import Unit, is_hinge, layers_of
+from .graphs import Graph
+from .neurons import NeuronUses, is_hinge, layers_of
 from .notation import counted, formula, show
 from .reports import Finding, Report
 from .sources import made_at
@@ -36,7 +36,7 @@ def diagnose(root: Value, model: Any = None) -> Report:
         findings = [*exam.stale(), *exam.unused(), *exam.symmetric(), *flat]
         findings += [*exam.exploding(), *([] if flat else exam.vanishing())]
     summary = f"Looked for the usual faults in {counted(len(exam.graph.nodes), 'node')}."
-    if any(hasattr(node._rule, "slopes") and type(node._rule) is not ops.Op for node in exam.graph.nodes):
+    if any(node.rule.kind == "compiled" for node in exam.graph.results):
         summary += " It cannot look inside a jitted call, so try it without jit."
     if exam.layers and root.data > 1000:
         summary += f" A loss of {show(root.data)} is large: scale the targets, or the weights have far to go."
@@ -45,16 +45,16 @@ def diagnose(root: Value, model: Any = None) -> Report:
 
 class _Examination:
     def __init__(self, graph: Graph, model: Any) -> None:
-        self.graph, self.gradients, self.layers = graph, graph.gradients(), layers_of(graph.nodes)
+        self.graph, self.gradients, self.layers = graph, graph.gradients, layers_of(graph.nodes)
         self.listed: list[Value] = [] if model is None else list(model.parameters())
         trained = set(self.listed) or graph.names.parameters
-        self.parameters = [node for node in graph.nodes if node._rule is None and (node in trained or not trained)]
+        self.parameters = [node for node in graph.nodes if node.is_leaf and (node in trained or not trained)]
 
     def non_finite(self) -> Iterator[Finding]:
         for node in self.graph.nodes:
             if not math.isfinite(number := self.graph.number(node)):
-                how = "" if node._rule is None else f" = {formula(node)}"
-                fed = node._rule is None or not all(map(math.isfinite, node._operands()[1]))
+                how = "" if node.is_leaf else f" = {formula(node)}"
+                fed = node.is_leaf or not all(map(math.isfinite, node.numbers))
                 fix = "Look for missing values in the data, or" if fed else "Scale the data, or"
                 first = f"{self._name(node)}{how} is {number}, and is the first node that is not finite"
                 yield Finding("non-finite", f"{first}. {fix} start again with a lower learning rate.")
@@ -66,11 +66,11 @@ class _Examination:
                 return
         broken = {node for node in self.parameters if not math.isfinite(self.gradients[node])}
         for node in self.graph.nodes:
-            if not broken.isdisjoint(node._prev) and not math.isfinite(self.gradients[node]):
+            if not broken.isdisjoint(node.inputs) and not math.isfinite(self.gradients[node]):
                 broken.add(node)
         for node in reversed(self.graph.nodes):
-            if node not in broken and self.gradients[node] and not broken.isdisjoint(node._prev):
-                source, slope = max((edge for edge in edges(node) if edge[0] in broken), key=lambda e: abs(e[1]))
+            if node not in broken and self.gradients[node] and not broken.isdisjoint(node.inputs):
+                source, slope = max((edge for edge in node.edges() if edge[0] in broken), key=lambda e: abs(e[1]))
                 yield Finding(
                     "non-finite",
                     f"The gradient of {self.graph.names[source]} is {self.gradients[source]}. It starts at "
@@ -95,7 +95,7 @@ class _Examination:
     def unused(self) -> Iterator[Finding]:
         used = {
             self.graph.root,
-            *[source for node in self.graph.nodes if not _is_penalty(node) for source in node._prev],
+            *[source for node in self.graph.nodes if not _is_penalty(node) for source in node.inputs],
         }
         if missing := [parameter for parameter in self.listed if parameter not in used]:
             yield Finding(
@@ -107,15 +107,15 @@ class _Examination:
 
     def symmetric(self) -> Iterator[Finding]:
         for layer in self.layers:
-            if layer is self.layers[-1] and layer[0].sums[0]._rule is ops.DOT:
+            if layer is self.layers[-1] and layer[0].sums[0].rule is ops.DOT:
                 continue  # equal outputs are pulled apart by their own targets
-            kinds: dict[Any, list[Unit]] = {}
+            kinds: dict[Any, list[NeuronUses]] = {}
             for unit in layer:
                 first = unit.sums[0]
-                weights = first._x if first._rule is ops.DOT else None
-                kinds.setdefault(weights or tuple(z._out for z in unit.sums), []).append(unit)
+                weights = first.numbers if first.rule is ops.DOT else None
+                kinds.setdefault(weights or tuple(z.computed for z in unit.sums), []).append(unit)
             twins = max(kinds.values(), key=len)
-            if len(twins) > 1 and (twins[0].sums[0]._rule is ops.DOT or len(twins[0].sums) > 1):
+            if len(twins) > 1 and (twins[0].sums[0].rule is ops.DOT or len(twins[0].sums) > 1):
                 yield Finding(
                     "symmetric",
                     f"{self._units(twins, layer)} have the same weights, so they do the work of one. "
@@ -136,7 +136,7 @@ class _Examination:
                 return
         if not any(self.gradients[parameter] for parameter in self.parameters):
             for node in reversed(self.graph.nodes):
-                if node._rule is ops.RELU and node._out == 0.0 and self.gradients[node] and not is_hinge(node):
+                if node.rule is ops.RELU and node.computed == 0.0 and self.gradients[node] and not is_hinge(node):
                     off = f"{self._name(node)} = {formula(node)} is off, and no gradient gets past it"
                     yield Finding("dead-relu", f"{off}. Start where its input is above 0, or use leaky_relu.")
                     return
@@ -144,13 +144,13 @@ class _Examination:
     def saturated(self) -> Iterator[Finding]:
         groups = [[node for unit in layer for node in unit.outputs] for layer in self.layers] or [self.graph.nodes]
         for group in groups:
-            squashing = [node for node in group if node._rule in (ops.TANH, ops.SIGMOID)]
-            flat = [node for node in squashing if edges(node)[0][1] < 1e-3]
+            squashing = [node for node in group if node.rule in (ops.TANH, ops.SIGMOID)]
+            flat = [node for node in squashing if node.edges()[0][1] < 1e-3]
             # A trained network saturates too, but then the loss does not want its outputs back.
             if len(flat) >= 0.7 * len(squashing) and sum(map(self._pull_inwards, flat)) > 0.05:
                 yield Finding(
                     "saturated",
-                    f"{len(flat)} of {len(squashing)} {flat[0]._op} outputs are where the curve is flat, such as "
+                    f"{len(flat)} of {len(squashing)} {flat[0].op} outputs are where the curve is flat, such as "
                     f"{self._name(flat[0])} = {formula(flat[0])}, so almost no gradient gets through. "
                     'Scale the inputs with StandardScaler, and start with smaller weights (init="xavier").',
                 )
@@ -176,13 +176,13 @@ class _Examination:
                 "vanishing", f"The gradient at the weighted sums shrinks {shrinks}, which will hardly learn. {fix}"
             )
         elif not sizes:  # at a minimum the gradient is tiny too, but there one slope does that, not many
-            small = sum(0.0 < abs(slope) < 0.5 for node in self.graph.nodes for _, slope in edges(node))
-            parts = [abs(self.gradients[n] * s) for n in self.graph.nodes for p, s in edges(n) if p._rule is None]
+            small = sum(0.0 < abs(slope) < 0.5 for node in self.graph.nodes for _, slope in node.edges())
+            parts = [abs(self.gradients[n] * s) for n in self.graph.nodes for p, s in n.edges() if p.is_leaf]
             if small >= 5 and 0.0 < (size := max(parts, default=0.0)) < min(1e-8, 1e3 * abs(self.graph.root.data)):
                 yield Finding("vanishing", f"At most {show(size)} of gradient reaches any leaf. Shorten the chain.")
 
     def _pull_inwards(self, node: Value) -> float:
-        return max(0.0, self.gradients[node] * math.copysign(1.0, node._operands()[1][0]))
+        return max(0.0, self.gradients[node] * math.copysign(1.0, node.numbers[0]))
 
     def _sizes(self) -> list[float]:
         """For each layer, how much gradient arrives at its weighted sums."""
@@ -191,17 +191,17 @@ class _Examination:
     def _name(self, node: Value) -> str:
         return self.graph.names[node] + made_at(node)
 
-    def _units(self, units: Sequence[Unit], layer: list[Unit]) -> str:
+    def _units(self, units: Sequence[NeuronUses], layer: list[NeuronUses]) -> str:
         first = units[0]
         name = self.graph.names.neuron(first.bias) or self.graph.names[first.sums[0]]
         where = f"layer {self.layers.index(layer)}, such as {name}{made_at(first.sums[0])}"
         return f"{len(units)} of the {counted(len(layer), 'neuron')} in {where}"
 
 
-def _dead(layer: list[Unit]) -> list[Unit]:
+def _dead(layer: list[NeuronUses]) -> list[NeuronUses]:
     """The ReLUs that are off for every row. In a healthy layer a few are, by chance, but not by far."""
-    relus = [unit for unit in layer if unit.outputs and unit.outputs[0]._rule is ops.RELU]
-    peaks, rows = [max(z._out for z in unit.sums) for unit in relus], len(layer[0].sums)
+    relus = [unit for unit in layer if unit.outputs and unit.outputs[0].rule is ops.RELU]
+    peaks, rows = [max(z.computed for z in unit.sums) for unit in relus], len(layer[0].sums)
     off, on = [-peak for peak in peaks if peak <= 0.0], [peak for peak in peaks if peak > 0.0]
     if not on:
         beyond_chance = rows >= 4 or min(off, default=0.0) > 3.0
@@ -214,4 +214,4 @@ def _dead(layer: list[Unit]) -> list[Unit]:
 
 def _is_penalty(node: Value) -> bool:
     """Whether this is `p * p`, `p ** 2` or `abs(p)`, which use a parameter whatever the data."""
-    return node._rule in (ops.FIXED_POW, ops.ABS) or (node._rule is ops.MUL and node._a is node._b)
+    return node.rule in (ops.FIXED_POW, ops.ABS) or (node.rule is ops.MUL and node.operands[0] is node.operands[1])

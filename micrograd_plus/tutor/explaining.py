@@ -6,11 +6,12 @@ import textwrap
 from dataclasses import dataclass, field
 from typing import Any
 
-from .. import floats, ops
+from .. import ops
 from ..engine import Value
-from ..inputs import count
+from ..support import floats
+from ..support.checks import count
 from . import latex
-from .graphs import Graph, edges
+from .graphs import Graph
 from .neurons import is_hinge
 from .notation import factor, show
 from .sources import made_at
@@ -125,13 +126,13 @@ def _follow(graph: Graph, wrt: Value, keep: int) -> tuple[float, float, int, lis
     """Go back from the root, keeping for each node: its gradient, the same with no signs, its paths, the largest."""
     downstream = {wrt}
     for node in graph.nodes:
-        if not downstream.isdisjoint(node._operands()[0]):
+        if not downstream.isdisjoint(node.operands):
             downstream.add(node)
     reached: dict[Value, Any] = {graph.root: (1.0, 1.0, 1, [(1.0, graph.root, 1.0, None)])}
     for node in reversed(graph.nodes):
         if node in reached and node is not wrt:
             gradient, size, paths, trails = reached.pop(node)
-            for source, slope in edges(node):
+            for source, slope in node.edges():
                 if source in downstream:
                     had = reached.get(source, (0.0, 0.0, 0, []))
                     longer = [(floats.times(trail[0], slope), source, slope, trail) for trail in trails]
@@ -155,7 +156,7 @@ def _as_path(trail: Any) -> Path:
 
 
 def _reason(graph: Graph, wrt: Value, total: float, size: float, paths: list[Path]) -> str:
-    if not paths and wrt._stamp > graph.root._stamp:
+    if not paths and wrt.born > graph.root.born:
         return "There is no path: the second argument was made after the first. The result comes first: explain(y, x)."
     if not paths:
         return (
@@ -175,18 +176,18 @@ def _reason(graph: Graph, wrt: Value, total: float, size: float, paths: list[Pat
 
 def _weakest_link(graph: Graph, path: Path) -> str:
     slope, node = min(zip(map(abs, path.slopes), path.nodes[1:]), key=lambda link: link[0])
-    name, x = graph.names[node] + made_at(node), show(node._operands()[1][0])
-    if node._rule in (ops.TANH, ops.SIGMOID, ops.SOFTPLUS) and slope < 1e-3:
-        return f"{name} is saturated: {node._op} is flat at {x}"
+    name, x = graph.names[node] + made_at(node), show(node.numbers[0])
+    if node.rule in (ops.TANH, ops.SIGMOID, ops.SOFTPLUS) and slope < 1e-3:
+        return f"{name} is saturated: {node.op} is flat at {x}"
     if slope != 0.0:
         return ""
-    if node._rule is ops.RELU and is_hinge(node):
+    if node.rule is ops.RELU and is_hinge(node):
         return f"{name} is a hinge that is already satisfied"
-    if node._rule is ops.RELU:
+    if node.rule is ops.RELU:
         return f"{name} is a dead ReLU: its input, {x}, is not above 0"
-    if node._rule in (ops.MUL, ops.DOT):
+    if node.rule in (ops.MUL, ops.DOT):
         return f"{name} multiplies it by 0"
-    return f"{name} chose another input" if node._rule in (ops.MAXIMUM, ops.MINIMUM) else f"{name} has a slope of 0"
+    return f"{name} chose another input" if node.rule in (ops.MAXIMUM, ops.MINIMUM) else f"{name} has a slope of 0"
 
 
 def _links(path: Path) -> list[tuple[Value, Value, float] | None]:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from .. import closures, engine
-from ..calculus.sweeps import ancestry
 from ..engine import Value
-from ..functions import as_items
-from ..inputs import is_list, real
-from ..ops import IDENTITY, Op
+from ..functions import ancestors
+from ..handwritten import Closure
+from ..ops import IDENTITY
+from ..support.checks import as_items, is_list, real
+from .graphs import Graph
 from .reports import Finding, Report
 
 _TOLERANCE = 1e-5  # relative
@@ -62,16 +62,9 @@ class _Check:
             raise ValueError("gradcheck needs the point at which to check, as in gradcheck(f, 0.5, [1.0, 2.0]).")
         self.skipped: list[str] = []
         self.nodes = self._run()
-        with closures.grads_kept(ancestry([self.nodes[-1], *self.inputs])):
-            for node in self.inputs:
-                node.grad = 0.0
-            engine._pass_back(engine._start_pass(self.nodes[-1]))
-            self.gradients = [node.grad for node in self.inputs]
-        self.edges: dict[Value, list[tuple[Any, float]]] = {
-            node: [pair for pair in zip(node._operands()[0], closures.slopes(node)) if pair[0] is not None]
-            for node in self.nodes
-            if node._rule is not None
-        }
+        gradients = Graph(self.nodes[-1], "gradcheck").gradients
+        self.gradients = [gradients.get(node, 0.0) for node in self.inputs]
+        self.edges = {node: node.edges() for node in self.nodes}
         self.noise: dict[Value, float] = {}
         for node in self.nodes:
             inherited = sum(abs(slope) * self.noise.get(source, 0.0) for source, slope in self.edges.get(node, ()))
@@ -79,18 +72,18 @@ class _Check:
 
     def _run(self) -> list[Value]:
         """The nodes that a new call makes on the way to its result, which comes last."""
-        start, supply = Value(0.0)._stamp, iter(self.inputs)
+        start, supply = Value(0.0).born, iter(self.inputs)
         args = [[next(supply) for _ in arg] if many else next(supply) for arg, many in zip(self._args, self._is_list)]
         result = self._f(*args)
         if not isinstance(result, Value):
             raise TypeError(f"gradcheck needs a function that gives one Value, but it gave {result!r:.60}.")
-        return ancestry([IDENTITY(result)], start)
+        return ancestors([IDENTITY(result)], start)
 
     def misused_slopes(self) -> Iterator[Finding]:
         """A closure does the chain rule itself, and may get that wrong even with the right slopes."""
         for node in self.nodes:
-            if node._rule is not None and type(node._rule) is not Op and (mistake := _chain_rule_mistake(node)):
-                yield Finding(mistake[0], f"The _backward of {node._op!r} is wrong: {mistake[1]}.")
+            if isinstance(node.rule, Closure) and (mistake := _chain_rule_mistake(node)):
+                yield Finding(mistake[0], f"The _backward of {node.op!r} is wrong: {mistake[1]}.")
 
     def of_input(self, i: int) -> Finding | None:
         """Try ever larger steps. Tiny ones drown in rounding, so any one that bears the gradient out is enough."""
@@ -158,15 +151,15 @@ class _Check:
             moving = [(speeds[source], slope) for source, slope in self.edges.get(node, ()) if speeds.get(source)]
             claimed = speeds.setdefault(node, sum(speed * slope for speed, slope in moving))
             found = self._contradiction(k, claimed, small, large)
-            built_in = type(node._rule) is Op and not node._rule.by_user
-            if found is not None and (node._rule is None or (built_in and None in node._operands()[0])):
+            built_in = not node.is_leaf and node.rule.kind == "built-in"
+            if found is not None and (node.is_leaf or (built_in and None in node.operands)):
                 cut = "A number that depends on the input is taken out by .data or .detach()"
                 return Finding("cut-graph", f"{cut}: no gradient flows back through it. {whole}")
             if found is not None:
                 per, what = (moving[0][0], "slope") if len(moving) == 1 else (1.0, f"derivative by {self.names[i]}")
                 numbers = f"its {what} comes out as {claimed / per:.6g}, but finite differences give {found / per:.6g}"
-                at = ", ".join(f"{x:.6g}" for x in node._operands()[1][:6])
-                return Finding("wrong-slope", f"The rule of {node._op!r} is wrong: at {at} {numbers}. {whole}")
+                at = ", ".join(f"{x:.6g}" for x in node.numbers[:6])
+                return Finding("wrong-slope", f"The rule of {node.op!r} is wrong: at {at} {numbers}. {whole}")
             if self._is_kink(k, small, large):
                 self.skipped.append(self.names[i])
                 return None  # from here on, two one-sided slopes may add up to anything
@@ -180,12 +173,12 @@ class _Check:
 
 def _as_leaf(x: Any) -> Value:
     if isinstance(x, Value):
-        return x if x._rule is None else Value(x.data)
+        return x if x.is_leaf else Value(x.data)
     return Value(real(x, "Each number in an argument"))
 
 
 def _chain_rule_mistake(node: Value) -> tuple[str, str] | None:
-    once, thrice, on_top = (closures.probe(node, *case) for case in ((1.0, 0.0), (3.0, 0.0), (1.0, 1.0)))
+    once, thrice, on_top = (node.rule.probe(*case) for case in ((1.0, 0.0), (3.0, 0.0), (1.0, 1.0)))
     if not all(map(math.isfinite, once)):
         return None
     if not all(math.isclose(3 * a, b) for a, b in zip(once, thrice)):

@@ -1,11 +1,12 @@
 """A graph, ready to be talked about. Nothing here changes a `.data` or a `.grad`."""
 
+import math
 from functools import cached_property
 from typing import Any
 
-from .. import closures, floats
-from ..calculus.sweeps import ancestry
-from ..engine import Value
+from ..engine import Value, results_behind
+from ..functions import ancestors
+from ..handwritten import grads_kept
 from .names import Names
 from .notation import show
 
@@ -19,25 +20,26 @@ class Graph:
             if hasattr(root, "backward"):
                 hint = f" That one is from {type(root).__module__}, not from micrograd_plus."
             raise TypeError(f"{tool} needs a Value, such as the loss, but got {root!r:.60}.{hint}")
-        self.root, self.nodes = root, ancestry([root])
+        self.root, self.nodes = root, ancestors([root])
+        self.results = [node for node in self.nodes if not node.is_leaf]
         self.names = Names(self.nodes, model)
 
     @cached_property
     def _as_used(self) -> dict[Any, float]:
         used: dict[Any, float] = {}
         for node in reversed(self.nodes):
-            used.update(zip(*node._operands()))
+            used.update(zip(node.operands, node.numbers))
         return used
 
     def number(self, node: Value) -> float:
         """What the node held in the forward pass, which is what the slopes were taken at."""
-        return float(self._as_used.get(node, node.data) if node._rule is None else node._out)
+        return float(self._as_used.get(node, node.data) if node.is_leaf else node.computed)
 
     def change_note(self, node: Value | None = None) -> str:
         """What has been assigned to since it was used: in the whole graph, or in one node's own arithmetic."""
         nodes = self.nodes if node is None else [node]
-        uses = [(each, each._out) for each in nodes if each._rule is not None]
-        uses += [pair for each in nodes for pair in zip(*each._operands()) if pair[0] is not None]  # type: ignore[misc]
+        uses = [(each, each.computed) for each in nodes if not each.is_leaf]
+        uses += [pair for each in nodes for pair in zip(each.operands, each.numbers) if pair[0] is not None]  # type: ignore[misc]
         changed = {source: then for source, then in uses if differ(then, source.data)}
         if not changed:
             return ""
@@ -52,22 +54,28 @@ class Graph:
         """Whether `backward()` has been through. The other nodes cannot tell: theirs may be from another graph."""
         return self.root.grad != 0.0
 
+    @cached_property
     def gradients(self) -> dict[Value, float]:
-        """What one `backward()` would give, starting from no gradients."""
-        gradients = dict.fromkeys(self.nodes, 0.0)
-        gradients[self.root] = 1.0
-        for node in reversed(self.nodes):
-            if gradients[node] != 0.0:
-                for source, slope in edges(node):
-                    gradients[source] += floats.times(gradients[node], slope)
-        return gradients
+        """What one `backward()` would give, starting from no gradients. No hook is called."""
+        with grads_kept(self.nodes):
+            nodes = results_behind([self.root])
+            for node in (*self.nodes, *nodes):
+                node.grad = 0.0
+            self.root.grad = 1.0
+            for node in nodes:
+                node.pass_back()
+            return {node: float(node.grad) for node in self.nodes}
 
-
-def edges(node: Value) -> list[tuple[Value, float]]:
-    """Each input that is a Value, with the node's slope for it."""
-    if node._rule is None:
-        return []
-    return [(source, slope) for source, slope in zip(node._operands()[0], closures.slopes(node)) if source is not None]
+    def sum_note(self) -> str:
+        """Says so if the `.grad` of the nodes are not those of one pass."""
+        for node in self.nodes:
+            once = self.gradients[node]
+            if node.grad != 0.0 and differ(node.grad, once) and not math.isclose(node.grad, once, abs_tol=1e-12):
+                return (
+                    f"{self.names[node]}.grad is {show(node.grad)}, but one backward() gives {show(once)}. "
+                    "Unless you changed it, it is a sum over several passes: grads add up until you zero them."
+                )
+        return ""
 
 
 def differ(a: float, b: float) -> bool:

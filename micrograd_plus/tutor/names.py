@@ -9,7 +9,7 @@ from typing import Any
 
 from ..engine import Value
 from ..nn import Module
-from ..places import is_ours
+from ..support.places import is_ours
 from .neurons import is_activation, is_weighted_sum
 
 _DEEPEST = 8  # lists in lists, and modules in modules
@@ -25,8 +25,8 @@ class Names:
         self.places = _places_in_models(variables if model is None else {"model": model}, wanted)
         self.parameters = wanted & self.places.keys()
         for node in filter(is_weighted_sum, nodes):
-            weights = node._a[: len(node._a) // 2]
-            self.parameters.update(p for p in (*weights, node._a[-1]) if p is not None and p._rule is None)
+            weights = node.operands[: len(node.operands) // 2]
+            self.parameters.update(p for p in (*weights, node.operands[-1]) if p is not None and p.is_leaf)
 
         direct = {thing: name for name, thing in reversed(variables.items()) if isinstance(thing, Value)}
         direct = {node: name for node, name in direct.items() if not self._is_left_over(node, name)}
@@ -40,7 +40,7 @@ class Names:
         taken.update(self._names.values())
         for node in nodes:
             if node not in self._names:
-                tracked = getattr(getattr(node, "_source", None), "variable", "")
+                tracked = getattr(getattr(node, "made_at", None), "variable", "")
                 stem = direct.get(node) or self.places.get(node) or listed.get(node) or tracked or self._in_neuron(node)
                 name = stem = str(node.label or stem)
                 while not name or name in taken:
@@ -69,10 +69,10 @@ class Names:
         return following == self.places[node] or following not in self.places.values()
 
     def _in_neuron(self, node: Value) -> str:
-        z, part = (node._a, "out") if is_activation(node) else (node, "z")
-        if not is_weighted_sum(z) or z._a[-1] not in self.places:
+        z, part = (node.inputs[0], "out") if is_activation(node) else (node, "z")
+        if not is_weighted_sum(z) or z.operands[-1] not in self.places:
             return ""
-        return f"{self.neuron(z._a[-1])}.{part}".lstrip(".")
+        return f"{self.neuron(z.operands[-1])}.{part}".lstrip(".")
 
 
 def _variables(frame: FrameType | None) -> dict[str, Any]:
@@ -104,7 +104,7 @@ def _places_in_models(variables: dict[str, Any], wanted: set[Value]) -> dict[Val
 
 
 def _parameters(model: Any) -> dict[Value, str]:
-    return {node: path for path, node in reversed(list(_inside(model, "", into_models=True))) if node._rule is None}
+    return {node: path for path, node in reversed(list(_inside(model, "", into_models=True))) if node.is_leaf}
 
 
 def _is_model(thing: Any) -> bool:

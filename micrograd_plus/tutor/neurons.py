@@ -6,28 +6,33 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
-from ..perceptron import FIRE
-
-_ACTIVATIONS = (ops.RELU, ops.LEAKY_RELU, ops.TANH, ops.SIGMOID, ops.SOFTPLUS, FIRE)
+from ..functions import arguments
 
 
 def is_weighted_sum(node: Any) -> bool:
     """Whether this is a neuron's `w·x + b`. Its inputs are the weights, then the x's, then the bias."""
-    return node is not None and node._rule is ops.DOT and len(node._a) % 2 == 1
+    return node is not None and node.rule is ops.DOT and len(node.operands) % 2 == 1
+
+
+def row_of(z: Value) -> tuple[Any, ...]:
+    """What a weighted sum read: Values, and plain numbers. The neurons of a layer have it in common."""
+    return tuple(arguments(z)[len(z.operands) // 2 : -1])
 
 
 def is_activation(node: Value) -> bool:
-    return node._rule in _ACTIVATIONS and node._operands()[0][0] is not None
+    return not node.is_leaf and node.rule.is_activation and node.operands[0] is not None
 
 
 def is_hinge(relu: Value) -> bool:
     """Whether this is `relu(1 - margin)` or `relu(-margin)`, which is off because the row is right."""
-    inside = relu._prev[0]
-    return inside._rule is ops.NEG or any(source is None and x == 1.0 for source, x in zip(*inside._operands()))
+    inside = relu.inputs[0]
+    return inside.rule is ops.NEG or any(
+        source is None and x == 1.0 for source, x in zip(inside.operands, inside.numbers)
+    )
 
 
 @dataclass
-class Unit:
+class NeuronUses:
     """One neuron, over all the rows that went through it."""
 
     bias: Value
@@ -35,31 +40,31 @@ class Unit:
     outputs: list[Value] = field(default_factory=list)  # empty if it has no activation
 
 
-def layers_of(nodes: Sequence[Value]) -> list[list[Unit]]:
+def layers_of(nodes: Sequence[Value]) -> list[list[NeuronUses]]:
     """The neurons among `nodes`, by how many neurons come before them. Also those built from `+` and `*`."""
     depths: dict[Any, int] = {None: 0}
     biases: dict[Any, Value] = {}  # for a sum, the leaf that was added into it
-    units: dict[Value, Unit] = {}
-    layers: dict[int, list[Unit]] = {}
+    units: dict[Value, NeuronUses] = {}
+    layers: dict[int, list[NeuronUses]] = {}
 
     def add(z: Value, depth: int) -> None:
         if biases[z] not in units:
-            units[biases[z]] = Unit(biases[z])
+            units[biases[z]] = NeuronUses(biases[z])
             layers.setdefault(depth, []).append(units[biases[z]])
         units[biases[z]].sums.append(z)
 
     for node in nodes:
-        inputs = node._operands()[0]
+        inputs = node.operands
         depths[node] = max(map(depths.__getitem__, inputs), default=0)
-        if is_weighted_sum(node) and node._a[-1] is not None:
-            biases[node] = node._a[-1]
+        if is_weighted_sum(node) and node.operands[-1] is not None:
+            biases[node] = node.operands[-1]
             depths[node] += 1
             add(node, depths[node])
-        elif node._rule is ops.ADD:
-            found = [each if each._rule is None else biases.get(each) for each in node._prev]
+        elif node.rule is ops.ADD:
+            found = [each if each.is_leaf else biases.get(each) for each in node.inputs]
             if bias := next(filter(None, found), None):
                 biases[node] = bias
-        elif is_activation(node) and (z := node._prev[0]) in biases:
+        elif is_activation(node) and (z := node.inputs[0]) in biases:
             if not is_weighted_sum(z):
                 depths[node] += 1
                 add(z, depths[node])

@@ -5,15 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import ops
-from ..calculus.sweeps import operands
-from ..compiler.printing import ATOM, SIGNED, Code, bracketed, expression, power
 from ..engine import Value
+from ..functions import arguments
 from ..ops import Op
+from ..support import spelling
+from ..support.spelling import ATOM, SIGNED, Code, bracketed, dot_terms
 
 Spell = Callable[[Op, Sequence[Code], Sequence[float]], Code]
-
-_MOST_TERMS = 6
-_WORDS = {ops.RELU: "relu", ops.RAW_LOG: "log", ops.MAXIMUM: "max", ops.MINIMUM: "min"}
 
 
 class Unprintable(Exception):
@@ -46,25 +44,19 @@ def counted(count: int, thing: str) -> str:
 
 
 def in_words(op: Op, args: Sequence[Code], numbers: Sequence[float] = ()) -> Code:
-    """`op` applied to `args`, for reading. A long list is cut short."""
+    """`op` applied to `args`, for reading. A dot product is written out."""
     if op is ops.DOT:
-        return in_words(ops.TOTAL, ops.dot_terms(args, lambda *pair: in_words(ops.MUL, pair)))
-    if len(args) > _MOST_TERMS:
-        args = [*args[:2], ("…", ATOM), args[-1]]
-    if op in (ops.POW, ops.FIXED_POW, ops.RAW_POWER):
-        return power(*args)
-    if args and op in (ops.ADD, ops.SUB, ops.MUL, ops.DIV, ops.NEG, ops.TOTAL, ops.TIMES):
-        args = [args[0], *[(f"({text})", ATOM) if text[0] == "-" else (text, level) for text, level in args[1:]]]
-        return expression(ops.MUL if op is ops.TIMES else op, args, str)
-    return f"{_WORDS.get(op, op.name)}({', '.join([text for text, _ in args])})", ATOM
+        return spelling.in_words(ops.TOTAL, dot_terms(args, lambda *pair: spelling.in_words(ops.MUL, pair)))
+    return spelling.in_words(op, args)
 
 
 def formula(node: Value, name_of: Callable[[Value], str] | None = None) -> str:
     """How the node was made: with the names of its inputs, or else with their numbers."""
     args = [
-        shown(x) if s is None or name_of is None else (operand(name_of(s)), ATOM) for s, x in zip(*node._operands())
+        shown(x) if s is None or name_of is None else (operand(name_of(s)), ATOM)
+        for s, x in zip(node.operands, node.numbers)
     ]
-    op = node._rule if type(node._rule) is Op else Op(node._op or "custom", float, tuple)
+    op = node.rule if node.rule.has_formula else Op(node.op or "custom", float, tuple)
     return in_words(op, args)[0]
 
 
@@ -72,17 +64,17 @@ def slope_formulas(
     node: Value, name_of: Callable[[Value], str], spell: Spell = in_words, number: Callable[[float], Code] = shown
 ) -> list[Code | None]:
     """The slope for each operand: the op's rule is run on named stand-ins, and the graph that it makes is printed."""
-    inputs, numbers = node._operands()
-    if type(node._rule) is not Op:
+    inputs, numbers = node.operands, node.numbers
+    if not node.rule.has_formula:
         return [None] * len(inputs)
-    out, stand_ins = Value(node._out), [x if source is None else Value(x) for source, x in zip(inputs, numbers)]
+    out, stand_ins = Value(node.computed), [x if source is None else Value(x) for source, x in zip(inputs, numbers)]
     known = {stand_in: (name_of(source), ATOM) for stand_in, source in zip(stand_ins, inputs) if source is not None}
     printer = Printer({out: (name_of(node), ATOM), **known}, spell, number)
     try:
-        graphs = node._rule.slopes(out, *stand_ins)
+        graphs = node.rule.slopes(out, *stand_ins)
     except (ValueError, ArithmeticError):  # a user's rule may take another branch on Values than on floats
         return [None] * len(inputs)
-    same = [repr(getattr(a, "data", a)) == repr(b) for a, b in zip(graphs, node._rule.slopes(node._out, *numbers))]
+    same = [repr(getattr(a, "data", a)) == repr(b) for a, b in zip(graphs, node.rule.slopes(node.computed, *numbers))]
     return [printer.attempt(slope) if is_same else None for slope, is_same in zip(graphs, same)]
 
 
@@ -106,11 +98,11 @@ class Printer:
         return self._known[thing]
 
     def _new(self, node: Value) -> Code:
-        op, args = node._rule, operands(node)
+        op, args = node.rule, arguments(node)
         if op is None:
             return self._number(node.data)
-        if type(op) is not Op or op.by_user:
+        if op.kind != "built-in":
             raise Unprintable
         if op is ops.RAW_POWER and type(args[1]) is float and args[1] == 1.0:
             return self._code(args[0])
-        return self._spell(op, [self._code(arg) for arg in args], node._operands()[1])
+        return self._spell(op, [self._code(arg) for arg in args], node.numbers)

@@ -6,32 +6,18 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from .. import closures, floats, ops
-from ..compiler.printing import ATOM, Code, bracketed, expression, identifier, literal, power
+from .. import ops
 from ..compiler.terms import LONGEST_SUM
 from ..engine import Value
 from ..ops import Op
-from ..training import losses
+from ..support import floats
+from ..support.spelling import ATOM, Code, as_python, bracketed, dot_terms, identifier, literal
 from .graphs import Graph, differ
 from .notation import Printer, in_words, show, slope_formulas
 
 MAX_EDGES = 200_000
-_HANDED_ON = (ops.IDENTITY, ops.DETACH, losses.SIGN_LABEL, losses.PROBABILITY)
 _HELPERS = [name for name, thing in vars(floats).items() if inspect.isfunction(thing)] + ["class_index"]
-_BUILT_INS = [
-    "abs",
-    "any",
-    "breakpoint",
-    "float",
-    "int",
-    "len",
-    "map",
-    "max",
-    "min",
-    "sum",
-    "ValueError",
-    "OverflowError",
-]
+_BUILT_INS = "abs any breakpoint float int len map max min sum ValueError OverflowError".split()
 
 
 def to_source(root: Value) -> str:
@@ -49,15 +35,15 @@ class Script:
     """`text` is the script, and `first_step` the number of the line on which the chain rule starts."""
 
     def __init__(self, graph: Graph) -> None:
-        if sum(len(node._operands()[0]) for node in graph.nodes) > MAX_EDGES:
+        if sum(len(node.operands) for node in graph.nodes) > MAX_EDGES:
             raise ValueError(f"This script would have over {MAX_EDGES:,} steps. Take the loss of one row instead.")
-        self._graph, self._gradients = graph, graph.gradients()
+        self._graph, self._gradients = graph, graph.gradients
         self._imports, self._helpers = {"import math": None}, dict[str, str]()
         self._aliases: dict[Op, str] = {}
         self._taken = {"math", *_HELPERS, *_BUILT_INS}
         self._names = self._variables()
-        inner = [node for node in graph.nodes if node._rule is not None]
-        leaves = [self._leaf(node) for node in graph.nodes if node._rule is None]
+        inner = [node for node in graph.nodes if not node.is_leaf]
+        leaves = [self._leaf(node) for node in graph.nodes if node.is_leaf]
         forward = [line for node in inner for line in self._forward(node)]
         backward = [line for node in reversed(inner) for line in self._backward(node)]
         zeros = [f"grad_{self._names[node]} = 0.0" for node in graph.nodes if node is not graph.root]
@@ -84,10 +70,10 @@ class Script:
         return f"{self._names[node]} = {literal(self._graph.number(node))[0]}"
 
     def _forward(self, node: Value) -> list[str]:
-        op, name, (inputs, numbers) = node._rule, self._names[node], node._operands()
-        if type(op) is not Op:
+        op, name, inputs, numbers = node.rule, self._names[node], node.operands, node.numbers
+        if not op.has_formula:
             raise ValueError(
-                f"The op {node._op!r} cannot be printed: it has a _backward closure, or is a jitted call. "
+                f"The op {node.op!r} cannot be printed: it was written by hand, or is a jitted call. "
                 "Define it with primitive(), or call the function without jit."
             )
         lines = [  # a leaf that was assigned between two uses
@@ -97,28 +83,30 @@ class Script:
         ]
         args = self._arguments(node)
         if op in (ops.DOT, ops.TOTAL) and len(args) > LONGEST_SUM:
-            terms = ops.dot_terms(args, _product) if op is ops.DOT else args
+            terms = dot_terms(args, _product) if op is ops.DOT else args
             return [*lines, f"{name} = 0.0", *[f"{name} += {text}" for text, _ in terms]]
-        code = self._users_op(node, args) if op.by_user else self._spell(op, args, numbers)
-        return [*lines, f"{name} = {code[0]}  # {show(node._out)}"]
+        code = self._users_op(node, args) if op.kind == "primitive" else self._spell(op, args, numbers)
+        return [*lines, f"{name} = {code[0]}  # {show(node.computed)}"]
 
     def _arguments(self, node: Value) -> list[Code]:
         return [
             literal(x) if source is None or differ(x, self._graph.number(source)) else (self._names[source], ATOM)
-            for source, x in zip(*node._operands())
+            for source, x in zip(node.operands, node.numbers)
         ]
 
     def _backward(self, node: Value) -> list[str]:
-        name, inputs, args = self._names[node], node._operands()[0], self._arguments(node)
+        name, inputs, args = self._names[node], node.operands, self._arguments(node)
         spelled = {**dict(zip(inputs, [bracketed(arg, ATOM) for arg in args])), node: name}
         formulas = slope_formulas(node, spelled.__getitem__, self._spell, literal)
-        header = f"{identifier(node._op, set())}(…)" if node._rule.by_user else in_words(node._rule, args)[0]
+        header = f"{identifier(node.op, set())}(…)" if node.rule.kind == "primitive" else in_words(node.rule, args)[0]
         lines = ["", f"# {name} = {header}"]
-        for i, (source, code, slope) in enumerate(zip(inputs, formulas, closures.slopes(node))):
+        for i, (source, code, slope) in enumerate(
+            zip(inputs, formulas, node.rule.slopes(node.computed, *node.numbers))
+        ):
             if source is None:
                 continue
             if code is None:
-                code = f"{self._imported(node._rule)}.slopes({name}, {', '.join(text for text, _ in args)})[{i}]", ATOM
+                code = f"{self._imported(node.rule)}.slopes({name}, {', '.join(text for text, _ in args)})[{i}]", ATOM
             target, gradient = f"grad_{self._names[source]}", (f"grad_{name}", ATOM)
             if differ(floats.times(self._gradients[node], slope), self._gradients[node] * slope):
                 lines.append(f"{target} += 0.0  # a zero passes nothing on, even against inf or nan")
@@ -128,19 +116,13 @@ class Script:
 
     def _spell(self, op: Op, args: Sequence[Code], numbers: Sequence[float]) -> Code:
         """The compiler's code for `op`, or plainer code where that gives the same number here."""
-        if op in _HANDED_ON:
-            return args[0]
         if op is ops.DOT:
-            return self._spell(ops.TOTAL, ops.dot_terms(args, _product), ())
+            return self._spell(ops.TOTAL, dot_terms(args, _product), ())
         if op is ops.TOTAL and not 0 < len(args) <= LONGEST_SUM:
             return f"sum([{', '.join(text for text, _ in args)}], 0.0)", ATOM
-        if op is ops.TIMES and all(map(math.isfinite, numbers)):
-            op = ops.MUL
-        elif op is ops.RAW_LOG and numbers[0] > 0.0:
-            op = ops.LOG
-        elif op in (ops.POW, ops.FIXED_POW) or (op is ops.RAW_POWER and math.isfinite(op.value(*numbers))):
-            return power(*args)
-        return expression(op, args, lambda op: self._helper(op.value))
+        if op.like and all(map(math.isfinite, [*numbers, op.value(*numbers)])):
+            op = op.like
+        return as_python(op, args, lambda op: self._helper(op.value))
 
     def _helper(self, function: Any) -> str:
         """Copy one of the library's float functions into the script, with those that it calls."""
@@ -154,15 +136,15 @@ class Script:
 
     def _users_op(self, node: Value, args: list[Code]) -> Code:
         """Print a primitive's value by running it on Values. If it needs floats, import it."""
-        stand_ins = [Value(x) for x in node._operands()[1]]
+        stand_ins = [Value(x) for x in node.numbers]
         try:
-            result = node._rule.value.__wrapped__(*stand_ins)
+            result = node.rule.value.__wrapped__(*stand_ins)
             code = Printer(dict(zip(stand_ins, args)), self._spell, literal).attempt(result)
-            if code and isinstance(result, Value) and result._rule is not None:
+            if code and isinstance(result, Value) and not result.is_leaf:
                 return code
         except (TypeError, AttributeError):
             pass
-        return f"{self._imported(node._rule)}({', '.join(text for text, _ in args)})", ATOM
+        return f"{self._imported(node.rule)}({', '.join(text for text, _ in args)})", ATOM
 
     def _imported(self, op: Op) -> str:
         if op not in self._aliases:
@@ -181,4 +163,4 @@ class Script:
 
 
 def _product(a: Code, b: Code) -> Code:
-    return expression(ops.MUL, [a, b], str)
+    return as_python(ops.MUL, [a, b])

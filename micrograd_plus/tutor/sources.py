@@ -2,15 +2,14 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import CodeType, FrameType
 from typing import Any
 
-from .. import engine
-from ..compiler.watching import swap
 from ..engine import Value
-from ..places import Place, user_frame
+from ..support.observers import Observer, observers, observing
+from ..support.places import Place, user_frame
 
 
 @dataclass(slots=True)
@@ -26,10 +25,6 @@ class Source:
         return str(Place(self.code.co_filename, next(lines, None) or self.code.co_firstlineno))
 
 
-_latest: list[FrameType] = []  # the frame that made the last node; holding it keeps its variables readable
-_inits: list[Any] = []
-
-
 @contextmanager
 def track_source() -> Iterator[None]:
     """In this block, nodes remember the file, line and variable that made them, also inside functions.
@@ -43,29 +38,25 @@ def track_source() -> Iterator[None]:
     >>> [step.formula for step in steps(result)]
     ['result = square * 3', 'square = radius * radius']
     """
-    with ExitStack() as undo:
-        if not _inits:  # else an outer block is doing it already
-            _inits.append(Value.__init__)
-            undo.callback(_inits.clear)
-            undo.callback(_latest.clear)
-            undo.callback(_name_variables, _latest)
-            swap(undo, engine, "_blanks", map(_tagged, engine._blanks))
-            swap(undo, Value, "__init__", _tagging_init)
+    if any(isinstance(observer, _Tracker) for observer in observers()):  # an outer block is doing it already
         yield
+        return
+    tracker = _Tracker()
+    with observing(tracker):
+        yield
+    _name_variables(tracker.latest)
 
 
-def _tagging_init(node: Value, *args: Any, **kwargs: Any) -> None:
-    _inits[0](node, *args, **kwargs)
-    _tagged(node)
+class _Tracker(Observer):
+    def __init__(self) -> None:
+        self.latest: list[FrameType] = []  # the frame that made the last node; holding it keeps its variables readable
 
-
-def _tagged(node: Any) -> Any:
-    frame = user_frame(sys._getframe())
-    # A node gets its variable only after it is made, so each new node looks for the names of earlier ones.
-    _name_variables({*_latest, frame})
-    _latest[:] = [frame]
-    node._source = Source(frame.f_code, frame.f_lasti)
-    return node
+    def made(self, node: Any, copy_of: Any) -> None:
+        frame = user_frame(sys._getframe())
+        # A node gets its variable only after it is made, so each new node looks for the names of earlier ones.
+        _name_variables({*self.latest, frame})
+        self.latest = [frame]
+        node.made_at = Source(frame.f_code, frame.f_lasti)
 
 
 def _name_variables(frames: Any) -> None:
@@ -82,11 +73,11 @@ def _name_variables(frames: Any) -> None:
 
 
 def _name(thing: Any, name: str, index: int | None = None) -> None:
-    source = getattr(thing, "_source", None) if isinstance(thing, Value) else None
+    source = getattr(thing, "made_at", None) if isinstance(thing, Value) else None
     if source and not source.variable:
         source.variable = name if index is None else f"{name}[{index}]"
 
 
 def made_at(node: Value) -> str:
     """Words to follow a node's name, if it knows its line."""
-    return f" (made at {source})" if (source := getattr(node, "_source", None)) else ""
+    return f" (made at {source})" if (source := getattr(node, "made_at", None)) else ""

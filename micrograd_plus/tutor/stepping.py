@@ -5,11 +5,11 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from .. import engine, floats, hooks
-from ..compiler.printing import PRODUCT, bracketed
-from ..engine import Value
-from ..ops import Op
-from .graphs import Graph, differ, edges
+from ..engine import Value, start_pass
+from ..handwritten import pass_back_alone
+from ..support import floats, hooks
+from ..support.spelling import PRODUCT, bracketed
+from .graphs import Graph, differ
 from .notation import factor, formula, operand, show, slope_formulas
 from .sources import made_at
 
@@ -65,7 +65,7 @@ class Step:
 
     def _slope_formulas(self) -> list[str]:
         found = slope_formulas(self.node, self._name)
-        codes = [code for code, source in zip(found, self.node._operands()[0]) if source is not None]
+        codes = [code for code, source in zip(found, self.node.operands) if source is not None]
         return [bracketed(code, PRODUCT + 1) if code and len(code[0]) <= _LONGEST_FORMULA else "" for code in codes]
 
     def _arithmetic(self, edge: Edge, slope: str) -> str:
@@ -93,25 +93,30 @@ def steps(root: Value) -> Iterator[Step]:
 
 
 def _steps(graph: Graph) -> Iterator[Step]:
-    left_over = {node for node in graph.nodes if node._rule is None and node.grad != 0.0}
-    nodes = engine._start_pass(graph.root)
-    for node in nodes:
-        hooks.fire(node)
-        yield replace(take_step(graph, node), left_over=left_over)
+    left_over = {node for node in graph.nodes if node.is_leaf and node.grad != 0.0}
+    nodes = graph.results[::-1]
+    earlier = start_pass(graph.root, nodes)
+    try:
+        for node in nodes:
+            hooks.fire(node)
+            yield replace(take_step(graph, node), left_over=left_over)
+    finally:
+        for node, grad in earlier:
+            node.grad += grad
     hooks.fire_leaves(graph.root, nodes)
 
 
 def take_step(graph: Graph, node: Value) -> Step:
     """Let the engine pass the node's gradient back, and account for what it did."""
-    gradient, slopes = node.grad, edges(node)
+    gradient, slopes = node.grad, node.edges()
     held = {source: float(source.grad) for source, _ in slopes}
-    engine._pass_back([node])
+    pass_back_alone(node)
     last = {source: i for i, (source, _) in enumerate(slopes)}
     done = []
     for i, (source, slope) in enumerate(slopes):
         before, contribution = held[source], floats.times(gradient, slope)
         after = held[source] = float(source.grad) if i == last[source] else before + contribution
-        if type(node._rule) is not Op and not math.isclose(before + contribution, after):
+        if not node.rule.has_formula and not math.isclose(before + contribution, after):
             contribution = after - before  # a closure does what it likes
         done.append(Edge(source, slope, contribution, before, after))
     return Step(node, gradient, done, graph)

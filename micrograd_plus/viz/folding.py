@@ -7,7 +7,7 @@ from typing import Any
 from .. import ops
 from ..engine import Value
 from ..tutor.graphs import Graph
-from ..tutor.neurons import Unit, is_activation, is_weighted_sum, layers_of
+from ..tutor.neurons import NeuronUses, is_activation, is_weighted_sum, layers_of, row_of
 from ..tutor.notation import counted
 
 _TERMS_SHOWN = 4
@@ -45,26 +45,26 @@ def by_layer(graph: Graph) -> Folding:
 
 def _by_network(graph: Graph, whole_layers: bool) -> Folding:
     uses, folding = _uses(graph), Folding()
-    members: dict[Any, list[tuple[Unit, Value]]] = {}
+    members: dict[Any, list[tuple[NeuronUses, Value]]] = {}
     for depth, layer in enumerate(layers_of(graph.nodes)):
         for unit in layer:
             for row, z in enumerate(unit.sums):
-                in_layer = id(z._b) if is_weighted_sum(z) else (depth, row)  # our layers' neurons share their `_b`
+                in_layer = depth, row, row_of(z) if is_weighted_sum(z) else None
                 members.setdefault(in_layer if whole_layers else z, []).append((unit, z))
-    output = {node._prev[0]: node for node in graph.nodes if is_activation(node) and uses[node._prev[0]] == 1}
+    output = {node.inputs[0]: node for node in graph.nodes if is_activation(node) and uses[node.inputs[0]] == 1}
     for terms, chain in _sums(graph, uses).values():
         folding.groups.update(dict.fromkeys(chain, _sum_box(graph, chain[-1], terms)))
     neurons: dict[Value, Group] = {}
     for pairs in members.values():
         outputs, place = [output.get(z, z) for _, z in pairs], graph.names.neuron(pairs[0][0].bias)
-        kind = "linear" if outputs[0] is pairs[0][1] else outputs[0]._op
+        kind = "linear" if outputs[0] is pairs[0][1] else outputs[0].op
         if whole_layers:
             group = Group(place.rpartition(".")[0] or "layer", f"{len(pairs)} × {kind}", outputs, shows_row=True)
         else:
             group = Group(place or "neuron", kind, outputs, shows_row=True)
         neurons.update(dict.fromkeys([*[node for _, z in pairs for node in _inside_sum(z, uses)], *outputs], group))
     folding.groups |= neurons
-    used_elsewhere = {source for node in graph.nodes if node not in neurons for source in node._prev}
+    used_elsewhere = {source for node in graph.nodes if node not in neurons for source in node.inputs}
     folding.hidden = graph.names.parameters - used_elsewhere if members else set()
     if members:
         inside = f"each grey box is a {'layer' if whole_layers else 'neuron'}"
@@ -78,8 +78,8 @@ def _inside_sum(z: Value, uses: Counter[Any]) -> list[Value]:
     """A weighted sum, with its products and partial sums if it was built from operators."""
     parts = [z]
     for node in parts:
-        if node._rule is ops.ADD:
-            parts += [each for each in node._prev if each._rule in (ops.ADD, ops.MUL) and uses[each] == 1]
+        if node.rule is ops.ADD:
+            parts += [each for each in node.inputs if each.rule in (ops.ADD, ops.MUL) and uses[each] == 1]
     return parts
 
 
@@ -92,7 +92,7 @@ def by_row(graph: Graph) -> Folding:
 
     def claim(node: Value, group: Group | None) -> None:
         if claims.setdefault(node, group) is not group:
-            claims[node] = leaves if node._rule is None else inner
+            claims[node] = leaves if node.is_leaf else inner
 
     for node in reversed(graph.nodes):
         if node in folding.groups:  # part of a sum that is folded already
@@ -100,13 +100,13 @@ def by_row(graph: Graph) -> Folding:
         if claims[node] is None and node in sums:
             terms, chain = sums[node]
             folding.groups.update(dict.fromkeys(chain, _sum_box(graph, node, terms)))
-            simple = all(source._rule is None for term in terms for source in term._prev)  # as in sum(p * p ...)
+            simple = all(source.is_leaf for term in terms for source in term.inputs)  # as in sum(p * p ...)
             alone = [] if simple else terms if len(terms) == _TERMS_SHOWN else terms[: _TERMS_SHOWN - 1]
             parts.append((len(terms), [*[Group("", outputs=[term]) for term in alone], Group("")]))
             for i, term in enumerate(terms):
                 claim(term, parts[-1][1][min(i, len(alone))])
         else:
-            for source in node._prev:
+            for source in node.inputs:
                 claim(source, claims[node])
             if claims[node] is not None:
                 folding.groups[node] = claims[node]
@@ -134,11 +134,11 @@ def around(graph: Graph, focus: Value, most: int) -> Folding:
     """Only the nodes that are nearest to `focus`, upstream and down."""
     users: dict[Value, list[Value]] = {}
     for node in graph.nodes if focus is not graph.root else ():
-        for source in node._prev:
+        for source in node.inputs:
             users.setdefault(source, []).append(node)
     near, waiting = {focus}, [focus]
     for node in waiting:
-        for neighbour in (*users.get(node, ())[: most // 3], *node._prev):
+        for neighbour in (*users.get(node, ())[: most // 3], *node.inputs):
             if neighbour not in near and len(near) < most:
                 near.add(neighbour)
                 waiting.append(neighbour)
@@ -148,25 +148,25 @@ def around(graph: Graph, focus: Value, most: int) -> Folding:
 
 
 def _uses(graph: Graph) -> Counter[Any]:
-    return Counter(source for node in graph.nodes for source in node._operands()[0])
+    return Counter(source for node in graph.nodes for source in node.operands)
 
 
 def _sums(graph: Graph, uses: Counter[Any]) -> dict[Value, tuple[list[Value], list[Value]]]:
     """Each sum of four or more Values: its terms, and the chain of `+` that Python's `sum` made for it."""
     found: dict[Value, tuple[list[Value], list[Value]]] = {}
     for node in graph.nodes:
-        if node._rule in (ops.ADD, ops.TOTAL, ops.MEAN):
-            first = node._operands()[0][0] if node._rule is ops.ADD else None
-            continues = first is not None and first._rule is ops.ADD and uses[first] == 1
+        if node.rule in (ops.ADD, ops.TOTAL, ops.MEAN):
+            first = node.operands[0] if node.rule is ops.ADD else None
+            continues = first is not None and first.rule is ops.ADD and uses[first] == 1
             terms, chain = found.pop(first) if continues and first else ([], [])
-            terms += node._prev[1:] if continues else node._prev
+            terms += node.inputs[1:] if continues else node.inputs
             chain.append(node)
             found[node] = terms, chain
     return {node: parts for node, parts in found.items() if len(parts[0]) >= _TERMS_SHOWN}
 
 
 def _sum_box(graph: Graph, node: Value, terms: list[Value]) -> Group:
-    return Group(graph.names[node], f"{'mean' if node._rule is ops.MEAN else 'sum'} of {len(terms):,}", [node])
+    return Group(graph.names[node], f"{'mean' if node.rule is ops.MEAN else 'sum'} of {len(terms):,}", [node])
 
 
 FOLDINGS = {"none": unfolded, "neuron": by_neuron, "layer": by_layer, "row": by_row}

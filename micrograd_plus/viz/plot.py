@@ -7,10 +7,11 @@ from typing import Any
 from ..calculus.transforms import grad, value_and_grad
 from ..engine import Value
 from ..functions import dot
-from ..inputs import count, real, within
-from ..nn import Module, parts
-from ..perceptron import Perceptron
-from ..tables import read_numbers, read_rows
+from ..nn import Module
+from ..nn.module import children
+from ..nn.perceptron import Perceptron
+from ..support.checks import count, real, within
+from ..support.tables import read_numbers, read_rows
 from . import colours
 
 __all__ = ["boundary", "descent", "function", "gradient_flow", "loss"]
@@ -151,7 +152,7 @@ def gradient_flow(model: Any, *, ax: Any = None) -> Any:
     >>> len(gradient_flow(model).patches)
     3
     """
-    layers = [layer.parameters() for layer in getattr(model, "layers", [model])]
+    layers = [list(layer.parameters()) for layer in getattr(model, "layers", [model])]
     sizes = [sum(abs(parameter.grad) for parameter in layer) / max(1, len(layer)) for layer in layers]
     if not any(sizes):
         raise ValueError("Every gradient is 0. Call backward() on a loss first; fit clears the gradients when it ends.")
@@ -202,8 +203,8 @@ def _regions(
 def _cut_off(model: Any, rows: list[list[float]], classes: list[float]) -> float:
     """Where one output changes class: at 0 for a raw score, and midway for a number trained to equal the label."""
     last = model
-    while parts(last):
-        last = parts(last)[-1]
+    while children(last):
+        last = children(last)[-1]
     if not set(classes) <= {0.0, 1.0}:
         return (classes[0] + classes[-1]) / 2 if len(classes) > 1 else 0.0
     is_score = getattr(last, "activation", "linear") == "linear" and min(Module.predict(model, rows)) < -0.75

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from micrograd_plus import MLP, Adam, Value, grad, hessian, jacobian, jit, jvp, mean, primitive, value_and_grad
-from micrograd_plus.calculus.sweeps import ancestry
+from micrograd_plus.functions import ancestors
 
 from .. import programs
 from ..catalogue import CATALOGUE, IDS, derivative, free
@@ -17,6 +17,7 @@ from ..test_micrograd_habits import cube as closure_cube
 
 
 def numbers(nest):
+    nest = nest.tolist() if isinstance(nest, np.ndarray) else nest
     return nest.data if isinstance(nest, Value) else type(nest)(map(numbers, nest))
 
 
@@ -52,7 +53,7 @@ def test_the_sixth_derivative_of_tanh():
     for _ in range(6):
         f = grad(f)
     assert f(0.3).data == approx(float(mp.diff(mp.tanh, 0.3, 6)), rel=1e-11)
-    assert len(ancestry([f(0.3)])) < 500
+    assert len(ancestors([f(0.3)])) < 500
 
 
 def test_nested_derivatives_keep_their_variables_apart():

@@ -1,6 +1,5 @@
 """A trace never gives a stale answer."""
 
-import argparse
 import collections
 import enum
 import itertools
@@ -15,9 +14,9 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from micrograd_plus import MLP, Module, Neuron, NotCompiledWarning, Value, jit, losses
+from micrograd_plus import MLP, Module, Neuron, NotCompiledWarning, Value, dot, jit, losses
 
-from ..helpers import values
+from ..helpers import HandBuilt, values
 from ..test_micrograd_habits import cube
 
 W = Value(1.0)
@@ -237,7 +236,8 @@ class Frozen:
 
 
 Pair = collections.namedtuple("Pair", "w b")
-CONFIGS = Frozen(), Pair(2.0, 3.0), argparse.Namespace(gain=2.0), Mode.ON, np.array([1.0, 2.0])
+MODEL, HAND_BUILT = Doubling(), HandBuilt([1, 2, 1], random.random)
+CONFIGS = Frozen(), Pair(2.0, 3.0), types.SimpleNamespace(gain=2.0), Mode.ON, np.array([1.0, 2.0])
 
 
 @pytest.mark.parametrize(
@@ -246,7 +246,8 @@ CONFIGS = Frozen(), Pair(2.0, 3.0), argparse.Namespace(gain=2.0), Mode.ON, np.ar
         (lambda x: W * x * CONFIGS[0].gain * CONFIGS[1].b * CONFIGS[2].gain * (CONFIGS[3] == Mode.ON), [1.0, 2.0]),
         (lambda x: W * np.dot(CONFIGS[4], x), [np.array([1.0, 2.0]), np.array([3.0, 5.0])]),
         (lambda p: W * p.w + p.b, [Pair(1.0, 2.0), Pair(3.0, 4.0)]),
-        (lambda x: W * Doubling.extra * isinstance(x, Doubling) + x, [1.0, 2.0]),
+        (lambda x: MODEL(x) + W * dot(MODEL.parameters(), MODEL.parameters()), [1.0, 2.0]),
+        (lambda x: HAND_BUILT([x]) * W, [1.0, 2.0]),
         (lambda flag: W * 2 if flag else W * 3, [np.True_, np.False_]),
     ],
 )
@@ -267,16 +268,16 @@ def test_changes_to_classes_code_and_arrays(monkeypatch):
         def __call__(self, x, shift=0.0):
             return W * x * self.gain + shift
 
-    model, table, options = Child(), np.ones(2), types.SimpleNamespace()
+    model, table, options = Child(), np.ones(2), {}
 
     def f(x):
-        return helper(model(x, **options.__dict__)) * table[1]
+        return helper(model(x, **options)) * table[1]
 
     compiled = jit(f)
     for change in [
         lambda: None,
         lambda: setattr(Child, "gain", 5.0),
-        lambda: setattr(options, "shift", 2.0),
+        lambda: options.update(shift=2.0),
         lambda: table.fill(3.0),
         lambda: monkeypatch.setattr(helper, "__code__", (lambda x: x * x).__code__),
     ]:

@@ -80,7 +80,7 @@ def test_every_loss(loss, sizes, last, y, sources):
 @pytest.mark.parametrize(
     "make",
     [
-        *[lambda kind=kind: small(activation=kind) for kind in mg.nn.ACTIVATIONS],
+        *[lambda kind=kind: small(activation=kind) for kind in mg.nn.choices.ACTIVATIONS],
         lambda: Maxout(2, 1, 3),
         lambda: MLP(2, [150, 1], init="xavier"),
     ],
@@ -90,8 +90,9 @@ def test_every_model(make, sources):
     assert sources
 
 
-def test_frozen_and_unused_parameters(kernel):
+def test_frozen_and_unused_parameters(kernel, sources):
     agree(optimizer=lambda model: Adam([Value(1), *model.layers[1].parameters()], lr=0.1))
+    assert kernel in sources
 
 
 @pytest.mark.parametrize(
@@ -105,20 +106,21 @@ def test_frozen_and_unused_parameters(kernel):
         lambda model, optimizer: optimizer.step(),
     ],
 )
-def test_a_callback_may_change_anything(change, kernel):
+def test_a_callback_may_change_anything(change, kernel, sources):
     agree(
         optimizer=lambda model: SGD(model.parameters(), lr=0.1, momentum=0.9),
         callback=lambda model, optimizer: lambda epoch, history: change(model, optimizer),
     )
+    assert kernel in sources
 
 
-def test_the_optimizer_carries_on_after_fit(kernel):
+def test_the_optimizer_carries_on_after_fit(kernel, sources):
     once, twice = small(rng=0), small(rng=0)
     fit(once, X, Y, epochs=12, batch_size=4, shuffle=False, jit=False)
     optimizer = Adam(twice.parameters(), lr=0.01)
     for _ in range(2):
         fit(twice, X, Y, optimizer=optimizer, epochs=6, batch_size=4, shuffle=False)
-    assert data(twice.parameters()) == approx(data(once.parameters()))
+    assert data(twice.parameters()) == approx(data(once.parameters())) and sources == [kernel] * 2
 
 
 class Scaled(MLP):
@@ -163,14 +165,14 @@ def test_a_short_fit_and_a_huge_graph_run_eagerly(monkeypatch, sources):
     assert not sources
 
 
-def test_divergence_is_reported_alike(kernel):
+def test_divergence_is_reported_alike(kernel, sources):
     reports = []
     for jit in (None, False):
         model = Neuron(2, nonlin=False, rng=0)
         with pytest.raises(DivergenceError) as caught:
             fit(model, X, Y, optimizer=SGD(model.parameters(), lr=30), batch_size=4, shuffle=False, jit=jit)
         reports.append((str(caught.value), approx(data(model.parameters()))))
-    assert reports[0][0] == reports[1][0] and data(model.parameters()) == reports[0][1]
+    assert reports[0][0] == reports[1][0] and data(model.parameters()) == reports[0][1] and kernel in sources
 
 
 @pytest.mark.parametrize("sizes", [[3, 1], [30, 2]])
@@ -213,8 +215,9 @@ class Product(mg.Module):
 
 @pytest.mark.parametrize("make", [lambda: MLP(2, [6, 6, 1]), lambda: small(activation="tanh"), Product])
 @pytest.mark.parametrize(("decay", "size"), [(0, 1), (0, 4), (0.1, 1)])
-def test_plain_descent(make, decay, size, kernel):
+def test_plain_descent(make, decay, size, kernel, sources):
     agree(make, optimizer=lambda model: SGD(model.parameters(), 0.02, weight_decay=decay), batch_size=size, jit=True)
+    assert kernel in sources
 
 
 def test_ctrl_c_in_the_middle_of_compiled_code_keeps_the_progress(kernel):
@@ -233,3 +236,19 @@ def test_ctrl_c_in_the_middle_of_compiled_code_keeps_the_progress(kernel):
     finally:
         sys.settrace(tracer)
     assert mg.losses.mse(model.predict(X), Y) < before and not any(grads(model.parameters()))
+
+
+def test_a_loss_that_indexes_by_its_target():
+    def weighted(p, t, weights):
+        return weights[t] * (p - t) ** 2
+
+    agree(loss=functools.partial(weighted, weights=[1, 3]))
+
+
+def test_parameters_may_be_a_generator():
+    class Lazy(Product):
+        def parameters(self):
+            yield from (self.a, self.b)
+
+    assert Lazy().predict(X * 10)[:21] == Lazy().predict(X)
+    agree(Lazy, jit=True)

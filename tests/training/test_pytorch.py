@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 
 from micrograd_plus import MLP, Layer, Maxout, Neuron, Perceptron, from_torch, nn, to_torch, total
-from micrograd_plus.functions import as_items
+from micrograd_plus.support.checks import as_items
 
 from ..helpers import data, grads
 
@@ -19,7 +19,7 @@ def agree(torch, model, module):
     assert [ours.data, *grads(model.parameters())] == approx([theirs.item(), *expected], rel=1e-11)
 
 
-@pytest.mark.parametrize("kind", nn.ACTIVATIONS)
+@pytest.mark.parametrize("kind", nn.choices.ACTIVATIONS)
 def test_the_same_outputs_and_gradients_there_and_back(torch, kind):
     model = MLP(2, [4, 1, 2], activation=kind, output_activation="sigmoid")
     module = to_torch(model)

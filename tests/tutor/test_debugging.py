@@ -43,10 +43,18 @@ def test_pythonbreakpoint_is_obeyed():
     assert run_python(PROGRAM, PYTHONBREAKPOINT="0").stdout == "grad left at 0.0\n"
 
 
-def test_stepping_into_backward_lands_in_plain_code():
-    code = "from micrograd_plus import Value\nloss = Value(2.0) * 3\nbreakpoint()\nloss.backward()"
-    output = run_python(code, stdin="s\ns\ns\nc\n").stdout
-    assert "-> nodes = _start_pass(self)" in output
+@pytest.mark.parametrize(
+    ("line", "commands", "arithmetic"),
+    [
+        ("a * b", "sss" + "n" * 6 + "ss", "value=lambda x, y: x * y"),
+        ("loss.backward()", "ss" + "n" * 5 + "s" + "n" * 6, "+="),
+    ],
+)
+def test_stepping_in_reaches_the_arithmetic_and_every_local_prints(line, commands, arithmetic):
+    code = f"from micrograd_plus import Value\na, b = Value(2.0), Value(3.0)\nloss = a * b\nbreakpoint(); 0\n{line}"
+    typed = ("n\n" if sys.version_info >= (3, 13) else "") + "".join(f"{step}\np locals()\n" for step in commands)
+    output = run_python(code, stdin=typed + "c\n").stdout
+    assert "***" not in output and arithmetic in output.rpartition("-> ")[2]
 
 
 def test_a_variables_pane_shows_the_parts():

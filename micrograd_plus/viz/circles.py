@@ -2,19 +2,20 @@
 
 from typing import Any
 
-from ..nn import MLP, Layer, Maxout, Neuron, activation_name, parts
-from ..perceptron import Perceptron
+from ..nn import MLP, Layer, Maxout, Neuron
+from ..nn.module import activation_name, children
+from ..nn.perceptron import Perceptron
 from ..tutor.notation import counted
 from . import colours
 from .colours import FAINT, PAPER
-from .pictures import Picture, literal, new_graph
+from .rendering import Picture, literal, new_graph
 
 _MOST_CIRCLES, _MOST_COLUMNS, _MOST_LABELS = 16, 12, 12
-Unit = list[Neuron]  # one circle: a neuron, or the pieces of a maxout unit
+Circle = list[Neuron]  # one circle: a neuron, or the pieces of a maxout unit
 
 
 def network(model: Any) -> Picture:
-    layers = parts(model) if isinstance(model, MLP) else [model]
+    layers = children(model) if isinstance(model, MLP) else [model]
     if not all(isinstance(layer, (Neuron, Layer, Maxout)) for layer in layers):
         raise TypeError("Only the built-in models have circles and lines. Draw the output instead: draw(model(x)).")
     units = [_units(layer) for layer in layers]
@@ -26,13 +27,13 @@ def network(model: Any) -> Picture:
     for column, title in enumerate(titles[:_MOST_COLUMNS]):
         drawing.circles(column, title, units[column - 1] if column else None)
     drawing.lines(units[: _MOST_COLUMNS - 1])
-    return Picture(drawing.dot.source, f"{' → '.join(titles)}; {counted(len(model.parameters()), 'parameter')}")
+    return Picture(drawing.dot.source, f"{' → '.join(titles)}; {counted(len(list(model.parameters())), 'parameter')}")
 
 
-def _units(layer: Any) -> list[Unit]:
+def _units(layer: Any) -> list[Circle]:
     if isinstance(layer, Maxout):
-        return [list(rivals) for rivals in zip(*map(parts, layer.pieces))]
-    return [[neuron] for neuron in parts(layer) or [layer]]
+        return [list(rivals) for rivals in zip(*map(children, layer.pieces))]
+    return [[neuron] for neuron in children(layer) or [layer]]
 
 
 class _Drawing:
@@ -46,7 +47,7 @@ class _Drawing:
         caption = ["Weights: blue is positive, orange is negative, wider is larger.", *inside, *cut]
         self.dot = new_graph(caption, layout="neato", splines="false", outputorder="edgesfirst")
 
-    def circles(self, column: int, title: str, units: list[Unit] | None) -> None:
+    def circles(self, column: int, title: str, units: list[Circle] | None) -> None:
         self._words(f"title{column}", title, column, (max(self.shown) - 1) / 2 * self.down + 0.55)
         for i in range(self.shown[column]):
             bias = units[i][0].b.data if units else 0.0
@@ -60,7 +61,7 @@ class _Drawing:
         if more := self.sizes[column] - self.shown[column]:
             self._words(f"more{column}", f"and {more:,} more", column, self._height(column, self.shown[column]))
 
-    def lines(self, layers: list[list[Unit]]) -> None:
+    def lines(self, layers: list[list[Circle]]) -> None:
         weights = [
             (column, i, j, weight.data)
             for column, units in enumerate(layers)

@@ -10,11 +10,10 @@ import weakref
 from dataclasses import dataclass
 from typing import Any
 
-from . import closures
-from .ops import BUILT_IN, Op
+from . import clock
 
 # They belong to the running program: a copy has no hooks, and no line of source made it.
-_NOT_COPIED = ("_hooks", "_source")
+_NOT_COPIED = ("backward_hooks", "made_at")
 _current = threading.local()
 
 
@@ -43,35 +42,21 @@ class _Ancestors:
         self.trip.listed.add(self.node)
         found = [self.node]
         for node in found:
-            for source in node._prev:
-                if source._rule is not None and source not in self.trip.listed:
+            for source in node.operands:
+                if source is not None and not source.is_leaf and source not in self.trip.listed:
                     self.trip.listed.add(source)
                     found.append(source)
-        return tuple, (sorted(found[1:], key=lambda node: node._stamp),)
+        return tuple, (sorted(found[1:], key=lambda node: node.born),)
 
 
-@dataclass
-class _Always:
-    """A function with one answer. Unlike a lambda, it can be pickled."""
-
-    answer: Any
-
-    def __call__(self, *inputs: Any) -> Any:
-        return self.answer
-
-
-def reduce(node: Any) -> tuple[Any, ...]:
-    """Tell a copier how to rebuild `node`."""
+def reduce(node: Any, changes: dict[str, Any]) -> tuple[Any, ...]:
+    """Tell a copier how to rebuild `node`, with `changes` to its attributes."""
     trip = getattr(_current, "trip", lambda: None)() or _Trip()
     _current.trip = weakref.ref(trip)
     state: Any = object.__getstate__(node)
-    fields = {name: item for part in state if part for name, item in part.items() if name not in _NOT_COPIED}
-    rule = node._rule
-    if rule is not None and rule not in BUILT_IN:
-        # A closure would go on feeding the original graph, and a lambda cannot be pickled. The
-        # node's numbers are fixed, so its slopes say all there is to say about it.
-        fields["_rule"] = Op(node._op, _Always(node._out), _Always(tuple(closures.slopes(node))))
-    return _blank, (type(node),), (trip, None if rule is None else _Ancestors(node, trip), fields)
+    own, slots = state
+    fields = {name: item for name, item in (own or {}).items() if name not in _NOT_COPIED} | slots | changes
+    return _blank, (type(node),), (trip, None if node.is_leaf else _Ancestors(node, trip), fields)
 
 
 def _blank(kind: type) -> Any:
@@ -81,3 +66,4 @@ def _blank(kind: type) -> Any:
 def restore(node: Any, state: Any) -> None:
     for name, item in state[-1].items():
         object.__setattr__(node, name, item)
+    clock.move_past(node.born)

@@ -16,19 +16,23 @@ class Hook:
             raise TypeError("A hook and its condition are functions of the node, as in lambda v: print(v.grad).")
         self.call, self.when, key = call, when, id(node)
         self._node = registered[key] = weakref.ref(node, lambda _: registered.pop(key, None))
-        node._hooks = (*node._hooks, self)
+        node.backward_hooks = (*of(node), self)
 
     def remove(self) -> None:
         """Stop calling this hook."""
         node = self._node()
         if node is not None:
-            node._hooks = tuple(hook for hook in node._hooks if hook is not self)
-            if not node._hooks:
+            node.backward_hooks = tuple(hook for hook in of(node) if hook is not self)
+            if not of(node):
                 registered.pop(id(node), None)
 
 
+def of(node: Any) -> tuple[Hook, ...]:
+    return getattr(node, "backward_hooks", ())
+
+
 def fire(node: Any) -> None:
-    for hook in node._hooks:
+    for hook in of(node):
         if hook.when is None or hook.when(node):
             hook.call(node)
 
@@ -36,9 +40,9 @@ def fire(node: Any) -> None:
 def fire_leaves(root: Any, inner: Sequence[Any]) -> None:
     """A leaf's gradient is final when the pass is over."""
     if registered:
-        reached = [root, *[source for node in inner for source in node._prev if id(source) in registered]]
+        reached = [root, *[source for node in inner for source in node.operands if id(source) in registered]]
         for node in dict.fromkeys(reached):
-            if node._rule is None:
+            if node.is_leaf:
                 fire(node)
 
 

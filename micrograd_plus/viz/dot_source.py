@@ -4,15 +4,16 @@ import math
 
 from ..tutor.notation import factor, show
 from . import colours
+from .boxes import Box, Scene
 from .colours import ALARM, FAINT, INK, LINE, PAPER
-from .pictures import Picture, literal, new_graph
-from .scenes import Box, Scene
+from .rendering import Picture, literal, new_graph
 
 _HEADS = {"input": "#dcf5e3", "parameter": "#fff3b8", "result": PAPER, "group": "#e4e7eb"}
 
 
 def diagram(scene: Scene, with_gradients: bool, for_player: bool = False) -> Picture:
-    notes = [note for note in (scene.folding.note, scene.graph.change_note()) if note]
+    summed = scene.graph.sum_note() if with_gradients and not for_player else ""
+    notes = [note for note in (scene.folding.note, scene.graph.change_note(), summed) if note]
     labelled = any(arrow.slope is not None for arrow in scene.arrows)
     key = ["On each arrow: the local slope."] if labelled else []
     key += ["Gradients: blue is positive, orange is negative."] if with_gradients else []
@@ -78,5 +79,7 @@ def _table(box: Box, largest: float | None, roomy: bool) -> str:
 
 def _as_text(box: Box, with_gradients: bool) -> str:
     about = box.about if box.about[:1] in "=" else f"({box.about})"
-    numbers = [numbers_line("data", box.data), *[numbers_line("grad", box.grads)] * with_gradients] if box.data else []
+    numbers = [numbers_line("data", box.data)] if box.data else []
+    if box.data and with_gradients:
+        numbers.append(numbers_line("grad", box.grads))
     return " | ".join([f"{box.title.replace(chr(10) + '.', '.')} {about}".rstrip(), *numbers])

@@ -4,10 +4,10 @@ from typing import Any
 
 from ..engine import Value
 from ..tutor.graphs import Graph
-from .diagrams import diagram
-from .networks import network
-from .pictures import Picture
-from .scenes import scene_of
+from .boxes import scene_of
+from .circles import network
+from .dot_source import diagram
+from .rendering import Picture
 
 
 def draw(thing: Any, *, fold: str | None = None, focus: Value | None = None, open_sums: bool = False) -> Picture:

@@ -12,16 +12,16 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from .. import closures, engine
 from ..engine import Value
+from ..handwritten import grads_kept
 from ..tutor.graphs import Graph
 from ..tutor.notation import formula, show
 from ..tutor.sources import made_at
 from ..tutor.stepping import take_step
 from . import colours
-from .diagrams import diagram, gradient_tint, numbers_line
-from .pictures import Picture
-from .scenes import Box, Scene, scene_of
+from .boxes import Box, Scene, scene_of
+from .dot_source import diagram, gradient_tint, numbers_line
+from .rendering import Picture
 
 MAX_NODES = 1500
 _MOST_UNFOLDED = 100  # more than `draw` takes, since the player follows the current node
@@ -46,7 +46,7 @@ def play(root: Value, *, fold: str | None = None, open_sums: bool = False) -> "P
             f"This graph has {len(graph.nodes):,} nodes, and play takes up to {MAX_NODES:,}. "
             "Play the loss of one row, or use draw(), which folds any graph."
         )
-    with closures.grads_kept(graph.nodes):
+    with grads_kept(graph.nodes):
         for node in graph.nodes:
             node.grad = 0.0
         scene = scene_of(graph, fold or ("none" if len(graph.nodes) <= _MOST_UNFOLDED else None), None, open_sums)
@@ -60,22 +60,22 @@ class _Director:
 
     def __init__(self, scene: Scene) -> None:
         self.scene, self.graph, self.names = scene, scene.graph, scene.graph.names
-        self.largest = colours.largest_finite(list(self.graph.gradients().values()))
+        self.largest = colours.largest_finite(list(self.graph.gradients.values()))
 
     def frames(self) -> list[Frame]:
         graph, root = self.graph, self.names[self.graph.root]
-        leaves = [node for node in graph.nodes if node._rule is None]
+        leaves = [node for node in graph.nodes if node.is_leaf]
         given = _listed([f"{self.names[node]} = {show(graph.number(node))}" for node in leaves])
         intro = "\n".join(filter(None, [given, self.scene.folding.note, graph.change_note()]))
         frames = [self._frame("The inputs", intro, None, self._data(leaves))]
-        frames += self._merged([self._forward(node) for node in graph.nodes if node._rule is not None], "Forward")
+        frames += self._merged([self._forward(node) for node in graph.nodes if not node.is_leaf], "Forward")
 
-        order = engine._start_pass(graph.root)
+        order, graph.root.grad = graph.results[::-1], 1.0
         start = f"{root}.grad = 1: a nudge to it changes it by just as much.\nEvery other grad starts at 0."
         products = [self._grad(box, [0.0]) for boxes in self.scene.products.values() for box in boxes]
         frames.append(self._frame("Backward: the start", start, graph.root, self._grads(graph.nodes) + products))
         frames[-1]["arrows"] = []
-        frames += self._merged(list(map(self._backward, order)), "Backward")
+        frames += self._merged(list(map(self._step_back, order)), "Backward")
 
         results = _listed([f"{self.names[node]}.grad = {show(node.grad)}" for node in leaves])
         ending = f"Each grad says how fast {root} changes when that number is nudged.\n{results}"
@@ -84,12 +84,12 @@ class _Director:
     def _forward(self, node: Value) -> Frame:
         name = self.names[node]
         text = f"{name} = {formula(node, self.names.seen_from(node))}{made_at(node)}\n  = {formula(node)}"
-        return self._frame(f"Forward: {name}", f"{text}\n  = {show(node._out)}", node, self._data([node]))
+        return self._frame(f"Forward: {name}", f"{text}\n  = {show(node.computed)}", node, self._data([node]))
 
-    def _backward(self, node: Value) -> Frame:
+    def _step_back(self, node: Value) -> Frame:
         text = str(take_step(self.graph, node))
         products = [self._grad(box, [node.grad]) for box in self.scene.products.get(node, ())]
-        return self._frame(f"Backward: {self.names[node]}", text, node, self._grads(node._prev) + products)
+        return self._frame(f"Backward: {self.names[node]}", text, node, self._grads(node.inputs) + products)
 
     def _merged(self, frames: list[Frame], way: str) -> list[Frame]:
         """A long run of steps inside one folded box would show nothing new, so it becomes one step."""

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Set
 from numbers import Integral
 from typing import Any
 
-from .engine import Value
-from .functions import as_items
-from .inputs import as_float, is_list
+from .checks import as_float, as_items, is_list
+from .manners import Manners
 
 _SEQUENCES = (list, tuple)
 
@@ -62,7 +61,7 @@ def _row(cells: list[Any], place: str, keep_ints: bool) -> list[float]:
 
 
 def _cell(cell: Any, place: str, keep_ints: bool) -> float:
-    number = as_float(cell.data if isinstance(cell, Value) else cell)
+    number = as_float(cell.data if isinstance(cell, Manners) else cell)
     if number is not None and math.isfinite(number):
         return int(cell) if keep_ints and isinstance(cell, Integral) else number
     if isinstance(cell, (str, bytes)):

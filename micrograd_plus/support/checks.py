@@ -1,19 +1,18 @@
-"""Checks on what users pass in, and the wording of the errors."""
+"""Checks on what users pass in."""
 
 import math
+import random
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, TypeVar
-
-from .ops import Op
 
 T = TypeVar("T")
 
 
 def as_float(thing: Any) -> float | None:
     """Give any real number as a plain float, and None for everything else."""
-    if type(thing) is int or isinstance(thing, (float, Real, Decimal)):
+    if type(thing) is float or type(thing) is int or isinstance(thing, (Real, Decimal)):
         return float(thing)
     if getattr(thing, "ndim", None) == 0:  # a NumPy bool, or an array or tensor with no axes
         item = thing.item()
@@ -24,6 +23,26 @@ def as_float(thing: Any) -> float | None:
 def is_list(thing: Any) -> bool:
     """Whether this holds several things, as a list or an array does. Text does not."""
     return isinstance(thing, Iterable) and not isinstance(thing, (str, bytes)) and getattr(thing, "ndim", 1) != 0
+
+
+def as_items(thing: Any) -> list[Any]:
+    """The items of a list, array or generator, by position. A single number is a list of one."""
+    if type(thing) is list or type(thing) is tuple:
+        return list(thing)
+    if isinstance(thing, Mapping):  # iterating would give its keys
+        raise TypeError("Expected a list of numbers, but got a dict. Pass its .values(), or pick them by name.")
+    if hasattr(thing, "to_numpy"):  # and here, a DataFrame's column names
+        thing = thing.to_numpy(dtype=object)
+    if hasattr(thing, "tolist"):
+        thing = thing.tolist()
+    return list(thing) if is_list(thing) else [thing]
+
+
+def leaf_number(thing: Any) -> float:
+    """The number for `Value(thing)`. While `jit` traces, a plain number may come as a Value that stands for it."""
+    if type(thing) is not int and getattr(thing, "stands_for_a_number", False) is True:
+        return float(thing.data)
+    return real(thing, "The data of a Value")
 
 
 def real(thing: Any, what: str) -> float:
@@ -68,21 +87,12 @@ def choose(options: Mapping[str, T], name: Any, what: str) -> T:
         raise ValueError(f"Unknown {what} {name!r}. The known ones are: {', '.join(options)}.") from None
 
 
-def failure(error: Exception, op: Op, inputs: Any, numbers: Any) -> Exception:
-    """Restate Python's bare "math domain error" and its kin with the op, the numbers and their labels."""
-    if type(error) not in (ValueError, ZeroDivisionError, OverflowError):
-        return error
-    shown = [f"({number!r})" if number < 0 and op.name == "**" else repr(number) for number in numbers]
-    call = f"{op.name}({', '.join(shown)})" if op.name[:1].isalpha() else f" {op.name} ".join(shown)
-    if type(error) is OverflowError:
-        message = f"{call} is too large for a float. Scale the numbers down, or lower the learning rate."
-    elif op.needs:
-        message = f"{call} is undefined: {op.name} needs {op.needs}."
-    else:
-        message = f"{call} failed: {error}"
-    for node, number in zip(inputs, numbers, strict=True):
-        if getattr(node, "label", ""):
-            message += f" The {number!r} is {node.label!r}."
-        if getattr(node, "_source", None):
-            message += f" The {number!r} was made at {node._source}."
-    return type(error)(message)
+def random_source(rng: Any) -> Any:
+    """Where to draw from: `random` itself for None, a new generator for a seed, or the `random.Random` given."""
+    if rng is None:
+        return random
+    if isinstance(rng, Integral):
+        return random.Random(int(rng))
+    if not hasattr(rng, "gauss"):
+        raise TypeError(f"Expected a whole number as the seed, or a random.Random, but got {rng!r:.60}.")
+    return rng

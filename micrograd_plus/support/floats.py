@@ -16,6 +16,13 @@ else:
         return sum(map(operator.mul, a, b), 0.0)
 
 
+def power(x: float, y: float) -> float:
+    result: float = x**y
+    if type(result) is not float:
+        raise ValueError("the result is a complex number")
+    return result
+
+
 def sigmoid(x: float) -> float:
     if x >= 0.0:
         return 1.0 / (1.0 + math.exp(-x))
@@ -56,8 +63,16 @@ def logsumexp(*numbers: float) -> float:
     return peak + math.log(sum([math.exp(x - peak) for x in numbers]))
 
 
-# A slope may be infinite or undefined where the value is fine, as for sqrt at 0. Slopes are built
-# from the three functions below, which answer inf or nan where Python would raise.
+def sign(x: float) -> float:
+    return float((x > 0.0) - (x < 0.0))
+
+
+def same(x: float, y: float) -> float:
+    return 0.0 if x < y or x > y else 1.0
+
+
+def gap(x: float, y: float) -> float:
+    return 0.0 if x == y else x - y
 
 
 def times(x: float, y: float) -> float:

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import ops
-from .engine import Value
-from .inputs import count, within
-from .nn import Neuron
-from .tables import read_numbers, read_rows
+from .. import ops
+from ..engine import Value, unary
+from ..support.checks import count, within
+from ..support.tables import read_numbers, read_rows
+from .networks import Neuron
 
 # A step is flat, so its true slope would teach nothing. Taking the slope as 1 turns gradient
 # descent on error**2 / 2 into the classic perceptron rule.
-FIRE = replace(ops.STEP, name="fire", slopes=ops.IDENTITY.slopes)
+FIRE = replace(ops.STEP, name="fire", slopes=ops.IDENTITY.slopes, is_activation=True)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Perceptron(Neuron):
     [1.0, 0.0, 0.0, 0.0]
     """
 
+    _made_of = (*Neuron._made_of, "learn_threshold")
+
     def __init__(
         self,
         nin: int,
@@ -48,7 +50,9 @@ class Perceptron(Neuron):
         if weights is not None:
             self.w = [Value(number) for number in read_numbers(weights, "weights", nin)]
         self.learn_threshold = learn_threshold
-        self.threshold = float(not learn_threshold) if threshold is None else threshold
+        if threshold is None:
+            threshold = 0.0 if learn_threshold else 1.0
+        self.threshold = threshold
 
     @property
     def threshold(self) -> float:
@@ -120,7 +124,7 @@ class Perceptron(Neuron):
 
 
 def fire(z: Value) -> Value:
-    return z._apply(FIRE, (z,))
+    return unary(FIRE, z)
 
 
 def _label(target: float, place: str) -> float:

@@ -2,10 +2,11 @@
 
 import os
 import sys
+import traceback
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-_PACKAGE = os.path.dirname(__file__) + os.sep
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class Place(NamedTuple):
@@ -22,6 +23,11 @@ def is_ours(code: CodeType) -> bool:
     return code.co_filename.startswith(_PACKAGE) and not code.co_filename.endswith("__main__.py")
 
 
+def is_our_function(thing: object) -> bool:
+    code = getattr(thing, "__code__", None)
+    return isinstance(code, CodeType) and is_ours(code)
+
+
 def user_frame(frame: FrameType) -> FrameType:
     """The nearest frame, from `frame` outwards, that is not the library's."""
     while is_ours(frame.f_code) and frame.f_back:
@@ -32,3 +38,9 @@ def user_frame(frame: FrameType) -> FrameType:
 def user_place(frame: FrameType) -> Place:
     frame = user_frame(frame)
     return Place(frame.f_code.co_filename, frame.f_lineno)
+
+
+def last_user_place(error: BaseException) -> Place | None:
+    """The user's line that is nearest to where an error was raised."""
+    lines = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    return next((Place(code.co_filename, line) for code, line in reversed(lines) if not is_ours(code)), None)

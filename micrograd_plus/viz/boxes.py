@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from .. import closures, ops
+from .. import ops
 from ..engine import Value
-from ..inputs import choose
+from ..support.checks import choose
 from ..tutor.graphs import Graph, differ
-from ..tutor.neurons import is_weighted_sum
+from ..tutor.neurons import is_weighted_sum, row_of
 from ..tutor.notation import factor, formula, show
 from .folding import FOLDINGS, Folding, Group, around
 
@@ -17,7 +17,7 @@ _READABLE_BOXES, _READABLE_WIDTH = 40, 900  # in points; at 900 pixels, the text
 _LONGEST_FORMULA = 22
 
 
-class TooLarge(ValueError):
+class TooManyBoxes(ValueError):
     def __init__(self) -> None:
         super().__init__(
             f"This picture would have over {MAX_BOXES} boxes or {MAX_ARROWS} arrows. "
@@ -63,7 +63,7 @@ class Scene:
             if node in folding.groups:
                 self._add_to_group(node, folding.groups[node])
             elif node not in folding.hidden:
-                self._add_node(node, open_sums and node._rule is ops.DOT)
+                self._add_node(node, open_sums and node.rule is ops.DOT)
 
     def direction(self) -> str:
         """Left to right, unless top to bottom is what fits on a page."""
@@ -87,35 +87,38 @@ class Scene:
 
     def _box(self, *fields: Any) -> Box:
         if len(self.boxes) >= self._most:
-            raise TooLarge
+            raise TooManyBoxes
         self.boxes.append(Box(f"box{len(self.boxes)}", *fields))
         return self.boxes[-1]
 
     def _arrow(self, tail: Box, head: Box, slope: float | None = None) -> Arrow:
         if len(self.arrows) >= MAX_ARROWS:
-            raise TooLarge
+            raise TooManyBoxes
         self.arrows.append(Arrow(f"arrow{len(self.arrows)}", tail, head, slope))
         return self.arrows[-1]
 
     def _add_node(self, node: Value, opened: bool) -> None:
         graph, number = self.graph, self.graph.number(node)
-        if node._rule is None:
+        if node.is_leaf:
             kind = about = "parameter" if node in graph.names.parameters else "input"
         else:
             kind, about = "result", self._formula(node)
         now = node.data if differ(number, node.data) else None
         box = self.box_of[node] = self._box(kind, self._title(node), about, [number], [node.grad], now)
-        if node._rule is None:
+        if node.is_leaf:
             return
-        tails = [self._tail(node, i, source, x) for i, (source, x) in enumerate(zip(*node._operands()))]
+        tails = [self._tail(node, i, source, x) for i, (source, x) in enumerate(zip(node.operands, node.numbers))]
         if opened:
             self._open(node, tails)
             return
-        slopes = [None if source is None else s for source, s in zip(node._operands()[0], closures.slopes(node))]
+        slopes = [
+            None if source is None else s
+            for source, s in zip(node.operands, node.rule.slopes(node.computed, *node.numbers))
+        ]
         several = dict.fromkeys(tail for tail in tails if tail and tail.kind != "constant" and len(tail.data) != 1)
         single = [(tail, slope) for tail, slope in zip(tails, slopes) if tail and tail not in several]
         self.arrows_of[node] = [self._arrow(tail, box, slope) for tail, slope in [*single, *several.items()]]
-        if left_out := len(self.folding.hidden.intersection(node._prev)):
+        if left_out := len(self.folding.hidden.intersection(node.inputs)):
             self._arrow(self._box("constant", f"{left_out:,} hidden"), box)
 
     def _formula(self, node: Value) -> str:
@@ -128,9 +131,9 @@ class Scene:
             return group.title if group.outputs == [source] else show(self.graph.number(source))
 
         for text in (formula(node, name_of), formula(node)):
-            if len(text) <= _LONGEST_FORMULA and (node._rule is not ops.DOT or len(node._a) < 4):
+            if len(text) <= _LONGEST_FORMULA and (node.rule is not ops.DOT or len(node.operands) < 4):
                 return f"= {text}"
-        return "weighted sum" if node._rule is ops.DOT else f"op: {node._op or 'custom'}"
+        return "weighted sum" if node.rule is ops.DOT else f"op: {node.op or 'custom'}"
 
     def _short(self, node: Value) -> str:
         """Its name without the model's part, which the arrow makes plain."""
@@ -144,19 +147,19 @@ class Scene:
     def _tail(self, node: Value, i: int, source: Value | None, number: float) -> Box | None:
         if source is not None:
             return self.box_of.get(source)
-        if i == 1 and node._rule in (ops.FIXED_POW, ops.LEAKY_RELU):  # a setting of the op, and in its formula
+        if i == 1 and node.rule in (ops.FIXED_POW, ops.LEAKY_RELU):  # a setting of the op, and in its formula
             return None
-        key = (id(node._b if is_weighted_sum(node) else node), i)  # the neurons of a layer read the same numbers
+        key = (row_of(node) if is_weighted_sum(node) else node, i)  # the neurons of a layer read the same numbers
         if key not in self._shared:
             self._shared[key] = self._box("constant", show(number))
         return self._shared[key]  # type: ignore[no-any-return]
 
     def _open(self, node: Value, tails: list[Box | None]) -> None:
         """Show a weighted sum as the products and the sum that it stands for."""
-        (inputs, numbers), box, n = node._operands(), self.box_of[node], len(tails) // 2
+        inputs, numbers, box, n = node.operands, node.numbers, self.box_of[node], len(tails) // 2
         box.about, arrows = "= sum", []
         terms = [(i, n + i) for i in range(n)]
-        onward = ops.TOTAL.slopes(node._out, *numbers[: len(tails) - n])
+        onward = ops.TOTAL.slopes(node.computed, *numbers[: len(tails) - n])
         for (i, j), slope in zip(terms, onward):
             value = ops.MUL.value(numbers[i], numbers[j])
             factors = " * ".join(self._short(source) if (source := inputs[k]) else factor(numbers[k]) for k in (i, j))
@@ -171,10 +174,11 @@ class Scene:
 
     def _row(self, z: Value) -> Box:
         """The plain numbers that a first layer reads, in one box."""
-        if id(z._b) not in self._shared:
-            numbers = list(map(show, z._x[len(z._b) : -1]))
-            self._shared[id(z._b)] = self._box("constant", f"[{', '.join(numbers[:3] + ['…'] * (len(numbers) > 3))}]")
-        return self._shared[id(z._b)]  # type: ignore[no-any-return]
+        row = row_of(z)
+        if row not in self._shared:
+            numbers = list(map(show, row))
+            self._shared[row] = self._box("constant", f"[{', '.join(numbers[:3] + ['…'] * (len(numbers) > 3))}]")
+        return self._shared[row]  # type: ignore[no-any-return]
 
     def _add_to_group(self, node: Value, group: Group) -> None:
         if group not in self._shared:
@@ -183,8 +187,9 @@ class Scene:
             self._shared[group] = self._box(group.kind, title, group.about, data, grads)
         box = self.box_of[node] = self._shared[group]
         self.arrows_of[node] = []
-        row = [self._row(node)] if group.shows_row and is_weighted_sum(node) and not any(node._b) else []
-        for tail in dict.fromkeys([*row, *map(self.box_of.get, node._prev)]):
+        reads_numbers = is_weighted_sum(node) and not any(isinstance(x, Value) for x in row_of(node))
+        row = [self._row(node)] if group.shows_row and reads_numbers else []
+        for tail in dict.fromkeys([*row, *map(self.box_of.get, node.inputs)]):
             if tail and tail is not box:
                 if (tail, box) not in self._shared:
                     self._shared[tail, box] = self._arrow(tail, box)
@@ -202,7 +207,7 @@ def scene_of(graph: Graph, fold: str | None, focus: Value | None, open_sums: boo
     for folding in FOLDINGS.values():
         try:
             scene = Scene(graph, folding(graph), open_sums, MAX_BOXES if open_sums else _READABLE_BOXES)
-        except TooLarge:
+        except TooManyBoxes:
             continue
         if open_sums or scene.is_readable() or len(scene.boxes) <= 16:
             return scene

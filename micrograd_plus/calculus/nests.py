@@ -1,0 +1,82 @@
+"""Takes nested arguments and results apart into their leaves and their shape, and puts them together again.
+
+A shape is the type of a leaf, or `(type of container, its keys or sizes, the shapes inside)`. It can be a dict's key.
+"""
+
+import importlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from ..engine import Value
+from ..support.checks import as_items
+
+Shape = Any
+_LEAVES = {float, int, Value}
+
+
+def flatten(thing: Any, leaves: list[Any]) -> Shape:
+    """Add the leaves of `thing` to `leaves`, and give its shape."""
+    kind = type(thing)
+    if kind in _LEAVES:
+        layout = None
+    elif isinstance(thing, (list, tuple, range)):
+        layout = (), thing
+    else:
+        layout = _layout(thing)
+    if layout is None:
+        leaves.append(thing)
+        return kind
+    keys, items = layout
+    kinds = tuple(map(type, items))
+    if _LEAVES.issuperset(kinds):
+        leaves += items
+        return kind, keys, kinds
+    return kind, keys, tuple([flatten(item, leaves) for item in items])
+
+
+def _layout(thing: Any) -> tuple[Any, Any] | None:
+    """The keys or sizes of a dict or an array, and its items."""
+    if isinstance(thing, Mapping):
+        return tuple(thing), list(thing.values())
+    if isinstance(thing, type) or not isinstance(getattr(thing, "shape", None), tuple) or not thing.shape:
+        return None
+    items = as_items(thing)
+    for _ in thing.shape[1:]:
+        items = [cell for row in items for cell in row]
+    return tuple(map(tuple, thing.axes)) if hasattr(thing, "axes") else tuple(thing.shape), items
+
+
+def rebuild(shape: Shape, leaves: Iterator[Any]) -> Any:
+    """Undo `flatten`, with other leaves. A container that cannot hold Values, such as a tensor, becomes an array."""
+    if type(shape) is not tuple:
+        return next(leaves)
+    kind, keys, inside = shape
+    items = [rebuild(each, leaves) if type(each) is tuple else next(leaves) for each in inside]
+    if issubclass(kind, (list, range)):
+        return items
+    if issubclass(kind, tuple):
+        return kind._make(items) if hasattr(kind, "_make") else tuple(items)
+    if issubclass(kind, Mapping):
+        return dict(zip(keys, items))
+    array = importlib.import_module("numpy").array(items, dtype=object)  # the user's container came with NumPy
+    if hasattr(kind, "axes"):  # pandas
+        return kind(array.reshape([len(axis) for axis in keys]), *map(list, keys))
+    return array.reshape(keys + array.shape[1:])
+
+
+def leaves_of(nest: Any) -> list[Any]:
+    leaves: list[Any] = []
+    flatten(nest, leaves)
+    return leaves
+
+
+def mapped(nest: Any, change: Callable[[Any], Any]) -> Any:
+    """A new nest of the same shape, with `change` applied to each leaf."""
+    leaves: list[Any] = []
+    return rebuild(flatten(nest, leaves), iter([change(leaf) for leaf in leaves]))
+
+
+def containers(shapes: Iterable[Shape]) -> set[type]:
+    """The types of all the containers in some shapes."""
+    nested = [shape for shape in shapes if type(shape) is tuple]
+    return {kind for outer, _, inside in nested for kind in (outer, *containers(inside))}

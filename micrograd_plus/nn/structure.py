@@ -1,0 +1,33 @@
+"""Tells whether a model is made of built-in parts only. `fit` and `predict` compile nothing else unasked."""
+
+from typing import Any
+
+from ..engine import Value
+from ..support.places import is_our_function
+from .choices import ACTIVATIONS
+
+_AS_SHIPPED = [(table, dict(table)) for table in (vars(Value), ACTIVATIONS)]
+
+
+def structure(model: Any) -> list[Any] | None:
+    """Every object that decides what the model computes, or None if any of it is the user's code."""
+    if any(table.get(name) is not thing for table, shipped in _AS_SHIPPED for name, thing in shipped.items()):
+        return None
+    found = [model]
+    for thing in found:  # the list grows as we go
+        kind = type(thing)
+        if kind is Value or kind is float or (kind is str and is_our_function(ACTIVATIONS.get(thing))):
+            continue
+        if kind is list:
+            found += thing
+        elif "_made_of" in vars(kind) and is_our_function(kind.__call__):  # a subclass only inherits `_made_of`
+            found += [getattr(thing, name) for name in kind._made_of]
+        else:
+            return None
+    return found
+
+
+def pays_off(model: Any, rows: int) -> bool:
+    """Whether the model is built in, and compiling saves more than it costs. A wide one needs more rows for that."""
+    parts = structure(model) if rows >= 120 else None
+    return parts is not None and rows >= min(1000, 120 + len(parts) / 40)

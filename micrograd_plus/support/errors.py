@@ -1,0 +1,35 @@
+"""The wording of the engine's errors."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .spelling import in_words, literal
+
+
+def explained(error: Exception, op: Any, operands: Sequence[Any], numbers: Sequence[float]) -> Exception:
+    """Restate Python's bare "math domain error" and its kin with the op, the numbers and their labels."""
+    if type(error) not in (ValueError, ZeroDivisionError, OverflowError):
+        return error
+    call = in_words(op, [literal(number, module="") for number in numbers])[0]
+    if type(error) is OverflowError:
+        message = f"{call} is too large for a float. Scale the numbers down, or lower the learning rate."
+    elif op.needs and str(error)[-1:] != ".":  # Python's own messages are not sentences
+        message = f"{call} is undefined: {op.name} needs {op.needs}."
+    else:
+        message = f"{call} failed: {error}"
+    for node, number in zip(operands, numbers, strict=True):
+        if getattr(node, "label", ""):
+            message += f" The {number!r} is {node.label!r}."
+        if getattr(node, "made_at", None):
+            message += f" The {number!r} was made at {node.made_at}."
+    return type(error)(message)
+
+
+def refuse_if_no_leaf(results: Sequence[Any]) -> None:
+    for node in reversed(results):  # the oldest nearly always settles it
+        if node.rule.kind == "hand-written" or any(each is not None and each.is_leaf for each in node.operands):
+            return
+    raise ValueError(
+        "This Value was made from plain numbers only, so backward() has nothing to give a gradient to. "
+        "predict() and .data give plain numbers: call model(row) instead, and keep the Values."
+    )

@@ -1,0 +1,47 @@
+"""The one place where a tool hears from the engine. Each thread has its own observers, and usually none."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Observer:
+    def made(self, node: Any, copy_of: Any) -> None:
+        """A node was made. For a leaf, `copy_of` is where its number came from, which may be another node."""
+
+    def read(self, what: str) -> None:
+        """Somebody looked at a node's number, in a way that the graph will not show."""
+
+
+_current: ContextVar[tuple[Observer, ...]] = ContextVar("observers", default=())
+observers: Callable[[], tuple[Observer, ...]] = _current.get
+
+
+def tell_made(node: Any, copy_of: Any = None) -> None:
+    for observer in observers():
+        observer.made(node, copy_of)
+
+
+def tell_read(what: str) -> None:
+    for observer in observers():
+        observer.read(what)
+
+
+def run_observed(observer: Observer, call: Callable[[], T]) -> T:
+    """The observer lives in a throwaway context, so not even Ctrl-C can leave it behind."""
+    context = copy_context()
+    context.run(_current.set, (*observers(), observer))
+    return context.run(call)
+
+
+@contextmanager
+def observing(observer: Observer) -> Iterator[None]:
+    before = observers()
+    try:
+        _current.set((*before, observer))
+        yield
+    finally:
+        _current.set(before)

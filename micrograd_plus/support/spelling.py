@@ -1,0 +1,85 @@
+"""Writes an op from its declaration, as Python or for people to read, with no more brackets than it needs."""
+
+import keyword
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any
+
+# How tightly an expression binds. It is bracketed where its place asks for more.
+CHOICE, SUM, PRODUCT, SIGNED, POWER, ATOM = range(6)
+Code = tuple[str, int]
+
+_INFIX = {"{0} + {1}": SUM, "{0} - {1}": SUM, "{0} * {1}": PRODUCT, "{0} / {1}": PRODUCT}
+_CALL = re.compile(r"[\w.]*\([^()]*\)")
+_MOST_TERMS = 6
+
+
+def literal(number: float, module: str = "math.") -> Code:
+    text = repr(number)
+    if not math.isfinite(number):
+        text = text.replace("inf", f"{module}inf").replace("nan", f"{module}nan")
+    return text, SIGNED if text[0] == "-" else ATOM
+
+
+def bracketed(code: Code, tightness: int) -> str:
+    return code[0] if code[1] >= tightness else f"({code[0]})"
+
+
+def as_python(op: Any, args: Sequence[Code], name_of: Callable[[Any], str] = str) -> Code:
+    """`op` applied to `args`. An op with no code of its own is called by the name that `name_of` gives it."""
+    if with_operator := _with_operator(op.code, args):
+        return with_operator
+    texts = [text for text, _ in args]
+    if op.code == "{0}":
+        return args[0]
+    if not op.code:
+        return f"{name_of(op)}({', '.join(texts)})", ATOM
+    if _CALL.fullmatch(op.code):
+        return op.code.format(*texts, all=", ".join(texts)), ATOM
+    return op.code.format(*[bracketed(arg, SIGNED if "*" in op.code else SUM) for arg in args]), CHOICE
+
+
+def in_words(op: Any, args: Sequence[Code]) -> Code:
+    """`op` applied to `args`, for reading. A long list is cut short, and `a - -1` becomes `a - (-1)`."""
+    op = op.like or op
+    if len(args) > _MOST_TERMS:
+        args = [*args[:2], ("...", ATOM), args[-1]]
+    signs_apart = [
+        (f"({text})", ATOM) if i and text[0] == "-" else (text, level) for i, (text, level) in enumerate(args)
+    ]
+    call = f"{op.word or op.name}({', '.join([text for text, _ in args])})"
+    return _with_operator(op.code, signs_apart) or (call, ATOM)
+
+
+def _with_operator(code: str, args: Sequence[Code]) -> Code | None:
+    if code in _INFIX and args:
+        level, symbol = _INFIX[code], code.format("", "")
+        # The right side keeps its brackets even in a sum, since floats round by the order of the steps.
+        return symbol.join([bracketed(args[0], level), *[bracketed(arg, level + 1) for arg in args[1:]]]), level
+    if code == "{0} ** {1}":
+        return code.format(bracketed(args[0], ATOM), bracketed(args[1], SIGNED)), POWER
+    if code == "-{0}":
+        return code.format(bracketed(args[0], POWER)), SIGNED
+    return None
+
+
+def dot_terms(operands: Sequence[Any], multiply: Callable[..., Any]) -> list[Any]:
+    """A dot product's operands as the terms of its sum: each pair multiplied, then the bias if there is one."""
+    n = len(operands) // 2
+    return [*map(multiply, operands[:n], operands[n:]), *operands[2 * n :]]
+
+
+def identifier(text: str, taken: set[str]) -> str:
+    """A new variable name that looks like `text`, whatever is in that. It is added to `taken`."""
+    # Python reads a name in its NFKC form, so two names that differ otherwise would be one variable.
+    letters = [sign if f"a{sign}".isidentifier() else " " for sign in unicodedata.normalize("NFKC", text[:60])]
+    stem = "_".join("".join(letters).split()).lstrip("_") or "v"
+    stem = name = stem if stem.isidentifier() else f"v{stem}"
+    number = 1
+    while name in taken or keyword.iskeyword(name):
+        number += 1
+        name = f"{stem}_{number}"
+    taken.add(name)
+    return name
