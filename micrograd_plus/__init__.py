@@ -7,18 +7,20 @@
 """
 
 from .calculus.primitives import primitive
-from .calculus.transforms import grad, hessian, jacobian, jvp, value_and_grad
+from .calculus.transforms import grad, gradients, hessian, jacobian, jvp, value_and_grad
 from .compiler.jitted import jit
 from .compiler.tracing import NotCompiledWarning
 from .engine import Value
 from .functions import dot, logsumexp, maximum, mean, minimum, softmax, total
-from .nn import MLP, Layer, Maxout, Module, Neuron, Perceptron
+from .nn import MLP, Dropout, Embedding, Layer, Maxout, Module, Neuron, Perceptron, Sequential
 from .training import datasets, losses
-from .training.fitting import DivergenceError, History, fit
-from .training.optimizers import SGD, Adam, AdamW, RMSprop
+from .training.fitting import fit
+from .training.history import History
+from .training.optimizers import SGD, Adam, AdamW, RMSprop, clip_grad_norm
 from .training.pytorch import from_torch, to_torch
 from .training.saving import load, save
 from .training.scalers import MinMaxScaler, StandardScaler
+from .training.stopping import DivergenceError
 from .tutor.debugging import debug
 from .tutor.diagnosing import diagnose
 from .tutor.explaining import explain
@@ -40,6 +42,8 @@ __all__ = [
     "Adam",
     "AdamW",
     "DivergenceError",
+    "Dropout",
+    "Embedding",
     "Finding",
     "History",
     "Layer",
@@ -51,9 +55,11 @@ __all__ = [
     "Perceptron",
     "RMSprop",
     "Report",
+    "Sequential",
     "StandardScaler",
     "Value",
     "check_engine",
+    "clip_grad_norm",
     "datasets",
     "debug",
     "diagnose",
@@ -64,6 +70,7 @@ __all__ = [
     "from_torch",
     "grad",
     "gradcheck",
+    "gradients",
     "hessian",
     "jacobian",
     "jit",
@@ -85,4 +92,4 @@ __all__ = [
     "total",
     "track_source",
     "value_and_grad",
-]  # fmt: skip
+]

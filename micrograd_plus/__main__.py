@@ -73,7 +73,7 @@ def cars() -> None:
     inputs, prices = StandardScaler().fit(X[:150]), MinMaxScaler().fit(y[:150])
     print("6. Used-car prices (synthetic).  Mean error on 50 cars that were held out:")
     for name, sizes in (("straight line", [1]), ("3-3-1 network", [3, 1])):
-        model = MLP(3, sizes, activation="tanh", rng=0)
+        model = MLP(3, sizes, activation="tanh", output_activation="linear", rng=0)
         fit(model, inputs.transform(X[:150]), prices.transform(y[:150]), batch_size=15, seed=0, progress=False)
         guesses = prices.inverse_transform(model.predict(inputs.transform(X[150:])))
         print(f"   {name} -> {losses.mae(guesses, y[150:]):5,.0f}")

@@ -19,7 +19,7 @@ from .support.manners import Manners
 from .support.observers import observers, tell_made
 
 Operands = tuple["Value | None", ...]  # None stands for a plain number, like the 2 in `x * 2`: it has no gradient
-Many = tuple[Operands, tuple[float, ...], Operands]  # operands, their numbers, and those that may not be leaves
+Many = tuple[Operands, tuple[float, ...], Operands]  # operands, their numbers, and the operands worth searching behind
 
 
 class Value(HandWritten, Manners):  # the bases add micrograd's `_prev` and `_backward`, and `<` and `repr`
@@ -47,15 +47,15 @@ class Value(HandWritten, Manners):  # the bases add micrograd's `_prev` and `_ba
     # Listing the attributes makes a node smaller and quicker. `__dict__` leaves room for any of your own.
     __slots__ = ("__dict__", "_left", "_many", "_right", "_x", "_y", "born", "computed", "data", "grad", "rule")
 
-    def __init__(self, data: float, _children: Any = (), _op: Any = "", label: str = "", **microgpt: Any) -> None:
+    def __init__(self, data: float, _children: Any = (), _op: Any = "", label: str = "", **keywords: Any) -> None:
         self.data = data if type(data) is float else leaf_number(data)
         self.grad = 0.0
         self.born = next(clock.ticks)
         self.rule = None
         if label:
             self.label = label
-        if _children or _op != "" or microgpt:  # an op of your own: see handwritten.py
-            self._made_by_hand(_children, _op, **microgpt)
+        if _children or _op != "" or keywords:  # an op of your own, with a closure or its slopes: see handwritten.py
+            self._made_by_hand(_children, _op, **keywords)
         if observers():  # tools such as `jit` listen in; usually nobody does
             tell_made(self, data)
 
@@ -84,7 +84,7 @@ class Value(HandWritten, Manners):  # the bases add micrograd's `_prev` and `_ba
                     hooks.fire(node)
                 node.pass_back()
         finally:
-            for node, grad in earlier:
+            for node, grad in earlier:  # give back what `start_pass` set aside
                 node.grad += grad
         if hooks.registered:
             hooks.fire_leaves(self, nodes)
@@ -299,7 +299,7 @@ def results_behind(roots: Iterable[Value], since: int = 0) -> list[Value]:
             if node._many is None:
                 waiting.append(node._left)
                 waiting.append(node._right)
-            elif not seen.issuperset(node._many[2]):  # the neurons of a layer all have the same ones
+            elif not seen.issuperset(node._many[2]):  # a short cut, as a layer's neurons share their inputs
                 waiting += node._many[2]
     found.sort(key=by_birth, reverse=True)
     return found
@@ -307,12 +307,15 @@ def results_behind(roots: Iterable[Value], since: int = 0) -> list[Value]:
 
 def start_pass(root: Value, nodes: list[Value]) -> list[tuple[Value, float]]:
     """Give the root its gradient of 1. Set aside what earlier passes left in `nodes`, so it is not passed on again."""
-    if nodes and nodes[-1]._many is not None:  # only an op such as `mean` can be made from no Value at all
+    if nodes and nodes[-1]._many is not None:  # if the oldest is like mean([1.0, 2.0]), there may be no leaf
         errors.refuse_if_no_leaf(nodes)
     earlier = []
     for node in nodes:
         if node.grad != 0.0 and node is not root:
             earlier.append((node, node.grad))
             node.grad = 0.0
-    root.grad = root.grad + 1.0 if root.rule is None else 1.0
+    if root.rule is None:
+        root.grad += 1.0  # a leaf always adds up
+    else:
+        root.grad = 1.0
     return earlier

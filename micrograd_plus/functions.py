@@ -7,6 +7,7 @@ from typing import Any
 
 from . import ops
 from .engine import Value, apply, by_birth, record, results_behind, split
+from .handwritten import grads_kept
 from .ops import DOT, Op
 from .support.checks import as_items
 from .support.floats import sumprod
@@ -65,6 +66,14 @@ def softmax(values: Iterable[Number]) -> list[Value]:
     return list(ops.LOGSUMEXP.slopes(logsumexp(scores), *scores))
 
 
+def is_softmax(node: Value | None) -> bool:
+    """Whether this is an exp divided by a sum, from `softmax` or written by hand."""
+    if node is None or node.rule is not ops.DIV or None in node.operands:
+        return False
+    part, whole = node.inputs
+    return part.rule is ops.EXP and whole.rule in (ops.TOTAL, ops.ADD)
+
+
 def maximum(*values: Any) -> Value:
     """The largest of several Values or numbers, or of one list of them. Ties share the gradient.
 
@@ -89,6 +98,18 @@ def ancestors(roots: Iterable[Value], since: int = 0) -> list[Value]:
     for node in results_behind(found, since):
         found.update(node.operands)
     return sorted([node for node in found if node is not None and node.born >= since], key=by_birth)
+
+
+def trial_gradients(root: Value, nodes: Sequence[Value]) -> dict[Value, float]:
+    """What one `backward()` would give `nodes`, the root's ancestors. No `.grad` changes, and no hook is called."""
+    results = results_behind([root])
+    with grads_kept(nodes):
+        for node in (*nodes, *results):
+            node.grad = 0.0
+        root.grad = 1.0
+        for node in results:
+            node.pass_back()
+        return {node: float(node.grad) for node in nodes}
 
 
 def arguments(node: Value) -> list[Number]:

@@ -9,7 +9,7 @@ The engine imports this file, so nodes are typed loosely here.
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from . import ops
@@ -17,6 +17,7 @@ from .ops import Op
 from .support import clock, copying
 from .support.checks import real
 from .support.manners import Overridable
+from .support.reach import reachable
 
 
 def _nothing() -> None:
@@ -120,6 +121,19 @@ class Closure(Op):
         super().__init__("", float, self._tried_out, kind="hand-written", backward=self._run)
         self.node, self.function = node, function
 
+    @cached_property
+    def others(self) -> list[Any]:
+        """The Values that the closure can get at, besides the node and its inputs."""
+        own = {self.node, *self.node.operands}
+        return [thing for thing in reachable(self.function) if isinstance(thing, HandWritten) and thing not in own]
+
+    def strays(self) -> list[Any]:
+        """The others whose `.grad` it changes, so which should have been among its inputs."""
+        with grads_kept([self.node, *self.node.operands]):
+            before, self.node.grad = [repr(other.grad) for other in self.others], 1.0
+            self._run(self.node)
+            return [other for other, grad in zip(self.others, before) if repr(other.grad) != grad]
+
     def probe(self, incoming: float, existing: float) -> list[float]:
         """What the closure leaves in inputs whose gradient was `existing`. Every `.grad` is put back."""
         inputs = self.node.operands
@@ -166,7 +180,8 @@ def pass_back_alone(node: Any) -> None:
 
 @contextmanager
 def grads_kept(nodes: Sequence[Any]) -> Iterator[None]:
-    """Whatever happens in this block, the nodes get their gradients back."""
+    """Whatever happens in this block, the nodes get their gradients back. So do all that their closures can reach."""
+    nodes = [*nodes, *[other for node in nodes if isinstance(node.rule, Closure) for other in node.rule.others]]
     saved = [node.grad for node in nodes]
     try:
         yield

@@ -1,10 +1,10 @@
 """Every operation, declared once: its value, its slopes and how to write it.
 
 A *slope* is a local derivative: how fast the op's output moves when one of its operands does. For `x * y` the slope
-for `x` is `y`, and the slope for `y` is `x`. A rule gets the output, `out`, as well, since many slopes reuse it.
+for `x` is `y`, and the slope for `y` is `x`. `slopes` gets the output, `out`, as well, since many slopes reuse it.
 
-A rule is ordinary arithmetic, with no `if` and no call into `math`, so it works on Values too. On floats it gives the
-numbers for `backward()`. On Values it gives more graph, which can be differentiated again, compiled or printed.
+`slopes` never branches on its numbers or calls `math`, so it works on Values too. On floats it gives the numbers for
+`backward()`. On Values it gives more graph, which can be differentiated again, compiled or printed.
 """
 
 from __future__ import annotations
@@ -24,21 +24,21 @@ class Op:
     name: str
     value: Callable[..., float]
     slopes: Callable[..., Sequence[Any]]
-    # The rest is for error messages and tools. Backpropagation needs none of it.
     code: str = ""  # `value` as a Python expression, with {0} for the first operand
+    backward: Callable[[Any], None] | None = None  # only on a closure or compiled code: it does the chain rule itself
+    # The rest is for error messages and tools.
     word: str = ""  # what to call it in a formula, if not `name`
     needs: str = ""  # what the operands must be. An op that needs nothing never raises an error
     is_activation: bool = False
     like: Op | None = None  # the everyday op that it equals, short of inf and nan
     kind: Literal["built-in", "primitive", "hand-written", "compiled"] = "built-in"
-    backward: Callable[[Any], None] | None = None  # a closure or compiled code that does the chain rule by itself
 
     @property
     def has_formula(self) -> bool:
         return self.kind in ("built-in", "primitive")
 
     def __call__(self, *operands: Any) -> Any:
-        """`COS(x)` is a number if `x` is one, and a new node if `x` is a Value. That is how a rule serves both."""
+        """`COS(x)` is a number if `x` is one, and a new node if `x` is a Value. That is how `slopes` serves both."""
         for operand in operands:
             if type(operand) is not float and hasattr(operand, "_apply"):
                 return operand._apply(self, operands)
@@ -69,7 +69,8 @@ MUL = Op(
 FIXED_POW = Op(  # as in x ** 2, where the exponent is a plain number and so needs no slope
     "**",
     value=floats.power,
-    slopes=lambda out, x, n: (TIMES(n, RAW_POWER(x, n - 1.0)), 0.0),  # n * x ** (n - 1), but safe at x = 0
+    # n * x ** (n - 1). TIMES and RAW_POWER, at the end of this file, are `*` and `**` made safe for x = 0.
+    slopes=lambda out, x, n: (TIMES(n, RAW_POWER(x, n - 1.0)), 0.0),
     code="{0} ** {1}",
     needs="a whole exponent if the base is negative, and no negative exponent if the base is 0",
 )
@@ -96,7 +97,7 @@ RELU = Op(
     is_activation=True,
 )
 
-# More arithmetic and functions. Each line has the same parts: name, value, slopes, code.
+# More arithmetic and functions. Each line has the same parts: name, value, slopes and usually code.
 
 SUB = Op("-", lambda x, y: x - y, lambda out, x, y: (1.0, -1.0), "{0} - {1}")
 DIV = Op("/", lambda x, y: x / y, lambda out, x, y: (1.0 / y, -out / y), "{0} / {1}", needs="a divisor other than 0")
@@ -147,7 +148,7 @@ def _shares(amounts: Sequence[Any]) -> list[Any]:
 
 
 def _logsumexp_slopes(out: Any, *operands: Any) -> Sequence[Any]:
-    """exp(x - out), which is softmax. Sharing out makes them add up to 1 even where `out` was rounded."""
+    """exp(x - out), which is softmax. Dividing by their sum makes up for the rounding in `out`."""
     return _shares([EXP(GAP(x, out)) for x in operands])
 
 
@@ -163,7 +164,7 @@ LOGSUMEXP = Op("logsumexp", floats.logsumexp, _logsumexp_slopes)
 MAXIMUM = Op("maximum", floats.maximum, _winner_slopes, word="max")
 MINIMUM = Op("minimum", floats.minimum, _winner_slopes, word="min")
 
-# Helpers for the rules above. They are ops with slopes of their own, so that derivatives go to any order.
+# Helpers for the slopes above. They are ops with slopes of their own, so that derivatives go to any order.
 
 # These three stand in for an `if`. Each is flat, so its slope is 0.
 STEP: Op = Op("step", lambda x: 0.0 if x <= 0.0 else 1.0, lambda out, x: (0.0,), "0.0 if {0} <= 0.0 else 1.0")

@@ -71,6 +71,7 @@ def test_a_seed_leaves_the_global_generator_alone():
         (lambda: MLP(2, [1], activation="softmax"), ValueError, "known ones"),
         (lambda: Neuron(2, init="zeros"), ValueError, "uniform, xavier"),
         (lambda: Neuron(2, "tanh"), TypeError, "activation='tanh'"),
+        (lambda: MLP(2, [1], activation="sigmoid"), ValueError, "output_activation"),
         (lambda: MLP(2, 3), TypeError, "list of layer sizes"),
         (lambda: MLP(2, []), ValueError, "at least one layer"),
         (lambda: MLP(2, [0, 1]), ValueError, "at least 1"),
@@ -125,3 +126,15 @@ def test_a_perceptron_checks_its_data(X, y, words):
 def test_a_table_is_not_a_row(rows):
     with pytest.raises(TypeError, match="one row"):
         MLP(2, [1])(rows)
+
+
+def test_writing_to_one_weight_takes_effect():
+    layer = Layer(2, 2, nonlin=False)
+    layer.weights = [[0, 0], [0, 0]]
+    before = layer.weights
+    layer.weights[0][0], layer.weights[1], layer.biases[-1] = 5, [1, 2], 3
+    assert layer.predict([[1, 1]]) == [[5, 6]] and before == [[0, 0], [0, 0]]
+    for write in (lambda: layer.weights[0].append(1), lambda: layer.weights.__setitem__(0, [7, None])):
+        with pytest.raises((TypeError, ValueError)):
+            write()
+    assert layer.weights == [[5, 0], [1, 2]]

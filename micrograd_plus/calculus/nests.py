@@ -5,6 +5,7 @@ A shape is the type of a leaf, or `(type of container, its keys or sizes, the sh
 
 import importlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import product
 from typing import Any
 
 from ..engine import Value
@@ -74,6 +75,23 @@ def mapped(nest: Any, change: Callable[[Any], Any]) -> Any:
     """A new nest of the same shape, with `change` applied to each leaf."""
     leaves: list[Any] = []
     return rebuild(flatten(nest, leaves), iter([change(leaf) for leaf in leaves]))
+
+
+def by_place(nest: Any) -> dict[tuple[Any, ...], Any]:
+    """The leaves in order, each under the keys and indices that lead to it."""
+    leaves: list[Any] = []
+    return dict(zip(_places(flatten(nest, leaves)), leaves))
+
+
+def _places(shape: Shape) -> list[tuple[Any, ...]]:
+    if type(shape) is not tuple:
+        return [()]
+    kind, keys, inside = shape
+    if issubclass(kind, Mapping):
+        steps: Any = [(key,) for key in keys]
+    else:
+        steps = product(*[range(axis) if type(axis) is int else axis for axis in keys or [len(inside)]])
+    return [step + place for step, each in zip(steps, inside) for place in _places(each)]
 
 
 def containers(shapes: Iterable[Shape]) -> set[type]:

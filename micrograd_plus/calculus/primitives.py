@@ -7,6 +7,7 @@ from typing import Any
 from ..engine import Value, apply
 from ..ops import Op
 from ..support.checks import real
+from ..support.reach import names_used
 from .sweeps import first_order_only
 
 
@@ -48,6 +49,8 @@ class _Slopes(_Value):
         if on_floats:
             with suppress(AttributeError):  # a rule that says x.cos() needs Values
                 return self._one_per_input(operands)
+        elif "data" in names_used(self.__wrapped__):  # on Values, such a rule would give what passes for a constant
+            return slopes_by_calling(self.name, self, operands)
         try:
             found = self._one_per_input([each if isinstance(each, Value) else Value(each) for each in operands])
         except TypeError:  # a rule that says math.cos(x) needs floats

@@ -1,13 +1,17 @@
 """Functions that turn a function into its derivative, as in JAX. None of them touches a `.grad`."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar, copy_context
+from typing import Any, NamedTuple
 
 from .. import ops
 from ..engine import Value, apply
 from ..functions import Number
+from ..support import clock
 from ..support.checks import as_items, count, real
-from .nests import flatten, leaves_of, mapped, rebuild
+from ..support.reach import names_used
+from .cuts import refuse_data_cuts, refuse_other_routes
+from .nests import by_place, flatten, leaves_of, mapped, rebuild
 from .sweeps import Sweep
 
 Function = Callable[..., Any]
@@ -80,29 +84,87 @@ def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any,
     """
     if not (isinstance(args, (list, tuple)) and isinstance(tangents, (list, tuple))):
         raise TypeError("args and tangents are tuples with one item per argument, as in jvp(f, (x,), (1.0,)).")
-    sizes, given = ([len(leaves_of(each)) for each in side] for side in (args, tangents))
-    if sizes != given:
-        raise ValueError(f"Each argument needs a tangent of its own size, but the sizes are {sizes} and {given}.")
+    if len(args) != len(tangents):
+        raise ValueError(f"Each argument needs a tangent, but there are {len(tangents)} for {len(args)}.")
+    given = by_place(tangents)
+    places = by_place(args)
+    if odd := [place for place in (*places, *given) if place not in given or place not in places]:
+        where = "".join(f"[{key!r}]" for key in odd[0])
+        raise ValueError(f"Each tangent needs the sizes and keys of its argument, but only one side has {where}.")
+    speeds = [given[at] if isinstance(given[at], Value) else real(given[at], "A tangent") for at in places]
     inputs, outputs = _call(f, args, {}, range(len(args)))
-    speeds = [each if isinstance(each, Value) else real(each, "A tangent") for each in leaves_of(tangents)]
-    return outputs, _shaped(
-        outputs, Sweep.between(leaves_of(inputs), leaves_of(outputs)).forward(speeds, leaves_of(outputs))
-    )
+    results = leaves_of(outputs)
+    return outputs, _shaped(outputs, Sweep.between(leaves_of(inputs), results).forward(speeds, results))
+
+
+def gradients(output: Value, inputs: Any) -> Any:
+    """The derivative of `output` by Values that it was made from, such as `model.parameters()`.
+
+    The results are Values, in the shape of `inputs`, so they can be differentiated again. No `.grad` is touched.
+
+    >>> x = Value(2.0)
+    >>> slope = gradients(x**3, x)
+    >>> slope.data, gradients(slope, x).data
+    (12.0, 12.0)
+    """
+    if not isinstance(output, Value):
+        raise TypeError(f"gradients(output, inputs) needs one Value as the output, not {output!r:.60}.")
+    inputs = list(inputs) if isinstance(inputs, Iterator) else inputs
+    nodes = leaves_of(inputs)
+    for node in nodes:
+        if not isinstance(node, Value):
+            raise TypeError(f"The inputs must be Values, such as model.parameters(). {node!r:.40} has no gradient.")
+    return _shaped(inputs, Sweep.between(nodes, [output]).backward({output: 1.0}))
+
+
+class _Calls(NamedTuple):
+    """The transforms that are under way, one inside the other."""
+
+    start: int
+    given: set[Value]  # the Values from before the start that were passed as arguments
+    fresh: set[Value]
+
+
+_under_way: ContextVar[_Calls | None] = ContextVar("transforms", default=None)
 
 
 def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Argnums) -> tuple[Any, Any]:
     """Call `f` with fresh nodes for the chosen arguments. Return those nodes, and the result."""
-    several = isinstance(argnums, Sequence)
-    places = [count(i, "argnums", -len(args)) for i in as_items(argnums)]
-    if any(i >= len(args) for i in places):
-        raise TypeError(f"argnums is {argnums}, but the function was given {len(args)} positional arguments.")
-    fresh = {i % len(args): mapped(args[i], _fresh) for i in places}
-    if len(fresh) < len(places):
+    places = _places(argnums, len(args))
+    chosen = tuple([args[i] for i in places])
+    outer = _under_way.get() or _Calls(clock.now(), set(), set())
+    given = outer.given | {x for x in leaves_of(chosen) if isinstance(x, Value) and x.born < outer.start}
+
+    def run(point: Any) -> tuple[Any, Any]:
+        inputs = mapped(point, _fresh)
+        calls = _Calls(outer.start, given, outer.fresh.union(leaves_of(inputs)))
+        own = dict(zip(places, mapped(inputs, _as_result)))  # in containers of its own, in case `f` changes them
+        context = copy_context()
+        context.run(_under_way.set, calls)
+        result = mapped(context.run(f, *[own.get(i, arg) for i, arg in enumerate(args)], **kwargs), _as_result)
+        if given:
+            refuse_other_routes(leaves_of(result), given, calls.fresh, calls.start)
+        return inputs, result
+
+    def run_at(numbers: Sequence[float]) -> tuple[list[Value], list[Value]]:
+        inputs, result = run(rebuild(flatten(chosen, []), iter(numbers)))
+        return leaves_of(inputs), leaves_of(result)
+
+    inputs, result = run(chosen)
+    names = names_used(f)
+    if "data" in names and "detach" not in names and leaves_of(inputs):
+        refuse_data_cuts(run_at, leaves_of(inputs), leaves_of(result))
+    return inputs if isinstance(argnums, Sequence) else inputs[0], result
+
+
+def _places(argnums: Argnums, given: int) -> list[int]:
+    places = [count(i, "argnums", -given) for i in as_items(argnums)]
+    if any(i >= given for i in places):
+        raise TypeError(f"argnums is {argnums}, but the function was given {given} positional arguments.")
+    places = [i % given for i in places]
+    if len(set(places)) < len(places):
         raise ValueError(f"argnums names an argument twice: {argnums}.")
-    # `f` gets containers of its own, in case it changes them.
-    result = f(*[mapped(fresh[i], _as_result) if i in fresh else arg for i, arg in enumerate(args)], **kwargs)
-    inputs = tuple(fresh.values())
-    return inputs if several else inputs[0], mapped(result, _as_result)
+    return places
 
 
 def _fresh(x: Any) -> Value:

@@ -86,7 +86,6 @@ class Additions:
             if shared != 0.0:
                 self.groups.setdefault(shared, []).append((target, own))
         self.others = [own for group in self.groups.values() for _, own in group]
-        self.count = len(gradients)
         self.factors = list(dict.fromkeys([*self.groups, *self.others]))
 
     def statements(self, emitter: Emitter) -> list[str]:

@@ -13,7 +13,7 @@ from .tracing import Trace
 def compile_epochs(
     found: Trace, live: Sequence[Value], count: int, rule: Trace, batch_size: int, plain_descent: bool
 ) -> Callable[..., Any]:
-    """Like `compile_gradients`, but the function takes (numbers, memories, plans, rates, step).
+    """Like `Kernel.gradients`, but the function takes (numbers, memories, plans, rates, step).
 
     It gives each epoch's summed loss, the new numbers, the new memories and the last gradients. With
     `plain_descent`, the step must be `w - rate * gradient`, and the gradients are not kept.
@@ -23,6 +23,7 @@ def compile_epochs(
         (emitter, step), sums = _plain_descent(loop, count, batch_size), ["0.0"] * count
     else:
         emitter = loop.write_sums(Additions(sums, loop.gradients(count)))
+        emitter.namespace["zeros"] = (0.0,) * count
         step = ["scale = 1.0 / len(rows)", *unpacked(sums, "zeros"), *loop.lines, *_for_each(update.lines, count)]
     step = ["step += 1", *unpacked(update.rates, "rates(step)"), *step]
     epoch = ["total = 0.0", "for rows in plan:", *indented(step), "totals.append(total)"]

@@ -90,7 +90,7 @@ class Jitted:
             return given.call(self.__wrapped__) if left_a_stand_in else result
         self._variants[given.key], self.source = variant, variant.code.source
         self._pacing.compiled(variant.trace)
-        return self._run(variant, given)
+        return result if variant.draws else self._run(variant, given)
 
     def _compile(self, variant: Variant, given: Arguments, result: Any) -> Arguments:
         """An int that is an index or a count needs a trace of its own. Give the arguments as they were keyed."""

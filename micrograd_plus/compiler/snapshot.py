@@ -8,7 +8,6 @@ as a random generator or a clock, rules out compiling.
 import builtins
 import functools
 import operator
-import os
 from collections import namedtuple
 from collections.abc import Callable, Iterator
 from enum import Enum
@@ -19,14 +18,14 @@ from typing import Any
 from ..engine import Value
 from ..ops import Op
 from ..support.manners import Overridable
-from ..support.places import Place, is_ours
+from ..support.places import Place, is_library
 from . import allowed
 from .tracing import MAX_SIZE, Untraceable
 
 TOO_MUCH = "it reaches too much data to check before each call; pass that in as an argument"
-_STANDARD_LIBRARY = os.path.dirname(os.__file__)
 _NOT_CALLED = {"__init__", "__new__", "__post_init__", "__repr__", "__str__", "__reduce__", "__setstate__"}
 _NOT_CALLED |= {"__init_subclass__", "__getnewargs__", "__getstate__", "__replace__", "__annotate_func__"}
+_HOLDERS = (Value, list, tuple, dict)
 _WRAPPERS = {  # and the attributes that hold what they wrap
     MethodType: ("__self__", "__func__"),
     staticmethod: ("__func__",),
@@ -47,7 +46,7 @@ class Snapshot:
         self.reached: dict[int, Any] = {}
         self._names = set(allowed.ARITHMETIC)
         self._watched: dict[tuple[int, str], Callable[[str], Any]] = {}
-        self._containers: list[Any] = []
+        self._containers: dict[int, Any] = {}
         self._arrays: list[tuple[Any, bytes]] = []
         self._owners: list[tuple[Any, Place | None]] = []
         self._waiting: list[tuple[Any, Place | None]] = [(root, None) for root in (Value, *roots)]
@@ -58,7 +57,7 @@ class Snapshot:
                 self._attributes(owner, place)
         self._check_arrays()
         self._getters, self._keys = list(self._watched.values()), [key for _, key in self._watched]
-        self._seen, self._lengths = list(self._now()), list(map(len, self._containers))
+        self._seen, self._lengths = list(self._now()), list(map(len, self._containers.values()))
 
     def __len__(self) -> int:
         return len(self._seen) + sum(len(content) // 1000 for _, content in self._arrays)
@@ -68,7 +67,9 @@ class Snapshot:
         if self._arrays and any(array.tobytes() != content for array, content in self._arrays):
             return False
         try:
-            return list(map(len, self._containers)) == self._lengths and all(map(operator.is_, self._now(), self._seen))
+            return list(map(len, self._containers.values())) == self._lengths and all(
+                map(operator.is_, self._now(), self._seen)
+            )
         except (AttributeError, ValueError):  # a slot or a closure variable has been deleted
             return False
 
@@ -79,7 +80,7 @@ class Snapshot:
                 raise Untraceable(f"it may use .{name} on an array")
 
     def _now(self) -> Iterator[Any]:
-        return chain(map(operator.call, self._getters, self._keys), *self._containers)
+        return chain(map(operator.call, self._getters, self._keys), *self._containers.values())
 
     def _watch(self, owner: Any, get: Callable[[str], Any], key: str, place: Place | None) -> None:
         if (id(owner), key) not in self._watched:
@@ -111,7 +112,7 @@ class Snapshot:
             raise Untraceable(TOO_MUCH, place)
         for view in (thing, thing.values()) if isinstance(thing, dict) else (thing,):
             if not isinstance(thing, (tuple, frozenset)):
-                self._containers.append(view)
+                self._containers[id(view)] = view
             self._waiting += [(item, place) for item in view]
 
     def _object(self, thing: Any, place: Place | None) -> None:
@@ -141,8 +142,7 @@ class Snapshot:
 
     def _read(self, f: FunctionType, caller: Place | None) -> Place | None:
         """Go through the user's code. Complaints point at its line, or for a library at the line that uses it."""
-        file = f.__code__.co_filename
-        in_library = "site-packages" in file or file.startswith((_STANDARD_LIBRARY, "<frozen")) or is_ours(f.__code__)
+        file, in_library = f.__code__.co_filename, is_library(f.__code__)
         place = caller
         for step, line in allowed.instructions(f.__code__):
             place = caller if in_library else Place(file, line)
@@ -168,6 +168,9 @@ class Snapshot:
         if kind is ModuleType and owner.__name__ != "numpy":
             wanted.add("__getattr__")
         own = {} if owner is kind else getattr(owner, "__dict__", {})
+        if "parameters" in wanted and hasattr(kind, "_fetches") and owner is not kind:  # a Module, which may search
+            wanted |= {name for name, part in own.items() if isinstance(part, _HOLDERS) or hasattr(part, "_made_of")}
+            self._containers[id(own)] = own.values()
         found = own.keys() & wanted
         classes = _own_classes(kind)
         for base in classes:

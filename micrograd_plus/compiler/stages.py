@@ -3,19 +3,18 @@
 That is how `prediction.grad` comes out right for a function that gives `loss, prediction`.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 from ..engine import Value
 from .calls import Compiled
-from .tracing import Trace
+from .tracing import NumberStandIn, Trace
 
 
 class Stages:
-    """A whole trace as compiled code. `is_value` tells which arguments are Values; the others get no gradient."""
+    """A whole trace as compiled code."""
 
-    def __init__(self, name: str, trace: Trace, is_value: Sequence[bool]) -> None:
-        plain = {node for node, flag in zip(trace.arguments, is_value) if not flag}
+    def __init__(self, name: str, trace: Trace) -> None:
+        plain = {node for node in trace.arguments if type(node) is NumberStandIn}
         live = set(trace.live)
         self._handed_back = [output for output in trace.outputs if output in live]
         places = {node: i for i, node in enumerate(self._handed_back)}

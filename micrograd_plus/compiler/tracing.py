@@ -7,7 +7,7 @@ import math
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .. import ops
@@ -46,6 +46,19 @@ class TooLargeToCompile(ValueError):
 
 
 @dataclass
+class Fetch:
+    """Something that is asked for on each call, and then counts as more arguments."""
+
+    get: Callable[[Any], list[Any]]
+    place: int | None  # which argument `get` is given, or None for `constant`
+    constant: Any
+    is_random: bool  # random plain numbers, or else Values
+
+    def argument(self, arguments: Sequence[Any]) -> Any:
+        return self.constant if self.place is None else arguments[self.place]
+
+
+@dataclass
 class Trace:
     """One run's graph. `live` are the Values from before the run, such as parameters, that it read."""
 
@@ -53,6 +66,7 @@ class Trace:
     live: list[Value]
     nodes: list[Value]  # the results, oldest first, also those that no output needs: they might raise
     outputs: list[Value]
+    fetches: list[Fetch] = field(default_factory=list)  # they supply the last of the arguments
     built_in: bool = False  # whether only the library's own code ran
 
     def gradients(self, wrt: Sequence[Value], seeds: Sequence[Value]) -> list[Number]:
@@ -71,6 +85,7 @@ class Trace:
         places: dict[Any, Any] = {node: i for i, node in enumerate([*self.arguments, *self.nodes])}
         places |= {node: node for node in self.live}
         steps = [(node.rule.name, *map(places.get, node.operands, map(repr, node.numbers))) for node in self.nodes]
+        steps += [(fetch.get, fetch.place, fetch.constant) for fetch in self.fetches]
         return steps + [places.get(output, repr(output.data)) for output in self.outputs]
 
 
@@ -108,8 +123,25 @@ class NumberStandIn(StandIn):
     __bool__ = _looked_at(lambda node: True)
 
 
-class _Sizer(Observer):
+def _stand_in(x: Number) -> Value:
+    return StandIn(x.data) if isinstance(x, Value) else NumberStandIn(x)
+
+
+class Rehearsal(Observer):
+    """A run on the real arguments. It gives up at once if it is too large to compile."""
+
     size = 0
+    has_drawn = False
+
+    def __init__(self, *, may_draw: bool = False) -> None:
+        self._may_draw = may_draw
+
+    def run(self, call: Callable[[], Any]) -> Any:
+        return run_observed(self, call)
+
+    def fetch(self, get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None) -> list[Any] | None:
+        self.has_drawn |= undrawn is not None
+        return None if self._may_draw else undrawn
 
     def made(self, node: Any, copy_of: Any) -> None:
         self.size += len(node.operands)
@@ -120,8 +152,10 @@ class _Sizer(Observer):
             )
 
 
-class _Tracer(_Sizer):
-    def __init__(self) -> None:
+class _Tracer(Rehearsal):
+    def __init__(self, given: Sequence[Number]) -> None:
+        self.arguments = list(map(_stand_in, given))
+        self.fetches: list[Fetch] = []
         self.nodes: list[Value] = []
         self.problem: Untraceable | None = None
 
@@ -136,30 +170,34 @@ class _Tracer(_Sizer):
             if not node.rule.has_formula:
                 self.read("has an op that was written by hand, where primitive() would make one that compiles")
 
+    def fetch(self, get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None) -> list[Any]:
+        place = next((i for i, each in enumerate(self.arguments) if each is argument), None)
+        if place is None and isinstance(argument, Value):
+            self.read("works out an index, where only an argument itself can be one")
+        stand_ins = list(map(_stand_in, get(argument) if undrawn is None else undrawn))
+        constant = argument if place is None else None
+        self.fetches.append(Fetch(get, place, constant, undrawn is not None))
+        self.arguments += stand_ins
+        return stand_ins
+
     def read(self, what: str) -> None:
         self.problem = self.problem or Untraceable(f"it {what}", user_place(sys._getframe()))
 
 
 def is_tracing() -> bool:
-    return any(isinstance(observer, _Sizer) for observer in observers())
-
-
-def rehearse(call: Callable[[], Any]) -> Any:
-    """Make the real call, but give up at once on one that is too large to compile."""
-    return run_observed(_Sizer(), call)
+    return any(isinstance(observer, Rehearsal) for observer in observers())
 
 
 def trace(f: Callable[[list[Value]], list[Any]], given: Sequence[Number]) -> Trace:
     """The graph that `f` makes from a stand-in for each number or Value."""
-    start, tracer = clock.now(), _Tracer()
-    stand_ins: list[Value] = [StandIn(x.data) if isinstance(x, Value) else NumberStandIn(x) for x in given]
-    results = run_observed(tracer, lambda: f(list(stand_ins)))
+    start, tracer = clock.now(), _Tracer(given)
+    results = tracer.run(lambda: f(list(tracer.arguments)))
     if tracer.problem:
         raise tracer.problem
     outputs = [each if isinstance(each, Value) else Value(each) for each in results]
     read = [source for node in tracer.nodes for source in node.operands] + outputs
     live = dict.fromkeys([each for each in read if each is not None and each.born < start])
-    return Trace(stand_ins, list(live), tracer.nodes, outputs)
+    return Trace(tracer.arguments, list(live), tracer.nodes, outputs, tracer.fetches)
 
 
 def checked_trace(

@@ -7,10 +7,11 @@ from typing import Any
 from .. import ops
 from ..calculus.nests import containers, flatten, leaves_of, rebuild
 from ..engine import Value
+from ..support.modes import being_evaluated
 from . import allowed
 from .snapshot import TOO_MUCH, Snapshot
 from .stages import Stages
-from .tracing import Trace, Untraceable, checked_trace, rehearse
+from .tracing import Rehearsal, Trace, Untraceable, checked_trace
 
 _VARYING = ({Value, float, int}, {Value, float, int}, {Value, float})  # for each level of `ints_fixed`
 
@@ -38,7 +39,8 @@ class Arguments:
             self._leaves = [_sorted_out(leaf, ints_fixed) for leaf in self._leaves]
             self.varying = [leaf for leaf in self._leaves if type(leaf) is not Fixed]
             self.fixed = [leaf for leaf in self._leaves if type(leaf) is Fixed]
-        self.key = self.shape, tuple(kwargs), tuple([each.key for each in self.fixed])
+        self._evaluated = being_evaluated()  # kept, like all that `key` knows by its id, so that no id is used again
+        self.key = self.shape, tuple(kwargs), tuple([each.key for each in self.fixed]), *map(id, self._evaluated)
 
     @property
     def has_ints(self) -> bool:
@@ -86,25 +88,29 @@ class Variant:
 
     def rehearse(self, given: Arguments) -> Any:
         self._before = given.with_ints_fixed(2)
-        return rehearse(lambda: given.call(self._f))
+        rehearsal = Rehearsal(may_draw=True)
+        result = rehearsal.run(lambda: given.call(self._f))
+        self.draws = rehearsal.has_drawn
+        return result
 
     def compile(self, name: str, given: Arguments, result: Any) -> None:
         before, after = self._before, given.with_ints_fixed(2)
         if before.key != after.key or before.varying != after.varying:
             raise Untraceable("it changes its arguments")
+        if self.draws and self.snapshot.holds():  # a trace draws nothing, so compare it with a run that does not either
+            result = self._trial(given)
         expected: list[Any] = []
         self._shape = flatten(result, expected)
         if not (containers([self._shape]) <= {list, tuple, dict} and set(map(type, expected)) <= {Value, float}):
             raise Untraceable("it gives something other than Values, floats, and lists, tuples or dicts of them")
         self._gives_value = [type(each) is Value for each in expected]
-        self._is_value = [type(each) is Value for each in given.varying]
         self.trace = trace = self._traced(given, expected)
         if len(self.snapshot) > 1000 + 20 * len(trace.nodes) + 4 * len(trace.live):
             raise Untraceable(TOO_MUCH)
         older = {*trace.arguments, *trace.live}
         if any(output not in older and output.rule in (None, ops.DETACH) for output in trace.outputs):
             raise Untraceable("it gives back a constant, or a leaf that it has made")
-        self.code = Stages(name, trace, self._is_value)
+        self.code = Stages(name, trace)
 
     def __call__(self, given: Arguments) -> Any:
         if self.snapshot.compares_identity and self._has_look_alikes(given):
@@ -112,12 +118,19 @@ class Variant:
         self.calls += 1
         if self.calls > 1 and self.calls.bit_count() == 1:  # on calls 2, 4, 8, ...: in case the guard has a hole
             self._check_again(given)
-        leaves = [leaf if is_value else float(leaf) for leaf, is_value in zip(given.varying, self._is_value)]
+        leaves = [float(leaf) if type(leaf) is int else leaf for leaf in given.varying]
+        for fetch in self.trace.fetches:
+            leaves += fetch.get(fetch.argument(leaves))
+        if len(leaves) != len(self.trace.arguments):
+            raise Untraceable("the rows of its table differ in length")
         nodes = self.code(leaves)
         if self._shape is Value:
             return nodes[0]
         outputs = [node if keep else getattr(node, "data", node) for node, keep in zip(nodes, self._gives_value)]
         return rebuild(self._shape, iter(outputs))
+
+    def _trial(self, given: Arguments) -> Any:
+        return Rehearsal().run(lambda: given.call(self._f))
 
     def _traced(self, given: Arguments, expected: list[Any]) -> Trace:
         def run(stand_ins: list[Value]) -> list[Any]:
@@ -126,7 +139,7 @@ class Variant:
         return checked_trace(run, given.varying, expected, self.snapshot.holds)
 
     def _check_again(self, given: Arguments) -> None:
-        expected = leaves_of(rehearse(lambda: given.call(self._f)))
+        expected = leaves_of(self._trial(given))
         if self._traced(given, expected).signature() != self.trace.signature():
             raise Untraceable("it does something else from one call to the next")
 

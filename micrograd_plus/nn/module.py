@@ -1,48 +1,90 @@
 """`Module`: what all models share."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
-from ..compiler.rows import compiled_outputs
 from ..engine import Value
-from ..support.checks import real
+from ..support import modes
+from ..support.manners import Overridable
 from ..support.places import is_our_function
 from ..support.tables import read_rows
-from .structure import pays_off
+from . import states
+from .classes import Cut, classes_of, cut_of
+from .contents import contents
+from .outputs import outputs_of
 
 
 class Module:
-    """Anything with parameters. A subclass defines `__call__` and `parameters`.
+    """Anything with parameters. A subclass defines `__call__`, and keeps its Values and layers in attributes.
 
     >>> class Line(Module):
     ...     def __init__(self):
     ...         self.slope = Value(2.0)
     ...     def __call__(self, x):
     ...         return self.slope * x[0]
-    ...     def parameters(self):
-    ...         return [self.slope]
-    >>> Line().predict([[1], [3]])
-    [2.0, 6.0]
+    >>> Line().predict([[1], [3]]), Line().parameters()
+    ([2.0, 6.0], [Value(data=2.0, grad=0.0)])
     """
 
-    _made_of: tuple[str, ...] = ()  # on a built-in model, the attributes that decide what it computes
+    training = Overridable(modes.is_training)  # True, except while it is being evaluated
+
+    # A built-in model lists the attributes that decide what it computes, and those that it reads through `fetch`.
+    _made_of: tuple[str, ...] = ()
+    _fetches: tuple[str, ...] = ()
+    # What `fit` has noted: the names of the columns, and where one output changes class.
+    _columns: tuple[str, ...] = ()
+    _cut: Cut | None = None
 
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs a __call__(self, x) method.")
 
     def parameters(self) -> list[Value]:
-        """The Values that training adjusts."""
-        return []
+        """The Values that training adjusts: the leaves and other models' parameters in its attributes."""
+        found = []
+        for _, part in contents(self, into=lambda module: type(module).parameters is Module.parameters):
+            if isinstance(part, Value):
+                found += [part] if part.is_leaf else []
+            elif type(part).parameters is not Module.parameters:
+                found += part.parameters()
+        return list(dict.fromkeys(found))
 
     def zero_grad(self) -> None:
         """Forget the gradients so far. Call it before each `backward()`."""
         for parameter in self.parameters():
             parameter.grad = 0.0
 
+    def evaluating(self) -> AbstractContextManager[None]:
+        """In `with model.evaluating():`, `training` is False for the model and its parts, so nothing is dropped."""
+        return modes.evaluating(self)
+
     def predict(self, X: Any) -> list[Any]:
         """The outputs for the rows of `X` as plain floats: one per row, or a list per row."""
-        rows = read_rows(X, "X", input_count(self))
-        compiled = compiled_outputs(self, rows) if pays_off(self, len(rows)) else None
-        return compiled or [_plain(self(row)) for row in rows]
+        return outputs_of(self, read_inputs(self, X))
+
+    def classify(self, X: Any, *, threshold: float | None = None) -> list[int]:
+        """The class of each row: that of the largest output, or for one output by which side of `threshold` it is."""
+        rows = read_inputs(self, X)
+        outputs = outputs_of(self, rows)
+        if outputs and isinstance(outputs[0], list):
+            if len(outputs[0]) == 1:
+                outputs = [output for (output,) in outputs]
+            elif threshold is not None:
+                raise ValueError("threshold is for a model with one output. With several, the largest wins.")
+            else:
+                return classes_of(outputs, None)
+        return classes_of(outputs, cut_of(self, rows[0], threshold)) if rows else []
+
+    def state_dict(self) -> dict[str, Any]:
+        """Each parameter's number by its place, such as "layers[0].neurons[1].b"."""
+        return states.state_of(self)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Take over what `state_dict` gave. If it does not fit, nothing is changed."""
+        states.restore(self, state)
+
+    def _check_row(self, row: Sequence[float], place: str) -> None:
+        """Raise an error if the model cannot take these numbers."""
 
     def _sizes(self) -> tuple[int | None, int | None]:
         """How many inputs and outputs it has, as far as that is known."""
@@ -50,6 +92,21 @@ class Module:
 
     def _activation_name(self) -> str:
         return type(self).__name__.lower()
+
+
+def read_inputs(model: Any, X: Any, name: str = "X", columns: Sequence[str] = ()) -> list[list[float]]:
+    """The rows of `X`, checked, with the columns in the order that the model has learned."""
+    width = input_count(model)
+    # Where we cannot tell what the model does with its inputs, it may use whole numbers as indices.
+    rows = read_rows(X, name, width, keep_ints=width is None, columns=getattr(model, "_columns", ()) or columns)
+    for i, row in enumerate(rows if width is None else ()):
+        check_row(model, row, f"{name}[{i}]")
+    return rows
+
+
+def check_row(model: Any, row: Sequence[float], place: str) -> None:
+    if isinstance(model, Module) and is_our_function(type(model).__call__):
+        model._check_row(row, place)
 
 
 def input_count(model: Any) -> int | None:
@@ -69,12 +126,6 @@ def activation_name(model: Any) -> str:
 def one_or_all(outputs: list[Value]) -> Any:
     """As in micrograd, a single output comes back as a Value, and several as a list."""
     return outputs[0] if len(outputs) == 1 else outputs
-
-
-def _plain(output: Any) -> Any:
-    if isinstance(output, (list, tuple)):
-        return [_plain(each) for each in output]
-    return real(output.data if isinstance(output, Value) else output, "The output of a model")
 
 
 def children(model: Any) -> list[Any]:

@@ -11,6 +11,7 @@ from ..support.tables import read_numbers, read_rows
 from ..support.text import Text
 from .choices import INITS, Activation, activate, checked_activation
 from .module import Module, activation_name, input_count, one_or_all, output_count
+from .weights import Numbers
 
 
 class Neuron(Module):
@@ -22,7 +23,8 @@ class Neuron(Module):
     """
 
     activation: Activation = "relu"
-    _made_of: tuple[str, ...] = ("w", "b", "activation")
+    learn_bias = True
+    _made_of: tuple[str, ...] = ("w", "b", "activation", "learn_bias")
 
     def __init__(
         self,
@@ -47,7 +49,7 @@ class Neuron(Module):
         return activate(self.activation, z)
 
     def parameters(self) -> list[Value]:
-        return [*self.w, self.b]
+        return [*self.w, self.b] if self.learn_bias else list(self.w)
 
     @property
     def nonlin(self) -> bool:
@@ -96,27 +98,24 @@ class Layer(Module):
 
     @property
     def weights(self) -> list[list[float]]:
-        """A copy of the weights, one row per neuron. Assign a whole matrix to change them."""
-        return [[weight.data for weight in neuron.w] for neuron in self.neurons]
+        """The weights as they are now, one row per neuron. Assign to it, or to an item, to change them."""
+        return Numbers([neuron.w for neuron in self.neurons])
 
     @weights.setter
     def weights(self, matrix: Any) -> None:
         rows = read_rows(matrix, "weights", input_count(self))
         if len(rows) != len(self.neurons):
             raise ValueError(f"weights needs one row per neuron, so {len(self.neurons)}, but it has {len(rows)}.")
-        for neuron, row in zip(self.neurons, rows, strict=True):
-            for weight, number in zip(neuron.w, row, strict=True):
-                weight.data = number
+        self.weights[:] = rows
 
     @property
     def biases(self) -> list[float]:
-        """A copy of the biases, one per neuron. Assign a whole list to change them."""
-        return [neuron.b.data for neuron in self.neurons]
+        """The biases as they are now, one per neuron. Assign to it, or to an item, to change them."""
+        return Numbers([neuron.b for neuron in self.neurons])
 
     @biases.setter
     def biases(self, vector: Any) -> None:
-        for neuron, number in zip(self.neurons, read_numbers(vector, "biases", len(self.neurons)), strict=True):
-            neuron.b.data = number
+        self.biases[:] = read_numbers(vector, "biases", len(self.neurons))
 
     def _sizes(self) -> tuple[int | None, int | None]:
         return input_count(self.neurons[0]), len(self.neurons)
@@ -131,6 +130,8 @@ class Layer(Module):
 class MLP(Module):
     """Layers in a row. One output comes back as a Value, several as a list.
 
+    The hidden layers use `activation`, by default ReLU, and the last one `output_activation`, by default none.
+
     >>> model = MLP(3, [4, 1], activation="tanh")
     >>> len(model.parameters())
     21
@@ -143,8 +144,8 @@ class MLP(Module):
         nin: int,
         nouts: Iterable[int],
         *,
-        activation: Activation = "relu",
-        output_activation: Activation = "linear",
+        activation: Activation | None = None,
+        output_activation: Activation | None = None,
         init: str = "uniform",
         rng: Any = None,
     ) -> None:
@@ -153,7 +154,11 @@ class MLP(Module):
         shapes = list(pairwise([nin, *nouts]))
         if not shapes:
             raise ValueError("nouts is empty, but a network needs at least one layer. Try [1].")
-        checked_activation(activation)  # a mistyped name is an error even where there is no hidden layer to use it
+        if activation is not None:
+            checked_activation(activation)
+            if len(shapes) == 1 and output_activation is None and activation != "linear":
+                raise ValueError("activation is for hidden layers, and this network has none. Set output_activation.")
+        activation, output_activation = activation or "relu", output_activation or "linear"
         rng, (*hidden, last) = random_source(rng), shapes
         self.layers: list[Any] = [Layer(*shape, activation=activation, init=init, rng=rng) for shape in hidden]
         self.layers.append(Layer(*last, activation=output_activation, init=init, rng=rng))

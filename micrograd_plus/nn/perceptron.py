@@ -6,7 +6,8 @@ from typing import Any
 from .. import ops
 from ..engine import Value, unary
 from ..support.checks import count, within
-from ..support.tables import read_numbers, read_rows
+from ..support.tables import column_names, read_numbers
+from .module import read_inputs
 from .networks import Neuron
 
 # A step is flat, so its true slope would teach nothing. Taking the slope as 1 turns gradient
@@ -33,8 +34,6 @@ class Perceptron(Neuron):
     >>> storm.predict([[1, 1], [1, 0], [0, 1], [0, 0]])
     [1.0, 0.0, 0.0, 0.0]
     """
-
-    _made_of = (*Neuron._made_of, "learn_threshold")
 
     def __init__(
         self,
@@ -63,8 +62,13 @@ class Perceptron(Neuron):
     def threshold(self, number: float) -> None:
         self.b.data = 0.0 - within(number, "threshold")
 
-    def parameters(self) -> list[Value]:
-        return [*self.w, self.b] if self.learn_threshold else list(self.w)
+    @property
+    def learn_threshold(self) -> bool:
+        return self.learn_bias
+
+    @learn_threshold.setter
+    def learn_threshold(self, wanted: bool) -> None:
+        self.learn_bias = bool(wanted)
 
     def learn(self, x: Any, y: float, lr: float = 0.01) -> float:
         """Learn from one row, and return the error that it made: prediction - target.
@@ -87,12 +91,13 @@ class Perceptron(Neuron):
         >>> Perceptron(1, weights=[0], threshold=0).train([0, 1], [0, 1], lr=1).converged
         True
         """
-        rows = read_rows(X, "X", len(self.w))
+        rows = read_inputs(self, X)
         if not rows:
             raise ValueError("X has no rows.")
         targets = [_label(target, f"y[{i}]") for i, target in enumerate(read_numbers(y, "y", len(rows)))]
         if within(lr, "lr", 0) == 0:
             raise ValueError("lr must be above 0, or nothing is learned.")
+        self._columns = self._columns or column_names(X)
         max_epochs, visited, epoch = count(max_epochs, "max_epochs", 0), set(), 0
         while (predictions := self.predict(rows)) != targets:
             state = tuple(round(parameter.data / lr, 9) for parameter in self.parameters())

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..engine import Value
+from ..functions import softmax
 from ..support.places import is_our_function
 from .choices import ACTIVATIONS
 
@@ -16,12 +17,16 @@ def structure(model: Any) -> list[Any] | None:
     found = [model]
     for thing in found:  # the list grows as we go
         kind = type(thing)
-        if kind is Value or kind is float or (kind is str and is_our_function(ACTIVATIONS.get(thing))):
+        if (
+            kind in (Value, float, bool)
+            or thing is softmax
+            or (kind is str and is_our_function(ACTIVATIONS.get(thing)))
+        ):
             continue
         if kind is list:
             found += thing
         elif "_made_of" in vars(kind) and is_our_function(kind.__call__):  # a subclass only inherits `_made_of`
-            found += [getattr(thing, name) for name in kind._made_of]
+            found += [getattr(thing, name) for name in kind._made_of + kind._fetches]
         else:
             return None
     return found
@@ -30,4 +35,4 @@ def structure(model: Any) -> list[Any] | None:
 def pays_off(model: Any, rows: int) -> bool:
     """Whether the model is built in, and compiling saves more than it costs. A wide one needs more rows for that."""
     parts = structure(model) if rows >= 120 else None
-    return parts is not None and rows >= min(1000, 120 + len(parts) / 40)
+    return parts is not None and rows >= min(1000, 120 + list(map(type, parts)).count(Value) / 40)

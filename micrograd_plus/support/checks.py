@@ -31,8 +31,9 @@ def as_items(thing: Any) -> list[Any]:
         return list(thing)
     if isinstance(thing, Mapping):  # iterating would give its keys
         raise TypeError("Expected a list of numbers, but got a dict. Pass its .values(), or pick them by name.")
-    if hasattr(thing, "to_numpy"):  # and here, a DataFrame's column names
-        thing = thing.to_numpy(dtype=object)
+    if hasattr(thing, "columns"):  # a frame of pandas or polars. Column by column, each keeps its own type of number
+        columns = thing.iter_columns() if hasattr(thing, "iter_columns") else [each for _, each in thing.items()]
+        return [list(row) for row in zip(*[column.to_list() for column in columns])]
     if hasattr(thing, "tolist"):
         thing = thing.tolist()
     return list(thing) if is_list(thing) else [thing]

@@ -15,6 +15,9 @@ class Observer:
     def read(self, what: str) -> None:
         """Somebody looked at a node's number, in a way that the graph will not show."""
 
+    def fetch(self, get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None) -> list[Any] | None:
+        """What to give in place of `get(argument)`, or None to let that be called."""
+
 
 _current: ContextVar[tuple[Observer, ...]] = ContextVar("observers", default=())
 observers: Callable[[], tuple[Observer, ...]] = _current.get
@@ -28,6 +31,17 @@ def tell_made(node: Any, copy_of: Any = None) -> None:
 def tell_read(what: str) -> None:
     for observer in observers():
         observer.read(what)
+
+
+def fetch(get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None = None) -> list[Any]:
+    """`get(argument)`, for what compiled code must ask for on every call: a table's row, or random numbers.
+
+    For the latter, `undrawn` is what a trial run gets, so that it does not use any up.
+    """
+    for observer in reversed(observers()):
+        if (instead := observer.fetch(get, argument, undrawn)) is not None:
+            return instead
+    return get(argument)
 
 
 def run_observed(observer: Observer, call: Callable[[], T]) -> T:

@@ -1,6 +1,7 @@
 """Finding the user's line among the frames of the library."""
 
 import os
+import re
 import sys
 import traceback
 from types import CodeType, FrameType
@@ -15,12 +16,21 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-        cell = shell and shell.compile.format_code_name(self.file)  # a cell's own file name is only a hash
-        return f"{' '.join(cell)}, line {self.line}" if cell else f"{self.file}:{self.line}"
+        if shell is None or not re.search(r"ipykernel_\d+|ipython-input", self.file):
+            return f"{self.file}:{self.line}"
+        # A cell's own file name is only a hash. IPython 7, as on Colab, cannot say which cell it was.
+        cell = getattr(shell.compile, "format_code_name", lambda file: None)(self.file)
+        return f"{' '.join(cell or ['a cell'])}, line {self.line}"
 
 
 def is_ours(code: CodeType) -> bool:
     return code.co_filename.startswith(_PACKAGE) and not code.co_filename.endswith("__main__.py")
+
+
+def is_library(code: CodeType) -> bool:
+    """Whether this code is ours, Python's or an installed package's, so not the user's."""
+    file = code.co_filename
+    return is_ours(code) or "site-packages" in file or file.startswith((os.path.dirname(os.__file__), "<frozen"))
 
 
 def is_our_function(thing: object) -> bool:

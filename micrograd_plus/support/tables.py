@@ -1,7 +1,7 @@
-"""Lists, tuples, NumPy arrays and pandas objects, read by position into lists of finite floats."""
+"""Lists, tuples, arrays and data frames, read into lists of finite floats."""
 
 import math
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from numbers import Integral
 from typing import Any
 
@@ -11,9 +11,14 @@ from .manners import Manners
 _SEQUENCES = (list, tuple)
 
 
-def read_rows(data: Any, name: str, width: int | None = None, *, keep_ints: bool = False) -> list[list[float]]:
-    """Read rows of one length. A flat list is one column. Errors name the place, as in `X[7][1]`."""
-    rows = []
+def read_rows(
+    data: Any, name: str, width: int | None = None, *, keep_ints: bool = False, columns: Sequence[str] = ()
+) -> list[list[float]]:
+    """Read rows of one length. A flat list is one column. Errors name the place, as in `X[7][1]`.
+
+    If `data` names its columns too, they are put in the order of `columns`.
+    """
+    rows, order = [], _order(column_names(data), columns, name)
     for i, row in enumerate(items(data, name)):
         if type(row) in _SEQUENCES or is_list(row):
             rows.append(_row(items(row, f"{name}[{i}]"), f"{name}[{i}]", keep_ints))
@@ -30,7 +35,25 @@ def read_rows(data: Any, name: str, width: int | None = None, *, keep_ints: bool
                 f"{name}[{i}] has {len(rows[i])} numbers"
                 + (f", but {name}[0] has {len(rows[0])}. Every row needs the same length." if i else ".")
             )
-    return rows
+    return [[row[j] for j in order] for row in rows] if order else rows
+
+
+def column_names(data: Any) -> tuple[str, ...]:
+    return tuple(map(str, getattr(data, "columns", ())))
+
+
+def _order(found: Sequence[str], wanted: Sequence[str], name: str) -> list[int] | None:
+    """Where each wanted column is. None to go by position."""
+    if not found or not wanted or list(found) == list(wanted):
+        return None
+    if sorted(found) == sorted(wanted) and len(set(found)) == len(found):
+        return [found.index(column) for column in wanted]
+    if any(list(names) == list(map(str, range(len(names)))) for names in (found, wanted)):
+        return None  # 0, 1, 2 is what pandas calls columns that have no names
+    raise ValueError(
+        f"{name} has the columns {list(found)!s:.200}, but these were learned from: {list(wanted)!s:.200}. "
+        f"Pick or rename them, or pass {name.split()[-1]}.to_numpy() to go by position."
+    )
 
 
 def read_numbers(data: Any, name: str, length: int) -> list[float]:
@@ -50,7 +73,7 @@ def is_flat(data: list[Any]) -> bool:
 def items(data: Any, name: str) -> list[Any]:
     """The rows or cells of `data`, by position."""
     if isinstance(data, (Mapping, Set)) or not is_list(data):
-        raise TypeError(f"{name} must be a list, a tuple, an array or a pandas object, but it is {data!r:.60}.")
+        raise TypeError(f"{name} must be a list, a tuple, an array or a data frame, but it is {data!r:.60}.")
     return as_items(data)
 
 

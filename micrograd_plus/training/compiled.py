@@ -1,74 +1,29 @@
-"""The steps of `trainers.py` in compiled code, and the choice between the two."""
+"""The steps of `trainers.py` in compiled code."""
 
 import math
-import operator
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
 from .. import ops
 from ..compiler.epochs import compile_epochs
-from ..compiler.rows import compile_gradients, compile_outputs
-from ..compiler.snapshot import Snapshot
-from ..compiler.tracing import TooLargeToCompile, Trace, Untraceable, checked_trace, is_tracing, rehearse, trace, warn
+from ..compiler.rows import Kernel
+from ..compiler.tracing import Trace, Untraceable, trace
 from ..engine import Value
-from ..nn.structure import pays_off, structure
 from ..support import hooks
+from ..support.modes import evaluating
 from ..support.places import is_our_function
-from . import losses
 from .examples import Example
-from .optimizers import SGD, Optimizer
+from .optimizers import SGD, Optimizer, clipped
 from .trainers import Plan, Trainer
 
-Holds = Callable[[], bool]  # whether a trace is still right
-
-# Writing out the optimizer's step for each parameter pays for itself within these bounds.
-SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
+# What sends a step to the engine. A KeyError is from a table that is not among the model's parameters.
+_TROUBLE = (ValueError, ArithmeticError, KeyError)
 
 
-def fastest(eager: Trainer, example: Example, batch_size: int, rows: int, jit: bool | None, watched: bool) -> Trainer:
-    """A compiled trainer if that is asked for, or is sure to be right and quicker for so many `rows`."""
-    built_in = _is_built_in(eager.optimizer)
-    if jit is None and not (built_in and eager.loss in losses.BY_NAME.values() and pays_off(eager.model, rows)):
-        return eager
-    if (jit is not None and not jit) or is_tracing():
-        return eager
-    try:
-        found, holds = (_trace_any if jit else _trace_built_in)(eager, example)
-        if any(not node.is_leaf or hooks.of(node) for node in found.live):
-            raise Untraceable("a weight has a hook, or is the result of an earlier calculation")
-        if watched and built_in and not set(eager.optimizer.params).issuperset(found.live):
-            raise Untraceable("the callback might read the gradients of weights that are not being trained")
-    except (Untraceable, TooLargeToCompile) as problem:
-        if jit:
-            warn("fit", problem)
-        return eager
-    except (ValueError, ArithmeticError):
-        return eager  # the engine will meet this error again, at the right moment
-    if built_in and batch_size < SMALL_BATCH and rows >= FEWEST_STEPS * batch_size and len(found.live) <= MOST_FUSED:
-        return FusedTrainer(eager, found, holds, batch_size, watched)
-    return CompiledTrainer(eager, found, holds)
-
-
-def _trace_built_in(eager: Trainer, example: Example) -> tuple[Trace, Holds]:
-    before = structure(eager.model) or []
-
-    def holds() -> bool:
-        now = structure(eager.model) or []
-        return len(now) == len(before) and all(map(operator.is_, now, before))
-
-    return replace(trace(lambda cells: [eager.row_loss(cells)], example), built_in=True), holds
-
-
-def _trace_any(eager: Trainer, example: Example) -> tuple[Trace, Holds]:
-    snapshot = Snapshot(eager.model, eager.loss)
-    loss = rehearse(lambda: eager.row_loss(example))
-    return checked_trace(lambda cells: [eager.row_loss(cells)], example, [loss], snapshot.holds), snapshot.holds
-
-
-def _is_built_in(optimizer: Any) -> bool:
+def is_built_in(optimizer: Any) -> bool:
     """Whether the optimizer's public methods are ours, so that calling `_advance` in their place is the same."""
     methods = [getattr(optimizer, name, None) for name in ("step", "zero_grad", "_update")]
     return isinstance(optimizer, Optimizer) and all(map(is_our_function, methods))
@@ -80,35 +35,44 @@ class CompiledTrainer(Trainer):
     _numbers: list[float]
     _grads: list[float]
 
-    def __init__(self, eager: Trainer, found: Trace, holds: Holds) -> None:
-        super().__init__(eager.model, eager.loss, eager.optimizer, eager.inputs)
-        self._eager, self._trace, self._holds = eager, found, holds
-        self._built_in = _is_built_in(self.optimizer)
+    def __init__(self, eager: Trainer, found: Trace, read: list[Value], tracer: Any) -> None:
+        super().__init__(eager.model, eager.loss, eager.optimizer, eager.clip, eager.inputs)
+        self._eager, self._trace, self._tracer = eager, found, tracer
+        self._built_in = is_built_in(self.optimizer)
         self._advance = self.optimizer._advance if self._built_in else self._step
-        self._parameters: list[Value] = list(self.optimizer.params if self._built_in else found.live)
-        self._live = list(dict.fromkeys(self._parameters + found.live))  # frozen weights come last
+        self._parameters: list[Value] = list(self.optimizer.params if self._built_in else dict.fromkeys(read))
+        self._live = list(dict.fromkeys(self._parameters + read))  # frozen weights come last
         self._frozen = len(self._live) > len(self._parameters)
         self._settings = self._current_settings()
-        self._code = self._compile()
+        self._kernel = Kernel(found, self._live, len(self._parameters))
+        self._evaluators: dict[bool, Kernel | None] = {}
         self._read()
 
     def train(self, batch: Sequence[Example]) -> float:
-        try:
-            total, grads = self._code(self._numbers, batch, 1.0 / len(batch))
+        with suppress(*_TROUBLE):
+            total, grads = self._kernel.gradients(self._numbers, batch, 1.0 / len(batch))
             if math.isfinite(total):
+                if self.clip is not None and self._built_in:
+                    grads = clipped(grads, self.clip)[0]
                 moved = self._advance(self._numbers[: len(grads)] if self._frozen else self._numbers, grads)
                 self._numbers = moved + self._numbers[len(grads) :] if self._frozen else moved
                 self._grads = grads
-                return total  # type: ignore[no-any-return]
-        except (ValueError, ArithmeticError):
-            pass
-        return self._on_the_engine(self._eager.train, batch)
+                return total
+        return self._on_the_engine(lambda: self._eager.train(batch))  # type: ignore[no-any-return]
 
-    def evaluate(self, examples: Sequence[Example]) -> float:
-        try:
-            return float(sum(self._losses(self._numbers, examples)))
-        except (ValueError, ArithmeticError):
-            return self._on_the_engine(self._eager.evaluate, examples)
+    def evaluate(self, examples: Sequence[Example], with_outputs: bool) -> list[list[float]]:
+        if with_outputs not in self._evaluators:  # it needs a trace of its own, since nothing is dropped in it
+            self._evaluators[with_outputs] = None
+            self.hand_back()
+            with suppress(Untraceable, *_TROUBLE), evaluating():
+                found = self._tracer(lambda cells: self.loss_and_outputs(cells, with_outputs))
+                self._evaluators[with_outputs] = (
+                    Kernel(found, self._live) if set(found.live) <= set(self._live) else None
+                )
+        if kernel := self._evaluators[with_outputs]:
+            with suppress(*_TROUBLE):
+                return kernel.outputs(self._numbers, examples)
+        return self._on_the_engine(lambda: self._eager.evaluate(examples, with_outputs))  # type: ignore[no-any-return]
 
     def hand_back(self) -> None:
         for parameter, number, gradient in zip(self._parameters, self._numbers, self._grads):
@@ -116,31 +80,24 @@ class CompiledTrainer(Trainer):
 
     def resume(self) -> Trainer:
         hooked = hooks.registered and any(map(hooks.of, self._live))
-        if hooked or not self._holds() or self._current_settings() != self._settings:
+        if hooked or not self._tracer.holds() or self._current_settings() != self._settings:
             return self._eager
         self._read()
         return self
 
-    def _compile(self) -> Callable[..., Any]:
-        return compile_gradients(self._trace, self._live, len(self._parameters))
-
-    @cached_property
-    def _losses(self) -> Callable[..., list[float]]:
-        return compile_outputs(replace(self._trace, live=self._live), single=True)
-
     def _current_settings(self) -> Any:
         """What the compiled code assumes about the optimizer."""
-        return self._built_in and (_is_built_in(self.optimizer), list(self.optimizer.params))
+        return self._built_in and (is_built_in(self.optimizer), list(self.optimizer.params))
 
     def _read(self) -> None:
         self._numbers = [float(node.data) for node in self._live]
         self._grads = [parameter.grad for parameter in self._parameters]
 
-    def _on_the_engine(self, work: Callable[[Any], float], rows: Any) -> float:
+    def _on_the_engine(self, work: Callable[[], Any]) -> Any:
         """Something failed or was not finite. The engine either copes with that, or words the error."""
         self.hand_back()
         try:
-            return work(rows)
+            return work()
         finally:
             self._read()
 
@@ -151,7 +108,7 @@ class CompiledTrainer(Trainer):
             raise FloatingPointError
         self._grads = grads
         self.hand_back()
-        self.optimizer.step()
+        self.step()
         return [float(parameter.data) for parameter in self._parameters]
 
 
@@ -162,14 +119,19 @@ class FusedTrainer(CompiledTrainer):
     _steps: int
     _rates: Callable[[int], Any]
 
-    def __init__(self, eager: Trainer, found: Trace, holds: Holds, batch_size: int, watched: bool) -> None:
-        self._batch_size, self._watched = batch_size, watched
-        super().__init__(eager, found, holds)
+    def __init__(
+        self, eager: Trainer, found: Trace, read: list[Value], tracer: Any, batch_size: int, keeps_gradients: bool
+    ) -> None:
+        self._batch_size, self._keeps_gradients = batch_size, keeps_gradients
+        self._rule = _traced_step(eager.optimizer)
+        self._kept = len(self._rule.outputs) - 1  # how many numbers the optimizer keeps per parameter
+        super().__init__(eager, found, read, tracer)
 
     def epochs(self, plans: Sequence[Plan], means: list[float], rows: int) -> None:
+        complete = [list(map(self._kernel.completed, plan)) for plan in plans] if self._trace.fetches else plans
         try:
             totals, numbers, memories, grads = self._code(
-                self._numbers, self._memories, plans, self._rates, self._steps
+                self._numbers, self._memories, complete, self._rates, self._steps
             )
             # Once an inf or a nan is in a parameter or a memory it stays, so one check at the end is enough.
             if math.isfinite(sum(chain(totals, numbers, memories))):
@@ -182,27 +144,18 @@ class FusedTrainer(CompiledTrainer):
         super().epochs(plans, means, rows)
 
     def train(self, batch: Sequence[Example]) -> float:
-        return self._on_the_engine(self._eager.train, batch)
+        return self._on_the_engine(lambda: self._eager.train(batch))  # type: ignore[no-any-return]
 
     def hand_back(self) -> None:
         super().hand_back()
         count, self.optimizer._steps = len(self._parameters), self._steps
         self.optimizer._state = tuple([self._memories[i : i + count] for i in range(0, len(self._memories), count)])
 
-    def _compile(self) -> Callable[..., Any]:
-        update, rates = self.optimizer._update, self.optimizer._rates(1)
-        state = update([0.0], [0.0], self.optimizer._state, rates, math.sqrt)[1]
-        kept = self._kept = len(state)
-
-        def one_parameter(cells: list[Value]) -> list[Value]:
-            memories = tuple([[memory] for memory in cells[1 : kept + 1]])
-            moved, state = update(cells[:1], [cells[kept + 1]], memories, cells[kept + 2 :], ops.SQRT)
-            return [*moved, *chain(*state)]
-
-        rule = trace(one_parameter, [1.0] * (kept + 2 + len(rates)))
+    @cached_property
+    def _code(self) -> Callable[..., Any]:
         sgd = self.optimizer
-        plain = type(sgd) is SGD and not (sgd.momentum or sgd.weight_decay or kept or self._watched)
-        return compile_epochs(self._trace, self._live, len(self._parameters), rule, self._batch_size, plain)
+        plain = type(sgd) is SGD and not (sgd.momentum or sgd.weight_decay or self._kept or self._keeps_gradients)
+        return compile_epochs(self._trace, self._live, len(self._parameters), self._rule, self._batch_size, plain)
 
     def _current_settings(self) -> Any:
         return super()._current_settings(), {k: v for k, v in vars(self.optimizer).items() if k[0] != "_"}
@@ -211,3 +164,16 @@ class FusedTrainer(CompiledTrainer):
         super()._read()
         self._rates, self._steps = self.optimizer._rates, self.optimizer._steps
         self._memories = list(chain(*self.optimizer._state)) or [0.0] * (self._kept * len(self._grads))
+
+
+def _traced_step(optimizer: Optimizer) -> Trace:
+    """The step of one parameter: from it, its memories, its gradient and the rates, to it and its memories."""
+    update, rates = optimizer._update, optimizer._rates(1)
+    kept = len(update([0.0], [0.0], optimizer._state, rates, math.sqrt)[1])
+
+    def one_parameter(cells: list[Value]) -> list[Value]:
+        memories = tuple([[memory] for memory in cells[1 : kept + 1]])
+        moved, state = update(cells[:1], [cells[kept + 1]], memories, tuple(cells[kept + 2 :]), ops.SQRT)
+        return [*moved, *chain(*state)]
+
+    return trace(one_parameter, [1.0] * (kept + 2 + len(rates)))

@@ -1,19 +1,30 @@
 """Pairs each row with its target, and checks that the model, the loss and the data fit together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from .. import ops
+from ..calculus.nests import leaves_of
 from ..engine import Value
-from ..nn.module import input_count
+from ..functions import ancestors, is_softmax
+from ..nn.classes import Cut
+from ..nn.module import read_inputs
 from ..support.checks import as_items
-from ..support.tables import read_rows
+from ..support.modes import evaluating
+from ..support.tables import column_names, read_rows
 from . import losses
 
 Loss = Callable[[Any, Any], Value]
 Example = list[float]
 
 _ON_SCORES = (losses.cross_entropy, losses.binary_cross_entropy_with_logits, losses.hinge)
+_CUTS: dict[Loss, Cut] = {
+    losses.hinge: Cut(0.0, -1, 1),
+    losses.binary_cross_entropy: Cut(0.5),
+    losses.binary_cross_entropy_with_logits: Cut(0.0),
+}
 _TARGET_CHECKS: dict[Loss, Callable[[float], float]] = {
     losses.hinge: losses.sign_label,
     losses.binary_cross_entropy: losses.probability,
@@ -22,30 +33,86 @@ _TARGET_CHECKS: dict[Loss, Callable[[float], float]] = {
 }
 
 
-def read_examples(model: Any, loss: Loss, X: Any, y: Any, prefix: str = "") -> tuple[list[Example], int]:
-    """The checked rows, each with its targets on the end, and how many inputs come before those."""
-    built_in = loss in losses.BY_NAME.values()
-    rows = read_rows(X, f"{prefix}X", input_count(model))
+@dataclass
+class Data:
+    """Checked rows, each with its targets on the end, after so many `inputs`."""
+
+    examples: list[Example]
+    inputs: int
+    columns: tuple[str, ...]
+    target_columns: tuple[str, ...]
+    cut: Cut | None  # where one output that is trained on this changes class
+
+    @cached_property
+    def targets(self) -> list[Any]:
+        """One per row, or a list per row."""
+        return [row[-1] if len(row) == self.inputs + 1 else row[self.inputs :] for row in self.examples]
+
+    def output_count(self, model: Any) -> int:
+        with evaluating():
+            return len(as_items(model(self.examples[0][: self.inputs])))
+
+
+def read_data(model: Any, loss: Loss, X: Any, y: Any, trained: Sequence[Value] = (), like: Data | None = None) -> Data:
+    """With `like`, this is validation data, and its columns are put in the same order."""
+    prefix, built_in = "validation " if like else "", loss in losses.BY_NAME.values()
+    X, y = (list(side) if isinstance(side, Iterator) else side for side in (X, y))
+    rows = read_inputs(model, X, f"{prefix}X", like.columns if like else ())
     # The user's own loss may well use a whole-number target as an index.
-    targets = read_rows(y, f"{prefix}y", keep_ints=not built_in)
+    targets = read_rows(y, f"{prefix}y", keep_ints=not built_in, columns=like.target_columns if like else ())
     if len(rows) != len(targets):
         raise ValueError(f"{prefix}X has {len(rows)} rows, but {prefix}y has {len(targets)}. Give one target per row.")
     if not rows:
         raise ValueError(f"{prefix}X has no rows.")
+    for name, side in (("X", X), ("y", y)):
+        _refuse_parameters(side, name, trained)
     if built_in:
-        outputs = as_items(model(list(rows[0])))
+        with evaluating():
+            outputs = as_items(model(list(rows[0])))
         _check_outputs(outputs, loss)
         _check_targets(targets, loss, len(outputs), f"{prefix}y")
-    return [row + target for row, target in zip(rows, targets, strict=True)], len(rows[0])
+    examples = [row + target for row, target in zip(rows, targets, strict=True)]
+    return Data(examples, len(rows[0]), column_names(X), column_names(y), _cut(loss, targets))
+
+
+def read_validation(model: Any, loss: Loss, validation: Any, like: Data) -> Data:
+    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
+        raise TypeError(f"validation must be a pair (X, y), but it is {validation!r:.60}.")
+    data = read_data(model, loss, validation[0], validation[1], like=like)
+    found, wanted = ((each.inputs, len(each.examples[0]) - each.inputs) for each in (data, like))
+    if found != wanted:
+        raise ValueError(
+            f"validation has rows of {found[0]} inputs and {found[1]} targets, "
+            f"but X and y have {wanted[0]} and {wanted[1]}."
+        )
+    return data
+
+
+def _refuse_parameters(table: Any, name: str, trained: Sequence[Value]) -> None:
+    may_hold_values = isinstance(table, (list, tuple)) or getattr(table, "dtype", None) == "object"
+    values = [cell for cell in leaves_of(table) if isinstance(cell, Value)] if trained and may_hold_values else []
+    if values and not set(trained).isdisjoint(ancestors(values)):
+        raise ValueError(
+            f"{name} holds Values that are being trained, but fit reads only their numbers, once. "
+            "Move them into the model, as with an Embedding, and put their indices in X."
+        )
+
+
+def _cut(loss: Loss, targets: list[list[float]]) -> Cut | None:
+    if loss in _CUTS:
+        return _CUTS[loss]
+    labels = {target for row in targets for target in row}
+    for low in (0, -1):
+        if labels == {low, 1} and len(targets[0]) == 1:
+            aims_at_the_label = loss in (losses.mse, losses.sse, losses.mae) or low == -1
+            return Cut((low + 1) / 2 if aims_at_the_label else None, low, 1)
+    return None
 
 
 def _check_outputs(outputs: list[Any], loss: Loss) -> None:
     last = outputs[0] if outputs and isinstance(outputs[0], Value) else Value(0.0)
-    if last.rule is ops.DIV and [source.rule for source in last.inputs] == [ops.EXP, ops.TOTAL]:
-        squashed = "softmax"
-    else:
-        squashed = "sigmoid" if last.rule is ops.SIGMOID else ""
-    if squashed and loss in _ON_SCORES:
+    if loss in _ON_SCORES and (is_softmax(last) or last.rule is ops.SIGMOID):
+        squashed = "softmax" if is_softmax(last) else "sigmoid"
         other = ", or the loss binary_cross_entropy" if loss is losses.binary_cross_entropy_with_logits else ""
         raise ValueError(
             f"{loss.__name__} works on raw scores (logits), but the model ends with a {squashed}. "

@@ -1,49 +1,28 @@
 """`fit`: the whole training loop in one call."""
 
+import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice, repeat
 from typing import Any
 
+from ..compiler.tracing import warn
+from ..nn import Module
 from ..support import hooks
 from ..support.checks import choose, count, random_source
 from . import losses
-from .compiled import fastest
-from .examples import Example, Loss, read_examples
-from .optimizers import Adam
+from .choosing import Job, fastest
+from .examples import Data, Example, Loss, read_data, read_validation
+from .history import History
+from .metrics import Metric, chosen_metrics, score
+from .optimizers import Adam, checked_max_norm
 from .progress import progress_bar
+from .stopping import Patience, divergence, has_blown_up, why_stuck
 from .trainers import Plan, Trainer
 
-
-@dataclass(repr=False)
-class History:
-    """The mean loss of each epoch: `loss` as each batch was met, `val_loss` after the epoch.
-
-    >>> History(loss=[0.5, 0.25])
-    History(2 epochs, loss 0.5 -> 0.25)
-    """
-
-    loss: list[float] = field(default_factory=list)
-    val_loss: list[float] = field(default_factory=list)
-
-    def __repr__(self) -> str:
-        curves = [f", {name} {curve[0]:.4g} -> {curve[-1]:.4g}" for name, curve in vars(self).items() if curve]
-        return f"History({len(self.loss)} epochs{''.join(curves)})"
-
-
-class DivergenceError(FloatingPointError):
-    """Training ran into inf or nan. The parameters are still finite, and `history` has the epochs so far.
-
-    >>> from micrograd_plus import SGD, Neuron
-    >>> line = Neuron(1, nonlin=False)
-    >>> try:
-    ...     fit(line, [10, 20], [1, 2], optimizer=SGD(line.parameters(), lr=1))
-    ... except DivergenceError as error:
-    ...     error.history.loss[-1] > 1e100
-    True
-    """
-
-    history: History
+SLOW_SECONDS = 5.0  # a run that has been on the engine for so long says what would compile it
+Callback = Callable[[int, History], object]
 
 
 def fit(
@@ -53,57 +32,63 @@ def fit(
     *,
     loss: str | Loss = "mse",
     optimizer: Any = None,
+    lr: float | None = None,
     epochs: int = 100,
     batch_size: int | None = None,
     shuffle: bool = True,
     seed: Any = None,
     validation: tuple[Any, Any] | None = None,
-    callback: Callable[[int, History], object] | None = None,
+    metrics: Any = None,
+    patience: int | None = None,
+    clip: float | None = None,
+    callback: Callback | None = None,
     progress: bool = True,
     jit: bool | None = None,
 ) -> History:
     """Train `model` to minimise the mean over rows of `loss(model(row), target)`.
 
-    `loss` is a name from `losses` or a function. The defaults are Adam at 0.01 and the full batch.
-    `validation` is a pair `(X, y)` that is scored after each epoch. `callback(epoch, history)` runs
-    after each epoch, counted from 1, and stops the training by returning True.
+    `loss` is a name from `losses` or a function. The defaults are Adam at `lr=0.01` and the full batch. `clip` bounds
+    the joint norm of the gradients.
+
+    After each epoch, `validation`, a pair `(X, y)`, is scored, and so are the `metrics`: "accuracy", "mae" or functions
+    of `(predictions, y)`. `patience` stops after so many epochs with no better validation loss, and puts the best
+    weights back. `callback(epoch, history)`, with epochs counted from 1, stops the training by returning True.
 
     Built-in models, losses and optimizers are compiled, and the rest runs on the engine. `jit=True`
     compiles your own too, where `jit` could; `jit=False` compiles nothing.
 
     >>> from micrograd_plus import Neuron
     >>> line = Neuron(1, nonlin=False, rng=0)
-    >>> history = fit(line, [0, 1, 2], [1, 3, 5], epochs=1500)
+    >>> history = fit(line, [0, 1, 2], [1, 3, 5], lr=0.1, epochs=300)
     >>> round(line.w[0].data, 2), round(line.b.data, 2)
     (2.0, 1.0)
     """
     row_loss = loss if callable(loss) else choose(losses.BY_NAME, loss, "loss")
-    optimizer = _checked_optimizer(model, optimizer)
-    examples, inputs = read_examples(model, row_loss, X, y)
-    held_out = [] if validation is None else _read_validation(model, row_loss, validation, examples[0], inputs)
-    size = len(examples) if batch_size is None else min(len(examples), count(batch_size, "batch_size"))
-    plans = _plans(examples, size, random_source(seed) if shuffle and size < len(examples) else None)
+    stepper = _checked_optimizer(model, optimizer, lr, is_scheduled=callback is not None)
+    eager = Trainer(model, row_loss, stepper, None if clip is None else checked_max_norm(clip, "clip"))
+    data = read_data(model, row_loss, X, y, eager.trained())
+    eager.inputs, rows = data.inputs, len(data.examples)
+    held_out = None if validation is None else read_validation(model, row_loss, validation, data)
+    size = rows if batch_size is None else min(rows, count(batch_size, "batch_size"))
+    plans = _plans(data.examples, size, random_source(seed) if shuffle and size < rows else None)
     epochs = count(epochs, "epochs", 0)
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function of (epoch, history), not {callback!r:.60}.")
+    if patience is not None and held_out is None:
+        raise ValueError("patience watches the validation loss, so it needs validation=(X, y).")
 
-    eager = Trainer(model, row_loss, optimizer, inputs)
-    trainer = fastest(eager, examples[0], size, epochs * len(examples), jit, watched=bool(callback))
-    run = _Run(eager, trainer, examples, held_out)
-    # Where nothing is due between epochs, short ones are done several at a time.
-    stride = 1 if callback or held_out else max(1, 400 // len(examples))
-    with progress_bar(epochs, progress) as show:
-        try:
-            for done in range(0, epochs, stride):
-                run.train(list(islice(plans, min(stride, epochs - done))))
-                if show:
-                    show(run.history.loss)
-                if callback and run.asked_to_stop(callback):
-                    break
-        finally:
-            run.trainer.hand_back()
-            eager.zero_grad()  # or the last batch's gradients would leak into the user's next backward()
-    return run.history
+    run = _Run(eager, data, held_out, callback, chosen_metrics(metrics, model, [data, held_out or data]))
+    if patience is not None:
+        run.patience = Patience(count(patience, "patience"), eager.trained())
+    if epochs:
+        run.refuse_if_stuck()
+        job = Job(data.examples[0], size, rows, epochs, watched=callback is not None, resumable=optimizer is not None)
+        run.trainer, run.why_slow = fastest(eager, job, jit)
+    if isinstance(model, Module):
+        model._columns, model._cut = model._columns or data.columns, data.cut
+    with suppress(KeyboardInterrupt):
+        return run.train(plans, epochs, progress)
+    raise _interruption(model, run.history)  # out here, its traceback does not lead through the library
 
 
 @dataclass
@@ -111,52 +96,106 @@ class _Run:
     """One call of `fit`, under way."""
 
     eager: Trainer
-    trainer: Trainer
-    examples: list[Example]
-    held_out: list[Example]
+    data: Data
+    held_out: Data | None
+    callback: Callback | None
+    metrics: dict[str, Metric]
+    patience: Patience | None = None
+    why_slow: str = ""
     history: History = field(default_factory=History)
 
-    def train(self, plans: list[Plan]) -> None:
+    def __post_init__(self) -> None:
+        self.trainer = self.eager
+        self._next_look = 2  # the epoch from which a loss that stands still is looked into
+
+    def train(self, plans: Iterator[Plan], epochs: int, progress: bool) -> History:
+        history, start = self.history, time.monotonic()
+        history.compiled = self.trainer is not self.eager
+        # Where nothing is due between epochs, short ones are done several at a time.
+        longest = 1 if self.callback or self.held_out or self.metrics else max(1, 800 // len(self.data.examples))
+        with progress_bar(epochs, progress) as show:
+            try:
+                while (done := len(history.loss)) < epochs:
+                    self._epochs(list(islice(plans, min(longest, max(1, done // 2), epochs - done))))
+                    if show:
+                        show(history.loss)
+                    if self.why_slow and time.monotonic() - start > SLOW_SECONDS:
+                        reason, self.why_slow = self.why_slow, ""
+                        warn("fit", Exception(reason))
+                    if self._should_stop():
+                        break
+            finally:
+                self._finish()
+        return history
+
+    def refuse_if_stuck(self) -> None:
+        if reason := why_stuck(self.eager, self.data.examples):
+            since = f" since epoch {len(self.history.loss) - 1}" if self.history.loss else ""
+            problem: Any = ValueError(f"Training cannot move this model{since}: {reason}.")
+            problem.history = self.history
+            raise problem
+
+    def _epochs(self, plans: list[Plan]) -> None:
+        curve, examples, optimizer = self.history.loss, self.data.examples, self.eager.optimizer
         try:
-            self.trainer.epochs(plans, self.history.loss, len(self.examples))
+            self.trainer.epochs(plans, curve, len(examples))
+            if self.metrics:
+                self._measure(self.data, "")
             if self.held_out:
-                self.history.val_loss.append(self.trainer.evaluate(self.held_out) / len(self.held_out))
+                self.history.val_loss.append(self._measure(self.held_out, "val_"))
         except (FloatingPointError, OverflowError) as error:
             if hooks.raised(error):
                 raise
-            raise _divergence(self.history, self.examples, self.eager.optimizer) from error
+            raise divergence(self.history, examples, optimizer, is_finite=False) from error
+        if has_blown_up(curve):
+            raise divergence(self.history, examples, optimizer, is_finite=True)
+        if len(curve) >= self._next_look and abs(curve[-1] - curve[-2]) <= 1e-14 * curve[-1] and not self.callback:
+            self._next_look = 4 * len(curve)
+            self.trainer.hand_back()
+            self.refuse_if_stuck()
 
-    def asked_to_stop(self, callback: Callable[[int, History], object]) -> bool:
+    def _measure(self, data: Data, prefix: str) -> float:
+        """Note the metrics, and give the mean loss."""
+        results = self.trainer.evaluate(data.examples, with_outputs=bool(self.metrics))
+        predictions = [result[1] if len(result) == 2 else result[1:] for result in results] if self.metrics else []
+        for name, metric in self.metrics.items():
+            self.history.metrics.setdefault(prefix + name, []).append(score(metric, predictions, list(data.targets)))
+        return sum([result[0] for result in results]) / len(results)
+
+    def _should_stop(self) -> bool:
+        has_run_out = self.patience is not None and self.patience.has_run_out(self.history.val_loss, self.trainer)
+        if self.callback is None:
+            return has_run_out
         self.trainer.hand_back()
         paused, self.trainer = self.trainer, self.eager  # the model is the user's now, so never write over it
-        stop = callback(len(self.history.loss), self.history)
+        stop = self.callback(len(self.history.loss), self.history)
         self.trainer = paused.resume()
         is_bool = isinstance(stop, bool) or getattr(stop, "dtype", None) == "bool"  # NumPy has its own
-        return is_bool and bool(stop)  # not whatever log.write() happens to give
+        return has_run_out or (is_bool and bool(stop))  # not whatever log.write() happens to give
+
+    def _finish(self) -> None:
+        self.trainer.hand_back()
+        self.eager.zero_grad()  # or the last batch's gradients would leak into the user's next backward()
+        self.history.best_epoch = len(self.history.loss) or None
+        if self.patience and self.patience.best_epoch:
+            self.patience.put_back()
+            self.history.best_epoch = self.patience.best_epoch
 
 
-def _checked_optimizer(model: Any, optimizer: Any) -> Any:
+def _checked_optimizer(model: Any, optimizer: Any, lr: float | None, is_scheduled: bool) -> Any:
     if isinstance(model, type) or not (callable(model) and hasattr(model, "parameters")):
         raise TypeError(f"fit needs a model such as MLP(2, [4, 1]), with parameters(), but got {model!r:.60}.")
     if optimizer is None:
-        return Adam(model.parameters(), lr=0.01)
+        optimizer = Adam(model.parameters(), lr=0.01 if lr is None else lr)
+    elif lr is not None:
+        raise ValueError("lr is for the default optimizer. With your own, give it the rate: SGD(params, lr=0.1).")
     if isinstance(optimizer, type) or not (hasattr(optimizer, "step") and hasattr(optimizer, "zero_grad")):
         raise TypeError(f"optimizer must be one such as SGD(model.parameters(), lr=0.1), not {optimizer!r:.60}.")
     if hasattr(optimizer, "params") and set(optimizer.params).isdisjoint(model.parameters()):
         raise ValueError("The optimizer holds none of this model's parameters. Make a new one for each new model.")
+    if getattr(optimizer, "lr", None) == 0 and not is_scheduled:
+        raise ValueError("Training cannot move this model: the learning rate is 0. Try 0.01.")
     return optimizer
-
-
-def _read_validation(model: Any, loss: Loss, validation: Any, first: Example, inputs: int) -> list[Example]:
-    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
-        raise TypeError(f"validation must be a pair (X, y), but it is {validation!r:.60}.")
-    examples, found = read_examples(model, loss, validation[0], validation[1], "validation ")
-    if (found, len(examples[0])) != (inputs, len(first)):
-        raise ValueError(
-            f"validation has rows of {found} inputs and {len(examples[0]) - found} targets, "
-            f"but X and y have {inputs} and {len(first) - inputs}."
-        )
-    return examples
 
 
 def _plans(examples: list[Example], size: int, rng: Any) -> Iterator[Plan]:
@@ -171,18 +210,10 @@ def _plans(examples: list[Example], size: int, rng: Any) -> Iterator[Plan]:
     return iter(plan, None) if rng else repeat(plan())
 
 
-def _divergence(history: History, examples: list[Example], optimizer: Any) -> DivergenceError:
-    epoch = len(history.loss) + 1
-    largest = max(abs(x) for example in examples for x in example)
-    if largest > 100:
-        cause = f"data as large as {largest:.3g}: scale it with StandardScaler, or lower the learning rate"
-    elif epoch > 1:
-        cause = f"too high a learning rate: try {getattr(optimizer, 'lr', 0.1) / 10:.3g}"
-    else:
-        cause = "too high a learning rate, or an op at the edge of its range, such as sqrt at 0"
-    problem = DivergenceError(
-        f"Training diverged in epoch {epoch}: the loss or a gradient is no longer finite. The likely cause is {cause}. "
-        "The model keeps its last finite parameters."
+def _interruption(model: Any, history: History) -> KeyboardInterrupt:
+    with suppress(AttributeError):
+        model.interrupted_history = history
+    return KeyboardInterrupt(
+        f"fit stopped after {len(history.loss)} epochs. The model keeps what it has learned, "
+        "and the curve so far is in model.interrupted_history."
     )
-    problem.history = history
-    return problem

@@ -80,6 +80,9 @@ def cross_entropy(logits: Any, target: Any) -> Value:
     """
     scores, targets = as_items(logits), as_items(target)
     if scores and _is_nested(scores[0]):
+        scores = list(map(as_items, scores))
+        if any(map(_is_nested, scores[0])):
+            raise ValueError("cross_entropy takes one score per class, or rows of those, but these have three axes.")
         _same_length(scores, targets)
         return mean([cross_entropy(row, each) for row, each in zip(scores, targets, strict=True)])
     normaliser = logsumexp(scores)

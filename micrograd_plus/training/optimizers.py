@@ -1,11 +1,14 @@
 """Optimizers, with PyTorch's update rules and defaults."""
 
+import inspect
 import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..engine import Value
-from ..support.checks import within
+from ..nn.states import check_keys
+from ..support.checks import count, real, within
+from ..support.tables import read_numbers
 
 Numbers = list[Any]
 State = tuple[Numbers, ...]
@@ -16,23 +19,19 @@ Sqrt = Callable[[Any], Any]
 class Optimizer:
     """Moves parameters against their gradients. A subclass supplies the rule, `_update`."""
 
-    _memories = 0  # how many numbers the rule keeps per parameter
+    _memories: tuple[int, ...] = (0, 1)  # how many numbers the rule keeps per parameter: at first, and at most
 
     def __init__(self, params: Iterable[Value], lr: float, weight_decay: float) -> None:
-        if not isinstance(params, Iterable):
-            raise TypeError(f"An optimizer takes a list of Values, such as model.parameters(), not {params!r:.60}.")
-        params = list(params)
+        params = _checked_values(params)
         for i, parameter in enumerate(params):
-            if not isinstance(parameter, Value):
-                raise TypeError(f"params[{i}] must be a Value, but it is {parameter!r:.60}.")
             if not parameter.is_leaf:
                 raise ValueError(f"params[{i}] is the result of {parameter.op!r}. Only a leaf can be trained.")
         if not params:
             raise ValueError("There are no parameters to optimize.")
-        self.params = list(dict.fromkeys(params))  # a shared weight moves once
+        self.params = params
         self.lr = lr
         self.weight_decay = within(weight_decay, "weight_decay", 0)
-        self._state: State = ([0.0] * len(self.params),) * self._memories
+        self._state: State = ([0.0] * len(self.params),) * self._memories[0]
         self._steps = 0
 
     @property
@@ -54,6 +53,40 @@ class Optimizer:
         data = self._advance([float(p.data) for p in self.params], [float(p.grad) for p in self.params])
         for parameter, number in zip(self.params, data, strict=True):
             parameter.data = number
+
+    def state_dict(self) -> dict[str, Any]:
+        """Its settings, and what it remembers of the steps so far, as plain data."""
+        settings = {name: getattr(self, name) for name in self._setting_names()}
+        return {
+            "type": type(self).__name__,
+            "parameters": len(self.params),
+            **{name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()},
+            "steps": self._steps,
+            "memories": [list(memory) for memory in self._state],
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Take over what `state_dict` gave, settings too. If it does not fit, nothing is changed."""
+        own = self.state_dict()
+        for key in ("type", "parameters") if isinstance(state, dict) else ():
+            if state.get(key, own[key]) != own[key]:
+                raise ValueError(f"This state has {key} {state[key]!r}, but the optimizer has {own[key]!r}.")
+        check_keys(state, list(own), "this optimizer")
+        settings = {name: state[name] for name in self._setting_names()}
+        checked = self._built_in_class()(self.params, **settings)
+        steps = count(state["steps"], "state['steps']", 0)
+        memories = [read_numbers(each, "Each of state['memories']", len(self.params)) for each in state["memories"]]
+        if len(memories) not in self._memories:
+            raise ValueError(f"state['memories'] has {len(memories)} lists, but it needs {self._memories[-1]}.")
+        for name in settings:
+            setattr(self, name, getattr(checked, name))
+        self._steps, self._state = steps, tuple(memories)
+
+    def _built_in_class(self) -> Any:
+        return next(kind for kind in type(self).__mro__ if kind.__module__ == __name__)
+
+    def _setting_names(self) -> list[str]:
+        return list(inspect.signature(self._built_in_class()).parameters)[1:]
 
     def _advance(self, data: Numbers, grads: Numbers) -> Numbers:
         """One step on bare numbers."""
@@ -127,7 +160,7 @@ class RMSprop(Optimizer):
     2.9
     """
 
-    _memories = 2
+    _memories = (2,)
 
     def __init__(
         self,
@@ -161,7 +194,7 @@ class Adam(Optimizer):
     2.9
     """
 
-    _memories = 2
+    _memories = (2,)
 
     def __init__(
         self,
@@ -216,6 +249,44 @@ class AdamW(Adam):
 
     def _decayed(self, data: Numbers, grads: Numbers) -> Numbers:
         return grads
+
+
+def clip_grad_norm(params: Iterable[Value], max_norm: float) -> float:
+    """Scale the gradients down, all by one factor, if their joint norm is above `max_norm`. Give the norm before.
+
+    >>> a, b = Value(3.0), Value(4.0)
+    >>> (a * b).backward()
+    >>> clip_grad_norm([a, b], 1.0), round(a.grad, 4), round(b.grad, 4)
+    (5.0, 0.8, 0.6)
+    """
+    params = _checked_values(params)
+    grads, norm = clipped([parameter.grad for parameter in params], checked_max_norm(max_norm, "max_norm"))
+    for parameter, gradient in zip(params, grads):
+        parameter.grad = gradient
+    return norm
+
+
+def clipped(grads: Numbers, max_norm: float) -> tuple[Numbers, float]:
+    """Gradients that are not finite stay as they are, for the optimizer to refuse."""
+    norm = math.hypot(*grads)
+    scale = max_norm / (norm + 1e-6)
+    return [gradient * scale for gradient in grads] if scale < 1.0 and math.isfinite(norm) else grads, norm
+
+
+def checked_max_norm(number: float, name: str) -> float:
+    if not real(number, name) > 0.0:
+        raise ValueError(f"{name} must be above 0, but it is {number}.")
+    return float(number)
+
+
+def _checked_values(params: Iterable[Value]) -> list[Value]:
+    if not isinstance(params, Iterable):
+        raise TypeError(f"params must be a list of Values, such as model.parameters(), not {params!r:.60}.")
+    params = list(params)
+    for i, parameter in enumerate(params):
+        if not isinstance(parameter, Value):
+            raise TypeError(f"params[{i}] must be a Value, but it is {parameter!r:.60}.")
+    return list(dict.fromkeys(params))  # a shared weight counts once
 
 
 def _running_squares(squares: Numbers, grads: Numbers, keep: float) -> Numbers:

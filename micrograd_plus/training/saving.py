@@ -1,5 +1,6 @@
 """`save` and `load`: readable JSON, exact to the bit. Nothing in a file is ever run."""
 
+import errno
 import json
 import os
 import re
@@ -8,14 +9,14 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from .records import MAX_DEPTH, BadRecord, from_record, to_record
+from .records import MAX_DEPTH, BadRecord, Reader, Writer
 
-FORMAT, VERSION = "micrograd_plus", 1
+FORMAT, VERSION = "micrograd_plus", 2
 MAX_BYTES = 64 * 2**20  # some three million weights
 
 
 def save(thing: Any, path: str | os.PathLike[str]) -> None:
-    """Write a model, a scaler, or a dict of them. If anything goes wrong, an older file stays as it was.
+    """Write models, scalers, a History or plain data. If anything goes wrong, an older file stays as it was.
 
     >>> import tempfile
     >>> from micrograd_plus import MLP
@@ -27,8 +28,8 @@ def save(thing: Any, path: str | os.PathLike[str]) -> None:
     if not isinstance(path, (str, os.PathLike)):
         raise TypeError("The path comes second, as in save(model, 'model.json').")
     try:
-        record = to_record(thing, name := type(thing).__name__)
-        from_record(record, name)  # never write what could not be read
+        record = Writer().record(thing, name := type(thing).__name__)
+        Reader().thing(record, name)  # never write what could not be read
     except BadRecord as problem:
         raise ValueError(f"Nothing was saved: {problem}") from None
     text = json.dumps({"format": FORMAT, "version": VERSION, "content": record}, indent=2)
@@ -48,7 +49,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     with Path(path).expanduser().open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     try:
-        return from_record(_content(data), "content")
+        return Reader().thing(_content(data), "content")
     except ValueError as problem:
         raise ValueError(f"Cannot load {os.fspath(path)}: {problem}") from None
 
@@ -71,9 +72,13 @@ def _content(data: bytes) -> Any:
     version: Any = document.get("version")
     if type(version) not in (int, float) or not version >= 1:
         raise ValueError('its "version" is missing, or is not a number from 1 up.')
-    if version != VERSION:
-        raise ValueError(f"it has format version {version}, and this release reads {VERSION}. Upgrade micrograd_plus.")
-    return document.get("content")
+    if version not in range(1, VERSION + 1):  # each so far has only added records and fields
+        raise ValueError(
+            f"it has format version {version}, and this release reads 1 to {VERSION}. Upgrade micrograd_plus."
+        )
+    if "content" not in document:
+        raise ValueError('it has no "content".')
+    return document["content"]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -87,6 +92,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _replace(target: Path, data: bytes) -> None:
     """Write beside the target and then rename, so that the target is always either the old file or the new."""
+    if target.exists() and not os.access(target, os.W_OK):  # renaming would ask only the folder
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(target))
     draft = target.with_name(f".{secrets.token_hex(6)}.tmp")
     try:
         with draft.open("xb") as file:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from ..support.checks import within
-from ..support.tables import is_flat, items, read_rows
+from ..support.tables import column_names, is_flat, items, read_rows
 
 Column = Sequence[float]
 
@@ -13,26 +13,26 @@ Column = Sequence[float]
 class Scaler:
     """Maps each column by `(x - centre) / spread`. Rows in give rows out; a flat list gives a flat list."""
 
-    _columns: Sequence[Any] = ()  # the names of the columns that were measured, if they had any
+    _columns: tuple[str, ...] = ()  # the names of the columns that were measured, if they had any
 
     def __init__(self) -> None:
         self._centres: list[float] = []
         self._spreads: list[float] = []
 
-    def fit(self, X: Any) -> Self:
-        """Measure each column of `X`."""
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Measure each column of `X`. As in scikit-learn, `y` is not used."""
         rows = read_rows(X, "X")
         if not rows:
             raise ValueError("X has no rows, so there is nothing to measure.")
         self._measure(list(zip(*rows, strict=True)))
-        self._columns = list(getattr(X, "columns", ()))
+        self._columns = column_names(X)
         return self
 
     def transform(self, X: Any) -> list[Any]:
         """Scale `X` by what `fit` measured."""
         return self._map(X, lambda x, centre, spread: (x - centre) / spread)
 
-    def fit_transform(self, X: Any) -> list[Any]:
+    def fit_transform(self, X: Any, y: Any = None) -> list[Any]:
         """Measure `X`, then scale it."""
         data = X if hasattr(X, "columns") else items(X, "X")  # an iterator can be read only once
         return self.fit(data).transform(data)
@@ -47,14 +47,10 @@ class Scaler:
     def _map(self, X: Any, change: Callable[[float, float, float], float]) -> list[Any]:
         if not self._centres:
             raise ValueError(f"This {type(self).__name__} has not seen any data. Call fit(X) first.")
-        columns = list(getattr(X, "columns", ()))
-        if columns and columns != self._columns and set(columns) == set(self._columns):
-            raise ValueError(f"X has its columns in another order than in fit. Put them back: X[{self._columns}].")
-        data = items(X, "X")
-        rows = [
-            list(map(change, row, self._centres, self._spreads)) for row in read_rows(data, "X", len(self._centres))
-        ]
-        return [x for (x,) in rows] if is_flat(data) else rows
+        data = X if hasattr(X, "columns") else items(X, "X")
+        rows = read_rows(data, "X", len(self._centres), columns=self._columns)
+        rows = [list(map(change, row, self._centres, self._spreads)) for row in rows]
+        return [x for (x,) in rows] if type(data) is list and is_flat(data) else rows
 
 
 class StandardScaler(Scaler):

@@ -7,8 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..engine import Value
+from ..nn.outputs import plain
 from ..support import hooks
+from ..support.checks import as_items
+from ..support.modes import evaluating
 from .examples import Example, Loss
+from .optimizers import clip_grad_norm
 
 Plan = list[list[Example]]  # the batches of one epoch
 
@@ -16,8 +20,11 @@ Plan = list[list[Example]]  # the batches of one epoch
 class Trainer:
     """The loop that you would write by hand. An example is a row with its targets on the end."""
 
-    def __init__(self, model: Any, loss: Loss, optimizer: Any, inputs: int) -> None:
-        self.model, self.loss, self.optimizer, self.inputs = model, loss, optimizer, inputs
+    def __init__(self, model: Any, loss: Loss, optimizer: Any, clip: float | None, inputs: int = 0) -> None:
+        self.model, self.loss, self.optimizer, self.clip, self.inputs = model, loss, optimizer, clip, inputs
+
+    def trained(self) -> list[Value]:
+        return list(getattr(self.optimizer, "params", None) or self.model.parameters())
 
     def epochs(self, plans: Sequence[Plan], means: list[float], rows: int) -> None:
         """Take a step on each batch, and add to `means` each epoch's mean of the rows' losses as they were met."""
@@ -35,16 +42,29 @@ class Trainer:
             total += loss.data
         if not math.isfinite(total):
             raise FloatingPointError(f"The loss is {total}.")
-        self.optimizer.step()
+        self.step()
         return total
 
-    def evaluate(self, examples: Sequence[Example]) -> float:
-        """The sum of the rows' losses."""
-        return sum([self.row_loss(example).data for example in examples])
+    def step(self) -> None:
+        if self.clip is not None:
+            clip_grad_norm(self.trained(), self.clip)
+        self.optimizer.step()
+
+    def evaluate(self, examples: Sequence[Example], with_outputs: bool) -> list[list[float]]:
+        """For each row its loss, and after that its outputs if they are wanted."""
+        with evaluating():
+            return [plain(self.loss_and_outputs(example, with_outputs)) for example in examples]
+
+    def loss_and_outputs(self, example: Sequence[Any], with_outputs: bool) -> list[Any]:
+        output = self.model(list(example[: self.inputs]))
+        return [self._loss_of(output, example), *(as_items(output) if with_outputs else ())]
 
     def row_loss(self, example: Sequence[Any]) -> Value:
-        row, targets = list(example[: self.inputs]), list(example[self.inputs :])
-        loss: Any = self.loss(self.model(row), targets[0] if len(targets) == 1 else targets)
+        return self._loss_of(self.model(list(example[: self.inputs])), example)
+
+    def _loss_of(self, output: Any, example: Sequence[Any]) -> Value:
+        targets = list(example[self.inputs :])
+        loss: Any = self.loss(output, targets[0] if len(targets) == 1 else targets)
         if type(loss) in (int, float) and loss == 0:  # as from max(0, 1 - margin)
             return Value(0.0)
         if not isinstance(loss, Value):

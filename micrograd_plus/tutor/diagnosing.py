@@ -7,11 +7,18 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
+from .dead_ends import cannot_bend, squashed_twice, unused
 from .graphs import Graph
 from .neurons import NeuronUses, is_hinge, layers_of
 from .notation import counted, formula, show
 from .reports import Finding, Report
 from .sources import made_at
+
+_SCOPE = (
+    " for inf and nan, old gradients, a loss cut off from the model, softmax applied twice, dead, flat or identical "
+    "neurons, gradients that vanish or explode, and a model that cannot bend. One loss cannot show whether the "
+    "learning rate suits, whether training ran long enough, or whether the data is right: plot.loss(history) may."
+)
 
 
 def diagnose(root: Value, model: Any = None) -> Report:
@@ -28,15 +35,16 @@ def diagnose(root: Value, model: Any = None) -> Report:
     """
     if model is not None and not hasattr(model, "parameters"):
         raise TypeError(f"model must have a parameters() method, but it is {model!r:.60}.")
-    exam = _Examination(Graph(root, "diagnose", model), model)
+    exam = _Examination(graph := Graph(root, "diagnose", model), model)
     # An inf or a nan spoils every other measurement, and a flat activation explains a small gradient.
     findings = list(exam.non_finite())
     if not findings:
         flat = [*exam.dead_relus(), *exam.saturated()]
-        findings = [*exam.stale(), *exam.unused(), *exam.symmetric(), *flat]
-        findings += [*exam.exploding(), *([] if flat else exam.vanishing())]
-    summary = f"Looked for the usual faults in {counted(len(exam.graph.nodes), 'node')}."
-    if any(node.rule.kind == "compiled" for node in exam.graph.results):
+        findings = [*exam.stale(), *unused(graph, exam.listed), *squashed_twice(graph), *exam.symmetric(), *flat]
+        stuck = [] if findings else list(cannot_bend(graph, exam.layers))
+        findings += [*stuck, *exam.exploding(), *([] if flat or stuck else exam.vanishing())]
+    summary = f"Looked at {counted(len(graph.nodes), 'node')}" + ("." if findings else _SCOPE)
+    if any(node.rule.kind == "compiled" for node in graph.results):
         summary += " It cannot look inside a jitted call, so try it without jit."
     if exam.layers and root.data > 1000:
         summary += f" A loss of {show(root.data)} is large: scale the targets, or the weights have far to go."
@@ -73,7 +81,7 @@ class _Examination:
                 source, slope = max((edge for edge in node.edges() if edge[0] in broken), key=lambda e: abs(e[1]))
                 yield Finding(
                     "non-finite",
-                    f"The gradient of {self.graph.names[source]} is {self.gradients[source]}. It starts at "
+                    f"The gradient of {self.graph.names.long(source)} is {self.gradients[source]}. It starts at "
                     f"{self._name(node)} = {formula(node)}, whose slope is {show(slope)}. "
                     "Keep that input away from the edge, as in (x + 1e-12).sqrt().",
                 )
@@ -84,25 +92,13 @@ class _Examination:
             return
         slack = 1e-9 * max([abs(self.gradients[node]) for node in self.parameters], default=0.0)
         wrong = [p for p in self.parameters if p.grad != 0.0 and not abs(p.grad - self.gradients[p]) <= slack]
-        if wrong:
+        moved = [p for p in self.parameters if abs(self.gradients[p]) > 1e6 * slack]
+        if wrong and not _is_clipped([(p.grad, self.gradients[p]) for p in wrong], set(moved) <= set(wrong)):
             yield Finding(
                 "stale-gradient",
-                f"{self.graph.names[wrong[0]]}.grad is {show(wrong[0].grad)}, but this loss gives it "
-                f"{show(self.gradients[wrong[0]])}. Unless you clip gradients, the rest is left from an earlier "
+                f"{self.graph.names.long(wrong[0])}.grad is {show(wrong[0].grad)}, but this loss gives it "
+                f"{show(self.gradients[wrong[0]])}. The rest is left from an earlier "
                 f"backward(), in {counted(len(wrong), 'parameter')}. Call zero_grad() before each backward().",
-            )
-
-    def unused(self) -> Iterator[Finding]:
-        used = {
-            self.graph.root,
-            *[source for node in self.graph.nodes if not _is_penalty(node) for source in node.inputs],
-        }
-        if missing := [parameter for parameter in self.listed if parameter not in used]:
-            yield Finding(
-                "unused-parameter",
-                f"The fit to the data does not depend on {len(missing)} of the {len(self.listed)} parameters, such as "
-                f"{self.graph.names[missing[0]]}. Look for .data, .detach() or "
-                "predict() between the model and the loss, and work with the Values themselves.",
             )
 
     def symmetric(self) -> Iterator[Finding]:
@@ -124,8 +120,10 @@ class _Examination:
                 return
 
     def dead_relus(self) -> Iterator[Finding]:
-        fix = 'Start again with init="he" and a lower learning rate, or use activation="leaky_relu".'
         for layer in self.layers:
+            fix = 'Start again with init="he" and a lower learning rate, or use activation="leaky_relu".'
+            if layer is self.layers[-1] and layer[0].sums[0].rule is ops.DOT:
+                fix = 'An output seldom needs a ReLU: use activation="linear" there.'
             dead, rows = _dead(layer), len(layer[0].sums)
             if dead:
                 yield Finding(
@@ -158,17 +156,19 @@ class _Examination:
 
     def exploding(self) -> Iterator[Finding]:
         largest = max(self.parameters, key=lambda node: abs(self.gradients[node]), default=None)
-        sizes = self._sizes()
+        sizes, init = self._sizes(), "he" if self._has_relus() else "xavier"
         if largest and (abs(self.gradients[largest]) > 1e5 or (sizes and sizes[0] > 1e3 * sizes[-1] > 0.0)):
             yield Finding(
                 "exploding",
                 f"The gradient of {self._name(largest)} is {show(self.gradients[largest])}, so one step will "
-                'overshoot by far. Scale the inputs and targets, start with smaller weights (init="xavier"), '
+                f'overshoot by far. Scale the inputs and targets, start with smaller weights (init="{init}"), '
                 "or lower the learning rate.",
             )
 
     def vanishing(self) -> Iterator[Finding]:
         fix = 'Use fewer layers, or activation="relu" with init="he".'
+        if self._has_relus():
+            fix = 'The weights are too small for so many layers: start again with init="he".'
         sizes = self._sizes()
         if len(sizes) > 1 and 0.0 < sizes[0] < 1e-3 * sizes[-1]:
             shrinks = f"from {show(sizes[-1])} at the last of {len(sizes)} layers to {show(sizes[0])} at the first"
@@ -181,6 +181,10 @@ class _Examination:
             if small >= 5 and 0.0 < (size := max(parts, default=0.0)) < min(1e-8, 1e3 * abs(self.graph.root.data)):
                 yield Finding("vanishing", f"At most {show(size)} of gradient reaches any leaf. Shorten the chain.")
 
+    def _has_relus(self) -> bool:
+        outputs = [unit.outputs[0] for layer in self.layers for unit in layer if unit.outputs]
+        return any(node.rule in (ops.RELU, ops.LEAKY_RELU) for node in outputs)
+
     def _pull_inwards(self, node: Value) -> float:
         return max(0.0, self.gradients[node] * math.copysign(1.0, node.numbers[0]))
 
@@ -189,7 +193,7 @@ class _Examination:
         return [math.hypot(*[self.gradients[z] for unit in layer for z in unit.sums]) for layer in self.layers]
 
     def _name(self, node: Value) -> str:
-        return self.graph.names[node] + made_at(node)
+        return self.graph.names.long(node) + made_at(node)
 
     def _units(self, units: Sequence[NeuronUses], layer: list[NeuronUses]) -> str:
         first = units[0]
@@ -212,6 +216,9 @@ def _dead(layer: list[NeuronUses]) -> list[NeuronUses]:
     return [unit for unit, peak in zip(relus, peaks) if peak <= limit]
 
 
-def _is_penalty(node: Value) -> bool:
-    """Whether this is `p * p`, `p ** 2` or `abs(p)`, which use a parameter whatever the data."""
-    return node.rule in (ops.FIXED_POW, ops.ABS) or (node.rule is ops.MUL and node.operands[0] is node.operands[1])
+def _is_clipped(wrong: list[tuple[float, float]], everywhere: bool) -> bool:
+    """Whether these pairs of (held, true) gradient were all scaled down by one factor, or cut off at one size."""
+    shares = [held / true if true else math.inf for held, true in wrong]
+    sizes = [abs(held) for held, _ in wrong]
+    is_scaled = everywhere and math.isclose(min(shares), max(shares), rel_tol=1e-6)
+    return all(0.0 < share < 1.0 for share in shares) and (is_scaled or min(sizes) == max(sizes))

@@ -3,16 +3,18 @@
 import math
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from ..calculus.nests import by_place, flatten, rebuild
 from ..engine import Value
-from ..functions import ancestors
+from ..functions import ancestors, trial_gradients
 from ..handwritten import Closure
 from ..ops import IDENTITY
-from ..support.checks import as_items, is_list, real
-from .graphs import Graph
+from ..support import clock
+from ..support.checks import real
 from .reports import Finding, Report
 
 _TOLERANCE = 1e-5  # relative
@@ -22,7 +24,7 @@ _ROUNDING = 30 * sys.float_info.epsilon  # allowed for each op, with room for on
 def gradcheck(f: Callable[..., Value], *args: Any) -> Report:
     """Compare the gradients of `f(*args)` with finite differences, and name the first op that is wrong.
 
-    An argument is a number, a Value or a list of them, such as `model.parameters()`.
+    An argument is a number, a Value, or a list, dict or array of them, such as `model.parameters()`.
 
     >>> gradcheck(lambda x, y: (x * y).tanh(), 0.5, 2.0).ok
     True
@@ -30,7 +32,12 @@ def gradcheck(f: Callable[..., Value], *args: Any) -> Report:
     check = _Check(f, args)
     if not math.isfinite(result := check.nodes[-1].data):
         return Report([Finding("non-finite", f"The result is {result}, so nothing can be checked at this point.")])
-    findings = [*check.misused_slopes()] or [*filter(None, map(check.of_input, range(len(check.inputs))))]
+    if (again := check.result().data) != result:
+        problem = f"The function is random, or keeps state: at one point it gave {result:.6g} and then {again:.6g}."
+        advice = "Draw the random numbers outside it, or call it inside model.evaluating()."
+        return Report([Finding("random", f"{problem} Nudging cannot measure its slope. {advice}")])
+    doubtful = [i for i in range(len(check.inputs)) if not check.is_plainly_right(i)]
+    findings = [*check.misused_slopes()] or [*filter(None, map(check.of_input, doubtful))]
     first_of_each = {finding.message.split(":")[0]: finding for finding in reversed(findings)}
     summary = (
         f"Compared {len(check.inputs) - len(check.skipped)} of {len(check.inputs)} gradients with finite differences."
@@ -50,19 +57,14 @@ class _Nudge:
 
 class _Check:
     def __init__(self, f: Callable[..., Value], args: tuple[Any, ...]) -> None:
-        self._f, self._args = f, [as_items(arg) for arg in args]
-        self._is_list = list(map(is_list, args))
-        self.names = [
-            f"argument {i}" + (f"[{j}]" if self._is_list[i] else "")
-            for i, arg in enumerate(self._args)
-            for j in range(len(arg))
-        ]
-        self.inputs = [_as_leaf(x) for arg in self._args for x in arg]
+        self._f, self._shape, places = f, flatten(args, []), by_place(args)
+        self.names = [f"argument {i}" + "".join(f"[{key!r}]" for key in keys) for i, *keys in places]
+        self.inputs = list(map(_as_leaf, places.values()))
         if not self.inputs:
             raise ValueError("gradcheck needs the point at which to check, as in gradcheck(f, 0.5, [1.0, 2.0]).")
         self.skipped: list[str] = []
         self.nodes = self._run()
-        gradients = Graph(self.nodes[-1], "gradcheck").gradients
+        gradients = trial_gradients(self.nodes[-1], ancestors([self.nodes[-1]]))
         self.gradients = [gradients.get(node, 0.0) for node in self.inputs]
         self.edges = {node: node.edges() for node in self.nodes}
         self.noise: dict[Value, float] = {}
@@ -70,14 +72,27 @@ class _Check:
             inherited = sum(abs(slope) * self.noise.get(source, 0.0) for source, slope in self.edges.get(node, ()))
             self.noise[node] = _ROUNDING * abs(node.data) + (inherited if math.isfinite(inherited) else 0.0)
 
-    def _run(self) -> list[Value]:
-        """The nodes that a new call makes on the way to its result, which comes last."""
-        start, supply = Value(0.0).born, iter(self.inputs)
-        args = [[next(supply) for _ in arg] if many else next(supply) for arg, many in zip(self._args, self._is_list)]
-        result = self._f(*args)
+    def result(self) -> Value:
+        result = self._f(*rebuild(self._shape, iter(self.inputs)))
         if not isinstance(result, Value):
             raise TypeError(f"gradcheck needs a function that gives one Value, but it gave {result!r:.60}.")
-        return ancestors([IDENTITY(result)], start)
+        return result
+
+    def _run(self) -> list[Value]:
+        """The nodes that a new call makes on the way to its result, which comes last."""
+        start = clock.now()
+        return ancestors([IDENTITY(self.result())], start)
+
+    def is_plainly_right(self, i: int) -> bool:
+        """One nudge of an ordinary size settles most gradients. The others get the long treatment."""
+        leaf, claimed = self.inputs[i], self.gradients[i]
+        step = 1e-6 * max(abs(leaf.data), 0.1) if claimed else 0.01 * max(abs(leaf.data), 1.0)
+        try:
+            with _moved(leaf, leaf.data + step):
+                rise = self.result().data - self.nodes[-1].data
+        except (ValueError, ArithmeticError):
+            return False
+        return math.isclose(rise / step, claimed, rel_tol=10 * _TOLERANCE)
 
     def misused_slopes(self) -> Iterator[Finding]:
         """A closure does the chain rule itself, and may get that wrong even with the right slopes."""
@@ -118,12 +133,8 @@ class _Check:
             step *= 8
 
     def _numbers_at(self, leaf: Value, number: float) -> list[float]:
-        """The leaf itself is moved, and put back, since `f` may reach it through a model."""
-        kept, leaf.data = leaf.data, number
-        try:
+        with _moved(leaf, number):
             return [node.data for node in self._run()]
-        finally:
-            leaf.data = kept
 
     def _sides(self, k: int, nudge: _Nudge) -> tuple[float, float]:
         middle = self.nodes[k].data
@@ -171,6 +182,16 @@ class _Check:
         return near > 2 * self.noise[self.nodes[k]] / small.step and far < 4 * near
 
 
+@contextmanager
+def _moved(leaf: Value, number: float) -> Iterator[None]:
+    """The leaf itself is moved, and put back, since `f` may reach it through a model."""
+    kept, leaf.data = leaf.data, number
+    try:
+        yield
+    finally:
+        leaf.data = kept
+
+
 def _as_leaf(x: Any) -> Value:
     if isinstance(x, Value):
         return x if x.is_leaf else Value(x.data)
@@ -178,6 +199,9 @@ def _as_leaf(x: Any) -> Value:
 
 
 def _chain_rule_mistake(node: Value) -> tuple[str, str] | None:
+    if strays := node.rule.strays():
+        stray = strays[0].label or f"a Value that holds {strays[0].data:.6g}"
+        return "missing-input", f"it adds to the .grad of {stray}, which is not among its inputs. List that too"
     once, thrice, on_top = (node.rule.probe(*case) for case in ((1.0, 0.0), (3.0, 0.0), (1.0, 1.0)))
     if not all(map(math.isfinite, once)):
         return None

@@ -4,9 +4,8 @@ import math
 from functools import cached_property
 from typing import Any
 
-from ..engine import Value, results_behind
-from ..functions import ancestors
-from ..handwritten import grads_kept
+from ..engine import Value
+from ..functions import ancestors, trial_gradients
 from .names import Names
 from .notation import show
 
@@ -57,14 +56,7 @@ class Graph:
     @cached_property
     def gradients(self) -> dict[Value, float]:
         """What one `backward()` would give, starting from no gradients. No hook is called."""
-        with grads_kept(self.nodes):
-            nodes = results_behind([self.root])
-            for node in (*self.nodes, *nodes):
-                node.grad = 0.0
-            self.root.grad = 1.0
-            for node in nodes:
-                node.pass_back()
-            return {node: float(node.grad) for node in self.nodes}
+        return trial_gradients(self.root, self.nodes)
 
     def sum_note(self) -> str:
         """Says so if the `.grad` of the nodes are not those of one pass."""

@@ -1,10 +1,11 @@
-"""Text and numbers in LaTeX, as both MathJax and KaTeX read it."""
+"""Text and numbers in LaTeX, as MathJax, KaTeX and TeX itself read it."""
 
 import re
 
-# Inside \text the two disagree about escapes, so these characters step out into maths.
+# Inside \text they disagree about escapes, so these characters step out into maths.
 _SPECIAL = {
-    "\\": r"\backslash ", "<": r"{\lt}", ">": r"{\gt}", "^": r"\hat{\ }", "~": r"{\sim}", "\n": r"\ ",
+    "\\": r"\backslash ", "<": "{<}", ">": "{>}",
+    "|": r"{\vert}", "×": r"{\times}", "…": r"{\ldots}", "^": r"\hat{\ }", "~": r"{\sim}", "\n": r"\ ",
     **{sign: "\\" + sign for sign in "_$&%#{}"},
 }  # fmt: skip
 _SPLIT = re.compile(f"([{re.escape(''.join(_SPECIAL))}])")
@@ -17,3 +18,7 @@ def text(words: str) -> str:
 def number(shown: str) -> str:
     shown = re.sub(r"e\+?(-?)0*(\d+)", r"{\\times}10^{\1\2}", shown)
     return shown.replace("inf", r"\infty ").replace("nan", r"\text{nan}")
+
+
+def lines(rows: list[str]) -> str:
+    return r"\begin{array}{l} " + r" \\[3pt] ".join(rows) + r" \end{array}"

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from types import FrameType
 from typing import Any
 
@@ -14,6 +14,18 @@ from .neurons import is_activation, is_weighted_sum
 
 _DEEPEST = 8  # lists in lists, and modules in modules
 _LOOP_NAMES = ("p", "w", "wi", "param", "parameter", "weight")
+_IN_A_NETWORK = re.compile(r"(?:layers\[(\d+)\]\.)?neurons\[(\d+)\]\.(w|b|z|out)(?:\[(\d+)\])?$")
+
+
+def short(place: str) -> str:
+    """As in a textbook: layers[0].neurons[2].w[1] is w1[2,1], and its b, z and out are b1[2], z1[2] and a1[2]."""
+
+    def shortened(found: re.Match[str]) -> str:
+        layer, neuron, part, weight = found.groups()
+        letter, number = "a" if part == "out" else part, "" if layer is None else int(layer) + 1
+        return f"{letter}{number}[{neuron},{weight}]" if weight else f"{letter}{number}[{neuron}]"
+
+    return _IN_A_NETWORK.sub(shortened, place)
 
 
 class Names:
@@ -33,29 +45,32 @@ class Names:
         listed = {node: path for name, thing in reversed(variables.items()) for path, node in _inside(thing, name)}
         labelled = {str(node.label): node for node in reversed(nodes) if node.label}  # a repeat gets a number below
         self._names = {node: label for label, node in labelled.items()}
+        self._long: dict[Value, str] = {}
         taken, repeats = set(labelled), Counter[str]()
         for node in nodes:  # variables get first pick, so that they keep their exact names
             if node in direct and not node.label and direct[node] not in taken:
                 self._names[node] = direct[node]
         taken.update(self._names.values())
         for node in nodes:
-            if node not in self._names:
-                tracked = getattr(getattr(node, "made_at", None), "variable", "")
-                stem = direct.get(node) or self.places.get(node) or listed.get(node) or tracked or self._in_neuron(node)
-                name = stem = str(node.label or stem)
-                while not name or name in taken:
-                    repeats[stem] += 1
-                    name = f"{stem}#{repeats[stem] + 1}" if stem else f"v{repeats[stem]}"
-                self._names[node] = name
-                taken.add(name)
+            if node in self._names:
+                continue
+            tracked = getattr(getattr(node, "made_at", None), "variable", "")
+            stem = direct.get(node) or self.places.get(node) or listed.get(node) or tracked or self._in_neuron(node)
+            if not node.label and short(stem) != stem:
+                self._long[node] = stem
+            name = stem = str(node.label or short(stem))
+            while not name or name in taken:
+                repeats[stem] += 1
+                name = f"{stem}#{repeats[stem] + 1}" if stem else f"v{repeats[stem]}"
+            self._names[node] = name
+            taken.add(name)
 
     def __getitem__(self, node: Value) -> str:
         return self._names.get(node) or str(node.label) or self.places.get(node, "that Value")
 
-    def seen_from(self, node: Value) -> Callable[[Value], str]:
-        """Shorter names for talking about one node: within its own neuron, the place goes without saying."""
-        place = re.match(r"(.*neurons\[\d+\]\.)?", "" if node.label else self[node])
-        return lambda other: self[other].removeprefix(place[0] if place and not other.label else "")
+    def long(self, node: Value) -> str:
+        """Its whole place in a model, as one would type it, where its name is short for that."""
+        return self._long.get(node) or self[node]
 
     def neuron(self, bias: Any) -> str:
         """The place of the neuron that has this bias, such as layers[0].neurons[1]. "" if that is not known."""

@@ -3,6 +3,8 @@
 import textwrap
 from dataclasses import dataclass, field
 
+from .notation import counted
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -30,6 +32,7 @@ class Report:
 
     findings: list[Finding] = field(default_factory=list)
     summary: str = ""
+    ops: dict[str, str] = field(default_factory=dict)  # from check_engine: "passed", "failed" or "missing"
 
     @property
     def ok(self) -> bool:
@@ -40,5 +43,5 @@ class Report:
 
     def __repr__(self) -> str:
         count = len(self.findings)
-        verdict = f"{count} problem{'s' * (count > 1)} found." if count else "OK."
+        verdict = f"{counted(count, 'problem')} found." if count else "No problem found."
         return "\n".join([textwrap.fill(f"{verdict} {self.summary}", 100), *map(str, self.findings)])

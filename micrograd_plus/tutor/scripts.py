@@ -3,6 +3,7 @@
 import inspect
 import math
 import sys
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,23 +13,30 @@ from ..engine import Value
 from ..ops import Op
 from ..support import floats
 from ..support.spelling import ATOM, Code, as_python, bracketed, dot_terms, identifier, literal
+from ..support.text import Text
 from .graphs import Graph, differ
 from .notation import Printer, in_words, show, slope_formulas
 
 MAX_EDGES = 200_000
+_LONGEST_PART = 90
 _HELPERS = [name for name, thing in vars(floats).items() if inspect.isfunction(thing)] + ["class_index"]
 _BUILT_INS = "abs any breakpoint float int len map max min sum ValueError OverflowError".split()
 
 
-def to_source(root: Value) -> str:
+def to_source(root: Value, *, as_function: bool = False) -> str:
     """The forward and backward pass as a script that needs only `math`. The gradient of `x` is `grad_x`.
+
+    `as_function` puts it all in a function, so that pasting it into a notebook overwrites none of your variables.
 
     >>> x = Value(3.0)
     >>> y = x.tanh()
     >>> print(to_source(y).splitlines()[-1])
     grad_x += grad_y * (1.0 - y * y)
     """
-    return Script(Graph(root, "to_source")).text
+    text = Script(Graph(root, "to_source")).text
+    if as_function:
+        text = f"def backward_pass():\n{textwrap.indent(text, '    ')}\n\nbackward_pass()\n"
+    return Text(text)
 
 
 class Script:
@@ -45,7 +53,7 @@ class Script:
         inner = [node for node in graph.nodes if not node.is_leaf]
         leaves = [self._leaf(node) for node in graph.nodes if node.is_leaf]
         forward = [line for node in inner for line in self._forward(node)]
-        backward = [line for node in reversed(inner) for line in self._backward(node)]
+        backward = [line for node in reversed(inner) for line in self._chain_rule(node)]
         zeros = [f"grad_{self._names[node]} = 0.0" for node in graph.nodes if node is not graph.root]
         note = ["# Some of these have changed since. They are given as they were."] if graph.change_note() else []
         lines = [*self._imports, *self._helpers.values(), "", "# The inputs", *note, *leaves]
@@ -94,19 +102,27 @@ class Script:
             for source, x in zip(node.operands, node.numbers)
         ]
 
-    def _backward(self, node: Value) -> list[str]:
+    def _chain_rule(self, node: Value) -> list[str]:
         name, inputs, args = self._names[node], node.operands, self._arguments(node)
         spelled = {**dict(zip(inputs, [bracketed(arg, ATOM) for arg in args])), node: name}
-        formulas = slope_formulas(node, spelled.__getitem__, self._spell, literal)
-        header = f"{identifier(node.op, set())}(…)" if node.rule.kind == "primitive" else in_words(node.rule, args)[0]
+        header = f"{identifier(node.op, set())}(...)" if node.rule.kind == "primitive" else in_words(node.rule, args)[0]
         lines = ["", f"# {name} = {header}"]
-        for i, (source, code, slope) in enumerate(
-            zip(inputs, formulas, node.rule.slopes(node.computed, *node.numbers))
-        ):
-            if source is None:
+
+        def named_if_long(code: Code) -> Code:
+            """Every slope of a maximum has the same long sum in it, so that is written just once."""
+            if len(code[0]) <= _LONGEST_PART:
+                return code
+            lines.append(f"{(variable := identifier(f'part_of_{name}', self._taken))} = {code[0]}")
+            return variable, ATOM
+
+        formulas = slope_formulas(node, spelled.__getitem__, lambda *call: named_if_long(self._spell(*call)), literal)
+        if None in formulas:
+            call = f"{self._imported(node.rule)}.slopes({name}, {', '.join(text for text, _ in args)})"
+            slopes = named_if_long((call, ATOM))[0]
+            formulas = [code or (f"{slopes}[{i}]", ATOM) for i, code in enumerate(formulas)]
+        for source, code, slope in zip(inputs, formulas, node.rule.slopes(node.computed, *node.numbers)):
+            if source is None or code is None:
                 continue
-            if code is None:
-                code = f"{self._imported(node.rule)}.slopes({name}, {', '.join(text for text, _ in args)})[{i}]", ATOM
             target, gradient = f"grad_{self._names[source]}", (f"grad_{name}", ATOM)
             if differ(floats.times(self._gradients[node], slope), self._gradients[node] * slope):
                 lines.append(f"{target} += 0.0  # a zero passes nothing on, even against inf or nan")

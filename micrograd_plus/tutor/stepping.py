@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..engine import Value, start_pass
-from ..handwritten import pass_back_alone
+from ..handwritten import grads_kept, pass_back_alone
 from ..support import floats, hooks
 from ..support.spelling import PRODUCT, bracketed
+from . import latex
 from .graphs import Graph, differ
 from .notation import factor, formula, operand, show, slope_formulas
 from .sources import made_at
 
-_MOST_EDGES, _LONGEST_FORMULA = 12, 48
+_MOST_EDGES, _LONGEST_FORMULA, _MOST_SHOWN = 12, 48, 40
 
 
 @dataclass(frozen=True)
@@ -40,19 +41,37 @@ class Step:
     @property
     def formula(self) -> str:
         """How the node was made, such as "e = a * b"."""
-        return f"{self.graph.names[self.node]} = {formula(self.node, self.graph.names.seen_from(self.node))}"
+        return f"{self.graph.names[self.node]} = {formula(self.node, self.graph.names.__getitem__)}"
+
+    @property
+    def latex(self) -> str:
+        """The same as a formula, to stand between \\[ and \\]."""
+        rows = [f"{latex.text(self.formula)} = {latex.number(show(self.graph.number(self.node)))}"]
+        for edge in self.edges:
+            gains = rf"\quad {latex.text(self._name(edge.input) + '.grad')} \mathrel{{+}}= "
+            numbers = (show(self.gradient), factor(edge.slope), show(edge.contribution))
+            gradient, slope, share = map(latex.number, numbers)
+            incoming = latex.text(self._name(self.node) + ".grad")
+            product = rf"\underbrace{{{gradient}}}_{{{incoming}}} \times \underbrace{{{slope}}}_{{\text{{slope}}}} = "
+            now = rf"\text{{, so now }}{latex.number(_addition(edge))}" if edge.before != 0.0 else ""
+            rows.append(gains + (product if self._is_chain_rule(edge) else "") + share + now)
+        return latex.lines(rows)
 
     def __repr__(self) -> str:
         return self._text
 
+    def _is_chain_rule(self, edge: Edge) -> bool:
+        product = floats.times(self.gradient, edge.slope)
+        return not differ(product, edge.contribution) or math.isclose(product, edge.contribution, abs_tol=1e-12)
+
     def _name(self, node: Value) -> str:
-        return operand(self.graph.names.seen_from(self.node)(node))
+        return operand(self.graph.names[node])
 
     @cached_property
     def _text(self) -> str:
         lines = [f"{self.formula} = {show(self.graph.number(self.node))}{made_at(self.node)}"]
         lines.append(f"  incoming gradient: {self._name(self.node)}.grad = {show(self.gradient)}")
-        for edge, slope in list(zip(self.edges, self._slope_formulas()))[:_MOST_EDGES]:
+        for edge, slope in list(zip(self.edges, self.slope_formulas()))[:_MOST_EDGES]:
             lines.append(f"  {self._name(edge.input)}.grad {self._arithmetic(edge, slope)}")
             if edge.before != 0.0:
                 why = " (not zeroed since an earlier pass)" if edge.input in self.left_over else ""
@@ -63,21 +82,46 @@ class Step:
             lines.append(f"  note: {note}")
         return "\n".join(lines)
 
-    def _slope_formulas(self) -> list[str]:
+    def slope_formulas(self) -> list[str]:
         found = slope_formulas(self.node, self._name)
         codes = [code for code, source in zip(found, self.node.operands) if source is not None]
         return [bracketed(code, PRODUCT + 1) if code and len(code[0]) <= _LONGEST_FORMULA else "" for code in codes]
 
     def _arithmetic(self, edge: Edge, slope: str) -> str:
         product = floats.times(self.gradient, edge.slope)
-        if differ(product, edge.contribution) and not math.isclose(product, edge.contribution, abs_tol=1e-12):
+        if not self._is_chain_rule(edge):
             return f"went from {show(edge.before)} to {show(edge.after)}, by a _backward that is not the chain rule"
         in_names = f"{self._name(self.node)}.grad × {slope} = " if slope and slope != show(edge.slope) else ""
         off = "  (a zero passes nothing on)" if product == 0.0 and math.isnan(self.gradient * edge.slope) else ""
         return f"+= {in_names}{show(self.gradient)} × {factor(edge.slope)} = {show(edge.contribution)}{off}"
 
 
-def steps(root: Value) -> Iterator[Step]:
+class Steps(Iterator[Step]):
+    """Taking a step changes gradients. Showing this shows them all, and changes none."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._steps = graph, _steps(graph)
+
+    def __next__(self) -> Step:
+        return next(self._steps)
+
+    def __repr__(self) -> str:
+        shown = list(map(str, rehearsed_steps(self._graph, _MOST_SHOWN)))
+        if more := len(self._graph.results) - len(shown):
+            shown.append(f"… and {more:,} more steps")
+        return "\n\n".join(shown) or "This Value is a leaf, so there are no steps."
+
+
+def rehearsed_steps(graph: Graph, most: int | None = None) -> list[Step]:
+    """The steps of one pass from gradients of 0, with no hook called and every `.grad` put back."""
+    with grads_kept(graph.nodes):
+        for node in graph.nodes:
+            node.grad = 0.0
+        graph.root.grad = 1.0
+        return [take_step(graph, node) for node in graph.results[::-1][:most]]
+
+
+def steps(root: Value) -> Steps:
     """Do `root.backward()` one node at a time. Run to the end, it leaves the very same gradients.
 
     >>> x = Value(3.0)
@@ -89,7 +133,7 @@ def steps(root: Value) -> Iterator[Step]:
       x.grad += y.grad × x = 1 × 3 = 3
           it already held 3, so now 3 + 3 = 6
     """
-    return _steps(Graph(root, "steps"))  # not a generator itself, so that the names are read now
+    return Steps(Graph(root, "steps"))
 
 
 def _steps(graph: Graph) -> Iterator[Step]:

@@ -104,7 +104,7 @@ class Scene:
         else:
             kind, about = "result", self._formula(node)
         now = node.data if differ(number, node.data) else None
-        box = self.box_of[node] = self._box(kind, self._title(node), about, [number], [node.grad], now)
+        box = self.box_of[node] = self._box(kind, graph.names[node], about, [number], [node.grad], now)
         if node.is_leaf:
             return
         tails = [self._tail(node, i, source, x) for i, (source, x) in enumerate(zip(node.operands, node.numbers))]
@@ -127,22 +127,13 @@ class Scene:
         def name_of(source: Value) -> str:
             group = self.folding.groups.get(source)
             if group is None:
-                return self._short(source)
+                return self.graph.names[source]
             return group.title if group.outputs == [source] else show(self.graph.number(source))
 
         for text in (formula(node, name_of), formula(node)):
             if len(text) <= _LONGEST_FORMULA and (node.rule is not ops.DOT or len(node.operands) < 4):
                 return f"= {text}"
         return "weighted sum" if node.rule is ops.DOT else f"op: {node.op or 'custom'}"
-
-    def _short(self, node: Value) -> str:
-        """Its name without the model's part, which the arrow makes plain."""
-        name = self.graph.names[node]
-        return name if node.label else name.rpartition("].")[2]
-
-    def _title(self, node: Value) -> str:
-        name = self.graph.names[node]
-        return name if node.label else _on_two_lines(name)
 
     def _tail(self, node: Value, i: int, source: Value | None, number: float) -> Box | None:
         if source is not None:
@@ -162,7 +153,9 @@ class Scene:
         onward = ops.TOTAL.slopes(node.computed, *numbers[: len(tails) - n])
         for (i, j), slope in zip(terms, onward):
             value = ops.MUL.value(numbers[i], numbers[j])
-            factors = " * ".join(self._short(source) if (source := inputs[k]) else factor(numbers[k]) for k in (i, j))
+            factors = " * ".join(
+                self.graph.names[source] if (source := inputs[k]) else factor(numbers[k]) for k in (i, j)
+            )
             product = self._box("result", factors, "product", [value], [node.grad * slope])
             self.products.setdefault(node, []).append(product)
             for k, inner in zip((i, j), ops.MUL.slopes(value, numbers[i], numbers[j])):
@@ -183,8 +176,7 @@ class Scene:
     def _add_to_group(self, node: Value, group: Group) -> None:
         if group not in self._shared:
             data, grads = [self.graph.number(each) for each in group.outputs], [each.grad for each in group.outputs]
-            title = _on_two_lines(group.title)
-            self._shared[group] = self._box(group.kind, title, group.about, data, grads)
+            self._shared[group] = self._box(group.kind, group.title, group.about, data, grads)
         box = self.box_of[node] = self._shared[group]
         self.arrows_of[node] = []
         reads_numbers = is_weighted_sum(node) and not any(isinstance(x, Value) for x in row_of(node))
@@ -212,8 +204,3 @@ def scene_of(graph: Graph, fold: str | None, focus: Value | None, open_sums: boo
         if open_sums or scene.is_readable() or len(scene.boxes) <= 16:
             return scene
     return Scene(graph, around(graph, graph.root, 12))
-
-
-def _on_two_lines(place: str) -> str:
-    """On one line, a place in a model would make every box as wide as three."""
-    return place.replace("].neurons[", "]\n.neurons[")

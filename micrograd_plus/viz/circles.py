@@ -2,38 +2,64 @@
 
 from typing import Any
 
-from ..nn import MLP, Layer, Maxout, Neuron
-from ..nn.module import activation_name, children
+from ..nn import Dropout, Embedding, Layer, Maxout, Neuron
+from ..nn.layers import layers_in_order
+from ..nn.module import activation_name, children, output_count
 from ..nn.perceptron import Perceptron
 from ..tutor.notation import counted
 from . import colours
 from .colours import FAINT, PAPER
 from .rendering import Picture, literal, new_graph
 
-_MOST_CIRCLES, _MOST_COLUMNS, _MOST_LABELS = 16, 12, 12
+_MOST_CIRCLES, _MOST_COLUMNS, _MOST_LABELS, _MOST_ROWS = 16, 12, 12, 30
 Circle = list[Neuron]  # one circle: a neuron, or the pieces of a maxout unit
 
 
 def network(model: Any) -> Picture:
-    layers = children(model) if isinstance(model, MLP) else [model]
-    if not all(isinstance(layer, (Neuron, Layer, Maxout)) for layer in layers):
-        raise TypeError("Only the built-in models have circles and lines. Draw the output instead: draw(model(x)).")
-    units = [_units(layer) for layer in layers]
+    layers = layers_in_order(model)
+    with_circles = [layer for layer in layers if isinstance(layer, (Neuron, Layer, Maxout))]
+    others = [layer for layer in layers if layer not in with_circles]
+    if not with_circles or any(
+        hasattr(each, "parameters") and type(each) not in (Embedding, Dropout) for each in others
+    ):
+        if isinstance(model, Embedding):
+            return _table(model)
+        raise TypeError("Only the built-in layers have circles and lines. Draw the output instead: draw(model(x)).")
+    units = [circles_of(layer) for layer in with_circles]
     sizes = [len(units[0][0][0].w), *map(len, units)]
-    titles = [counted(sizes[0], "input"), *[f"{n} × {activation_name(layer)}" for n, layer in zip(sizes[1:], layers)]]
-    if isinstance(model, Perceptron):
-        titles[-1] = "fires or not"
+    titles = [counted(sizes[0], "input")]
+    for layer in layers:
+        if layer in others:  # it has no circles of its own, so it is named over those whose numbers it works on
+            titles[-1] += f"\n{'from' if type(layer) is Embedding else 'then'} {getattr(layer, '__name__', layer)}"
+        else:
+            titles.append("fires or not" if layer is model and isinstance(model, Perceptron) else _title(layer))
     drawing = _Drawing(sizes[:_MOST_COLUMNS], isinstance(model, Perceptron))
     for column, title in enumerate(titles[:_MOST_COLUMNS]):
         drawing.circles(column, title, units[column - 1] if column else None)
     drawing.lines(units[: _MOST_COLUMNS - 1])
-    return Picture(drawing.dot.source, f"{' → '.join(titles)}; {counted(len(list(model.parameters())), 'parameter')}")
+    route = " -> ".join(titles).replace("\n", " ")
+    return Picture(drawing.dot.source, f"{route}; {counted(len(list(model.parameters())), 'parameter')}")
 
 
-def _units(layer: Any) -> list[Circle]:
+def circles_of(layer: Any) -> list[Circle]:
     if isinstance(layer, Maxout):
         return [list(rivals) for rivals in zip(*map(children, layer.pieces))]
     return [[neuron] for neuron in children(layer) or [layer]]
+
+
+def _title(layer: Any) -> str:
+    return f"{output_count(layer)} × {activation_name(layer)}"
+
+
+def _table(table: Embedding) -> Picture:
+    rows = [[value.data for value in row[:_MOST_LABELS]] for row in table.rows[:_MOST_ROWS]]
+    largest = colours.largest_finite([number for row in rows for number in row])
+    cells = ["".join(f'<TD BGCOLOR="{colours.tint(x, largest)}">{x:.2f}</TD>' for x in row) for row in rows]
+    lines = "".join(f"<TR><TD>{i}</TD>{row}</TR>" for i, row in enumerate(cells))
+    is_cut = len(rows) < len(table.rows) or len(rows[0]) < len(table.rows[0])
+    dot = new_graph([f"{table}: a row for each index." + (" Only its top left corner is shown." if is_cut else "")])
+    dot.node("table", f'<<TABLE BORDER="0" CELLSPACING="1">{lines}</TABLE>>', shape="plain")
+    return Picture(dot.source, repr(table))
 
 
 class _Drawing:
@@ -48,7 +74,12 @@ class _Drawing:
         self.dot = new_graph(caption, layout="neato", splines="false", outputorder="edgesfirst")
 
     def circles(self, column: int, title: str, units: list[Circle] | None) -> None:
-        self._words(f"title{column}", title, column, (max(self.shown) - 1) / 2 * self.down + 0.55)
+        self._words(
+            f"title{column}",
+            title,
+            column,
+            (max(self.shown) - 1) / 2 * self.down + 0.45 + 0.1 * len(title.splitlines()),
+        )
         for i in range(self.shown[column]):
             bias = units[i][0].b.data if units else 0.0
             text = f"> {0.0 - bias:.2g}" if self.is_perceptron else f"{bias:.2g}"

@@ -82,4 +82,4 @@ def _as_text(box: Box, with_gradients: bool) -> str:
     numbers = [numbers_line("data", box.data)] if box.data else []
     if box.data and with_gradients:
         numbers.append(numbers_line("grad", box.grads))
-    return " | ".join([f"{box.title.replace(chr(10) + '.', '.')} {about}".rstrip(), *numbers])
+    return " | ".join([f"{box.title} {about}".rstrip(), *numbers])

@@ -61,7 +61,12 @@ def _by_network(graph: Graph, whole_layers: bool) -> Folding:
         if whole_layers:
             group = Group(place.rpartition(".")[0] or "layer", f"{len(pairs)} × {kind}", outputs, shows_row=True)
         else:
-            group = Group(place or "neuron", kind, outputs, shows_row=True)
+            group = Group(
+                graph.names[outputs[0]] if place else "neuron",
+                f"{kind} neuron" if place else kind,
+                outputs,
+                shows_row=True,
+            )
         neurons.update(dict.fromkeys([*[node for _, z in pairs for node in _inside_sum(z, uses)], *outputs], group))
     folding.groups |= neurons
     used_elsewhere = {source for node in graph.nodes if node not in neurons for source in node.inputs}

@@ -83,7 +83,7 @@ class _Director:
 
     def _forward(self, node: Value) -> Frame:
         name = self.names[node]
-        text = f"{name} = {formula(node, self.names.seen_from(node))}{made_at(node)}\n  = {formula(node)}"
+        text = f"{name} = {formula(node, self.names.__getitem__)}{made_at(node)}\n  = {formula(node)}"
         return self._frame(f"Forward: {name}", f"{text}\n  = {show(node.computed)}", node, self._data([node]))
 
     def _step_back(self, node: Value) -> Frame:

@@ -8,11 +8,14 @@ from ..calculus.transforms import grad, value_and_grad
 from ..engine import Value
 from ..functions import dot
 from ..nn import Module
-from ..nn.module import children
+from ..nn.classes import Cut, classes_of, cut_of
+from ..nn.module import input_count, read_inputs
+from ..nn.outputs import outputs_of
 from ..nn.perceptron import Perceptron
 from ..support.checks import count, real, within
-from ..support.tables import read_numbers, read_rows
+from ..support.tables import column_names, read_numbers, read_rows
 from . import colours
+from .ranges import padded, spaced
 
 __all__ = ["boundary", "descent", "function", "gradient_flow", "loss"]
 
@@ -40,22 +43,27 @@ def loss(history: Any, *, ax: Any = None) -> Any:
     return _finished(ax, xlabel="epoch", ylabel="loss")
 
 
-def boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
+def boundary(model: Any, X: Any, y: Any, *, threshold: float | None = None, ax: Any = None) -> Any:
     """Rows of two inputs, over the regions that `model` gives to each class. A perceptron gets its line.
+
+    One output changes class where `model.classify` says, or at `threshold`.
 
     >>> from micrograd_plus import datasets
     >>> len(boundary(Perceptron(2), *datasets.logic_gate("and")).lines)
     1
     """
-    rows = read_rows(X, "X")
+    rows = read_inputs(model, X) if input_count(model) in (None, 2) else read_rows(X, "X")
     if not rows or len(rows[0]) != 2:
         raise ValueError(f"A boundary can be drawn for rows of 2 inputs, but X has {len(rows[0]) if rows else 'none'}.")
-    labels, ax = read_numbers(y, "y", len(rows)), _axes(ax, (4.6, 4.0))
+    labels = read_numbers(y, "y", len(rows))
     classes = sorted(set(labels))
     if len(classes) > len(_CYCLE):
         raise ValueError(f"y has {len(classes)} different numbers, but a boundary is for up to {len(_CYCLE)} classes.")
-    xs, ys = (_spaced(*_padded(column), 90 if isinstance(model, Module) else 50) for column in zip(*rows))
-    heights, levels, shades = _regions(model, [[a, b] for b in ys for a in xs], rows, classes)
+    xs, ys = (spaced(*padded(column), 90 if isinstance(model, Module) else 50) for column in zip(*rows))
+    grid = [[a, b] for b in ys for a in xs]
+    heights, levels, key = _regions(model, grid, lambda: cut_of(model, rows[0], threshold, classes))
+    shades = [colours.NEGATIVE, colours.POSITIVE] if len(levels) == 3 else list(map(_colour, range(len(levels) - 1)))
+    ax = _axes(ax, (4.6, 4.0))
     if isinstance(model, Perceptron) and any(weight.data for weight in model.w):
         (w0, w1), b = (weight.data for weight in model.w), model.b.data
         x0, y0 = (-b * w / (w0 * w0 + w1 * w1) for w in (w0, w1))
@@ -64,13 +72,14 @@ def boundary(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
     for i, label in enumerate(classes):
         points = zip(*[row for row, each in zip(rows, labels) if each == label])
         look = {"marker": _MARKERS[i], "edgecolors": "white", "s": 90 if len(rows) < 20 else 32, "zorder": 3}
+        is_high = label > classes[0] if len(classes) > 1 else label > 0
         ax.scatter(
-            *points,
-            color=_colour(int(label)) if len(shades) > 2 else shades[label > max(0.5, levels[1])],
-            label=f"{label:g}",
-            **look,
+            *points, color=_colour(int(label)) if len(shades) > 2 else shades[is_high], label=f"{label:g}", **look
         )
-    across, up = map(_plain, getattr(X, "columns", ["x[0]", "x[1]"]))
+    if key:
+        ax.contour(xs, ys, _as_grid(heights, len(xs)), levels=levels[1:2], colors=colours.INK, linestyles="-")
+        ax.plot([], [], color=colours.INK, label=key)
+    across, up = map(_plain, getattr(model, "_columns", ()) or column_names(X) or ["x[0]", "x[1]"])
     _finished(ax, xlabel=across, ylabel=up, xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
     # Inside the axes, the legend would hide points and pass for more of them.
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=4, frameon=False, fontsize=9, columnspacing=1)
@@ -91,7 +100,7 @@ def function(
     >>> len(function(Value.tanh, derivatives=2, tangent_at=0.5).lines)
     5
     """
-    ax, xs, curve = _axes(ax), _spaced(within(low, "low"), within(high, "high"), 201), f
+    ax, xs, curve = _axes(ax), spaced(within(low, "low"), within(high, "high"), 201), f
     for order in range(count(derivatives, "derivatives", 0) + 1):
         style = {"color": _colour(order), "linewidth": 1.3 if order else 2.2}
         ax.plot(
@@ -122,15 +131,16 @@ def descent(f: Callable[..., Any], paths: Any, *, ax: Any = None) -> Any:
     points = [point for path in named.values() for point in path]
     if not all(named.values()) or {len(point) for point in points} not in ({1}, {2}):
         raise ValueError("A path is a list of points, all of one number or all of two, such as [(2, 2), (1, 1)].")
-    ax, sides = _axes(ax), [_spaced(*_padded(column), 60) for column in zip(*points)]
-
+    ax, sides = _axes(ax), [spaced(*padded(column), 60) for column in zip(*_worth_showing(f, list(named.values())))]
     if len(sides) == 1:
         ax.plot(sides[0], _heights(f, [[a] for a in sides[0]]), color=colours.LINE)
+        limits = ax.get_ylim()
         named = {
             name: [[*point, height] for point, height in zip(path, _heights(f, path))] for name, path in named.items()
         }
     else:
         heights = _heights(f, [[a, b] for b in sides[1] for a in sides[0]])
+        limits = sides[1][0], sides[1][-1]
         finite = sorted(filter(math.isfinite, heights))
         levels = sorted({finite[int((k / 14) ** 1.7 * (len(finite) - 1))] for k in range(1, 14)})  # closer where low
         ax.contour(*sides, _as_grid(heights, 60), levels=levels, colors=colours.LINE, linewidths=0.6, linestyles="-")
@@ -140,6 +150,7 @@ def descent(f: Callable[..., Any], paths: Any, *, ax: Any = None) -> Any:
             *path[0], "o", color=colours.INK, markerfacecolor="white", label="start" if i == len(named) - 1 else None
         )
     names = [*getattr(getattr(f, "__code__", None), "co_varnames", ()), "a", "b"]
+    ax.set(xlim=(sides[0][0], sides[0][-1]), ylim=limits)
     return _finished(ax, xlabel=names[0], ylabel="loss" if len(sides) == 1 else names[1])
 
 
@@ -152,7 +163,9 @@ def gradient_flow(model: Any, *, ax: Any = None) -> Any:
     >>> len(gradient_flow(model).patches)
     3
     """
-    layers = [list(layer.parameters()) for layer in getattr(model, "layers", [model])]
+    layers = [
+        list(layer.parameters()) for layer in getattr(model, "layers", [model]) if getattr(layer, "parameters", list)()
+    ]
     sizes = [sum(abs(parameter.grad) for parameter in layer) / max(1, len(layer)) for layer in layers]
     if not any(sizes):
         raise ValueError("Every gradient is 0. Call backward() on a loss first; fit clears the gradients when it ends.")
@@ -184,31 +197,32 @@ def _finished(ax: Any, **settings: Any) -> Any:
     return ax
 
 
-def _regions(
-    model: Any, grid: list[list[float]], rows: list[list[float]], classes: list[float]
-) -> tuple[list[float], list[float], list[str]]:
-    """A height for each point of the grid, the heights at which the class changes, and a colour for each class."""
+def _regions(model: Any, grid: list[list[float]], cut: Callable[[], Cut]) -> tuple[list[float], list[float], str]:
+    """A height for each point of the grid, the heights between which each class lies, and words for the cut."""
+    edge: Any = 0.0
     if isinstance(model, Perceptron):  # its output is all steps, so go by the sum, whose edge is straight
-        heights, cut = [(dot(model.w, point) + model.b).data for point in grid], 0.0
-    elif not isinstance((outputs := Module.predict(model, grid))[0], list):
-        heights, cut = outputs, _cut_off(model, rows, classes)
+        heights, key = [(dot(model.w, point) + model.b).data for point in grid], ""
+    elif not isinstance((outputs := outputs_of(model, grid))[0], list):
+        heights, edge = outputs, cut().threshold
+        key = f"output = {edge:g}"
     elif (n := len(outputs[0])) == 2:
-        heights, cut = [second - first for first, second in outputs], 0.0
+        heights, key = [second - first for first, second in outputs], ""
     else:
-        winners = [scores.index(max(scores)) for scores in outputs]
-        return winners, [k - 0.5 for k in range(n + 1)], list(map(_colour, range(n)))
-    return heights, [min(*heights, cut) - 1, cut, max(*heights, cut) + 1], [colours.NEGATIVE, colours.POSITIVE]
+        return list(map(float, classes_of(outputs, None))), [k - 0.5 for k in range(n + 1)], ""
+    return heights, [min(*heights, edge) - 1, edge, max(*heights, edge) + 1], key
 
 
-def _cut_off(model: Any, rows: list[list[float]], classes: list[float]) -> float:
-    """Where one output changes class: at 0 for a raw score, and midway for a number trained to equal the label."""
-    last = model
-    while children(last):
-        last = children(last)[-1]
-    if not set(classes) <= {0.0, 1.0}:
-        return (classes[0] + classes[-1]) / 2 if len(classes) > 1 else 0.0
-    is_score = getattr(last, "activation", "linear") == "linear" and min(Module.predict(model, rows)) < -0.75
-    return 0.0 if is_score else 0.5
+def _worth_showing(f: Callable[..., Any], paths: list[list[list[float]]]) -> list[list[float]]:
+    """The points that the axes must hold. A path that ends higher than it began may leave the picture."""
+    shown, rising = list[list[float]](), []
+    for path in paths:
+        first, last = _heights(f, [path[0], path[-1]])
+        shown += path if last <= first else path[:1]
+        rising += [] if last <= first else [path]
+    reach = 2 * max(math.dist(point, shown[0]) for point in shown)
+    for path in rising:
+        shown += [point for point in path if math.dist(point, path[0]) <= reach] if reach else path[:5]
+    return shown
 
 
 def _heights(f: Callable[..., Any], points: list[list[float]]) -> list[float]:
@@ -236,15 +250,6 @@ def _plain(label: Any) -> str:
 
 def _colour(i: int) -> str:
     return _CYCLE[i % len(_CYCLE)]
-
-
-def _padded(numbers: Sequence[float]) -> tuple[float, float]:
-    margin = 0.2 * (max(numbers) - min(numbers)) or 1.0
-    return min(numbers) - margin, max(numbers) + margin
-
-
-def _spaced(low: float, high: float, n: int) -> list[float]:
-    return [low + (high - low) * i / (n - 1) for i in range(n)]
 
 
 def _as_grid(numbers: Sequence[float], width: int) -> list[Sequence[float]]:

@@ -9,10 +9,12 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..support.checks import within
 from .colours import FAINT, INK, LINE, PAPER
 
 FORMATS = ("svg", "png", "pdf", "dot")
@@ -38,12 +40,13 @@ class Picture:
     def __repr__(self) -> str:
         return self._text
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the picture as svg, png, pdf or dot, by the file's extension."""
+    def save(self, path: str | os.PathLike[str], dpi: float = 144) -> None:
+        """Write the picture as svg, png, pdf or dot, by the file's extension. `dpi` is for png."""
         kind = Path(path).suffix[1:].lower()
         if kind not in FORMATS:
             raise ValueError(f"Cannot tell how to save {os.fspath(path)!r}. End it with .{', .'.join(FORMATS)}.")
-        Path(path).write_bytes(self.source.encode() if kind == "dot" else lay_out(self.source, kind))
+        dpi = within(dpi, "dpi", 10, 1201)
+        Path(path).write_bytes(self.source.encode() if kind == "dot" else lay_out(self.source, kind, dpi))
 
     @cached_property
     def svg(self) -> str:
@@ -57,30 +60,34 @@ class Picture:
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         return self.bundle(self.as_image)
 
-    def bundle(self, as_html: Any) -> dict[str, str]:
+    def bundle(self, as_html: Callable[[], str]) -> dict[str, str]:
+        """The PNG is for where HTML is dropped, as in export to PDF."""
         try:
-            return {"text/html": as_html(), "text/plain": self._text}
+            png = base64.b64encode(lay_out(self.source, "png", dpi=80)).decode()
+            return {"text/html": as_html(), "image/png": png, "text/plain": self._text}
         except NoLayoutEngine as problem:
             return {"text/plain": f"{self._text}\n{problem}"}
 
 
-def lay_out(source: str, kind: str) -> bytes:
-    if program := shutil.which("dot"):
-        command = [program]
-    elif importlib.util.find_spec("pygraphviz"):
-        command = [sys.executable, "-P", "-c", _PYGRAPHVIZ]
-    else:
-        raise NoLayoutEngine(_INSTALL)
+def lay_out(source: str, kind: str, dpi: float = 144) -> bytes:
+    commands = [[program]] if (program := shutil.which("dot")) else []
+    if importlib.util.find_spec("pygraphviz"):
+        commands.append([sys.executable, "-P", "-c", _PYGRAPHVIZ])
     if kind == "png":
-        source = source.replace("{", "{ dpi=144;", 1)
-    try:
-        done = subprocess.run([*command, f"-T{kind}"], input=source.encode(), capture_output=True, timeout=_SECONDS)
-    except subprocess.TimeoutExpired:
-        raise ValueError(f"Graphviz found no layout in {_SECONDS} seconds. Fold the picture, or use focus=.") from None
-    if done.returncode or not done.stdout:
+        source = source.replace("{", f"{{ dpi={dpi:g};", 1)
+    problem = _INSTALL
+    for command in commands:
+        try:
+            done = subprocess.run([*command, f"-T{kind}"], input=source.encode(), capture_output=True, timeout=_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise ValueError(f"Graphviz found no layout in {_SECONDS} seconds. Fold it, or use focus=.") from None
+        except OSError as error:
+            done = subprocess.CompletedProcess(command, 1, b"", str(error).encode())
+        if done.stdout and not done.returncode:
+            return done.stdout
         cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise NoLayoutEngine(f"Graphviz does not work here ({cause}). Install it with your system's package manager.")
-    return done.stdout
+        problem = f"Graphviz does not work here ({cause}). Install it with your system's package manager."
+    raise NoLayoutEngine(problem)
 
 
 def new_graph(caption: list[str], **attributes: str) -> Any:

@@ -1,13 +1,30 @@
+import collections
 import math
 
 import mpmath as mp
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from micrograd_plus import MLP, Adam, Value, grad, hessian, jacobian, jit, jvp, mean, primitive, value_and_grad
+from micrograd_plus import (
+    MLP,
+    Adam,
+    Value,
+    dot,
+    grad,
+    gradcheck,
+    gradients,
+    hessian,
+    jacobian,
+    jit,
+    jvp,
+    mean,
+    primitive,
+    value_and_grad,
+)
 from micrograd_plus.functions import ancestors
 
 from .. import programs
@@ -59,7 +76,7 @@ def test_the_sixth_derivative_of_tanh():
 def test_nested_derivatives_keep_their_variables_apart():
     assert grad(lambda x: x * grad(lambda y: x + y)(x))(3).data == 1
     x = Value(3)
-    assert grad(lambda y: x * y)(x).data == 3
+    assert grad(lambda y: x * y)(x * 1).data == 3
     assert numbers(grad(lambda a, b: a * b * b, (0, 1))(x, x)) == (9, 18)
 
 
@@ -152,3 +169,86 @@ def test_an_array_stays_an_array_and_containers_may_nest():
     assert numbers(value_and_grad(lambda v: ((2 * v) ** 2).sum())(np.array([1.0, 2.0]))) == (20, [8, 16])
     found = grad(lambda p: p["w"][0][1] * p["b"])({"w": [[1, 2]], "b": 3})
     assert (numbers(found["w"]), found["b"].data) == ([[0, 3]], 2)
+
+
+@pytest.mark.parametrize("transform", [grad, value_and_grad, jacobian, hessian, lambda f: lambda x: jvp(f, [x], [x])])
+@pytest.mark.parametrize("own_share", [lambda ps: 0, lambda ps: dot(ps, ps)])
+def test_parameters_that_are_reached_through_a_model(transform, own_share):
+    model = MLP(1, [1])
+    earlier = model([2.0])
+    for f in (lambda ps: (model([2.0]) - 1) ** 2 + own_share(ps), lambda ps: earlier**2 + own_share(ps)):
+        with pytest.raises(ValueError, match=r"gradients\(loss, model.parameters"):
+            transform(f)(model.parameters())
+
+
+def test_gradients_by_parameters_can_be_differentiated_again():
+    model = MLP(1, [1])
+    model.layers[0].weights = [[3]]
+    w, b = model.parameters()
+    h = model([2])
+    by_h, by_w, by_b, by_stranger = gradients((h - 1) ** 2, iter([h, w, b, Value(1)]))
+    assert data([by_h, by_w, by_b, by_stranger]) == [10, 20, 10, 0]
+    assert numbers(gradients(by_w, (w, b))) == (8, 4) and grads([h, w, b]) == [0, 0, 0]
+    with pytest.raises(TypeError, match="must be Values"):
+        gradients(h, [1.0])
+
+
+def sine_of_data(x):
+    return math.sin(x.data)
+
+
+@pytest.mark.parametrize(
+    "f", [sine_of_data, lambda x: x * x.data, lambda x: x + Value(x.data) ** 2, lambda x: x * sine_of_data(x * 2)]
+)
+@pytest.mark.parametrize("transform", [grad, hessian, lambda f: lambda x: jvp(f, [x], [1])])
+def test_a_cut_by_data_is_an_error(f, transform):
+    with pytest.raises(ValueError, match="no graph joins"):
+        transform(f)(1.0)
+
+
+@pytest.mark.parametrize(
+    ("f", "slope"),
+    [
+        (lambda x: x * x if x.data > 0 else x, 2),
+        (lambda x: ((x - x.data).exp() + (0 - Value(x.data)).exp()).log() + x.data, math.e / (1 + math.e)),
+        (lambda x: x * x.detach(), 1),
+        (lambda x: float(x.data > 0), 0),
+    ],
+)
+def test_harmless_uses_of_data(f, slope):
+    assert grad(f)(1.0).data == approx(slope)
+
+
+def test_a_rule_that_reads_data_has_first_derivatives_only():
+    sine = primitive("s", math.sin, lambda out, x: (math.cos(x.data),))
+    assert grad(sine)(1.0).data == approx(math.cos(1))
+    with pytest.raises(NotImplementedError, match="first derivatives only"):
+        grad(grad(sine))(1.0)
+
+
+def test_tangents_are_matched_by_key():
+    def f(p):
+        return 10 * p["a"] + p["b"]
+
+    assert jvp(f, ({"a": 1, "b": 1},), ({"b": 0, "a": 1},))[1].data == 10
+    assert jvp(f, (pd.Series({"a": 1, "b": 1}),), (pd.Series({"b": 0, "a": 1}),))[1].data == 10
+    with pytest.raises(ValueError, match=r"keys.*\['b'\]"):
+        jvp(f, ({"a": 1, "b": 1},), ({"a": 1, "c": 1},))
+
+
+def test_each_kind_of_container_goes_in_and_comes_out(torch):
+    def f(v):
+        return mean(2 * v)
+
+    for point, kind in [(np.ones(2), np.ndarray), (pd.Series([1.0, 2.0]), pd.Series), (torch.ones(2), np.ndarray)]:
+        found = 2 * grad(f)(point)
+        assert type(found) is kind and data(found) == [2, 2] and gradcheck(f, point)
+    point = collections.namedtuple("Point", "w b")(2, 3)
+    assert grad(lambda p: p.w * p.b)(point).w.data == 3 and gradcheck(lambda p: p.w * p.b, point)
+    assert grad(lambda t: t["x"]["r"] ** 2)(pd.DataFrame({"x": [3.0]}, index=["r"]))["x"]["r"].data == 6
+    assert jacobian(lambda m: m @ m[0])(np.ones((2, 2))).shape == (2, 2, 2)
+
+
+def test_a_dict_of_results_comes_before_the_arguments():
+    found = jacobian(lambda x, y: {"sum": x + y, "product": x * y}, (0, 1))(2, 3)
+    assert {key: numbers(each) for key, each in found.items()} == {"sum": (1, 1), "product": (3, 2)}

@@ -9,7 +9,7 @@ from pytest import approx
 import micrograd_plus as mg
 from micrograd_plus import MLP, SGD, Adam, DivergenceError, Maxout, Neuron, NotCompiledWarning, Value, datasets, fit
 from micrograd_plus.compiler import epochs, rows, tracing
-from micrograd_plus.training import compiled
+from micrograd_plus.training import choosing
 
 from ..helpers import data, grads
 from .test_optimizers import SETTINGS
@@ -49,7 +49,7 @@ def agree(make=small, y=Y, optimizer=lambda model: None, callback=lambda model, 
 
 @pytest.fixture(params=["gradients", "epochs"])
 def kernel(request, monkeypatch):
-    monkeypatch.setattr(compiled, "FEWEST_STEPS", 0 if request.param == "epochs" else 10**9)
+    monkeypatch.setattr(choosing, "FEWEST_STEPS", 0 if request.param == "epochs" else 10**9)
     return request.param
 
 

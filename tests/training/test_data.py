@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,11 +49,26 @@ def test_moons_lie_on_two_circles():
         assert (x - label) ** 2 + (y - label / 2) ** 2 == approx(1)
 
 
-def test_a_scaler_notices_columns_that_have_changed_places():
-    frame, scaler = pd.DataFrame({"a": [0, 10], "b": [1, 2]}), StandardScaler()
-    scaler.fit_transform(frame)
-    with pytest.raises(ValueError, match="another order"):
-        scaler.transform(frame[["b", "a"]])
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+def test_what_learned_from_named_columns_knows_them(make, tmp_path):
+    frame, y = make({"a": [0, 1, 0, 1], "b": [0.5, 2.0, 3.0, 1.0]}), [0, 1, 0, 1]
+    rows = [[0, 0.5], [1, 2], [0, 3], [1, 1]]
+    model, unit, scaler = mg.MLP(2, [2, 1]), mg.Perceptron(2), StandardScaler().fit(frame, y)
+    history = mg.fit(model, frame, make({"y": y})["y"], validation=(frame[["b", "a"]], y), epochs=2)
+    assert history.val_loss[0] == approx(history.loss[1])
+    unit.train(frame, y)
+    mg.save([model, unit, scaler], tmp_path / "all.json")
+    both = [model, unit, scaler], mg.load(tmp_path / "all.json")
+    for model, unit, scaler in both:
+        for use in (model.predict, model.classify, unit.predict, scaler.transform, scaler.inverse_transform):
+            assert use(frame[["b", "a"]]) == use(frame) == use(rows) == use(pd.DataFrame(rows))
+            with pytest.raises(ValueError, match=r"\['a', 'c'\].*learned from: \['a', 'b'\]"):
+                use(make({"a": [1], "c": [2]}))
+
+
+def test_a_missing_cell_in_polars_is_named():
+    with pytest.raises(ValueError, match=r"X\[1\]\[0\] is None"):
+        StandardScaler().fit(pl.DataFrame({"a": [1.0, None]}))
 
 
 def test_what_a_standard_scaler_measured():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from micrograd_plus import MLP, SGD, Adam, DivergenceError, Neuron, datasets, fit
+from micrograd_plus import MLP, SGD, Adam, DivergenceError, Neuron, Value, datasets, fit, losses
 
 from ..helpers import data, grads
 
@@ -80,6 +80,14 @@ def test_shuffling_follows_the_seed():
         ({"loss": "binary_cross_entropy"}, "needs a probability"),
         ({"sizes": [3]}, "3 outputs"),
         ({"loss": lambda p, t: p.data - t}, "one Value"),
+        ({"loss": lambda p, t: Value(abs(p.data - t))}, "reaches no parameter"),
+        ({"loss": lambda p, t: losses.mse(p.data, t)}, "reaches no parameter"),
+        ({"loss": lambda p, t: (p - 99).relu() + 1}, "every gradient is 0.*ReLU"),
+        ({"lr": 0}, "learning rate is 0"),
+        ({"patience": 3}, "needs validation"),
+        ({"metrics": ["accuracy"], "y": [0.5, 1.7]}, "regression"),
+        ({"metrics": ["acc"]}, "accuracy, mae"),
+        ({"clip": 0}, "clip"),
         ({"batch_size": 0}, "batch_size"),
         ({"optimizer": SGD}, "optimizer"),
         ({"optimizer": SGD(MLP(2, [1]).parameters(), lr=1)}, "none of this model"),
@@ -110,7 +118,7 @@ def test_divergence_names_the_epoch_and_the_cause(scale, lr, cause):
     model = MLP(2, [1])
     with pytest.raises(DivergenceError, match=cause) as caught:
         fit(model, np.array(X) * scale, Y, optimizer=SGD(model.parameters(), lr=lr), epochs=5000)
-    assert f"epoch {len(caught.value.history.loss) + 1}:" in str(caught.value)
+    assert f"epoch {len(caught.value.history.loss)}:" in str(caught.value) and len(caught.value.history.loss) < 10
     assert all(map(math.isfinite, data(model.parameters())))
 
 
@@ -120,8 +128,10 @@ def test_ctrl_c_leaves_a_usable_model():
             raise KeyboardInterrupt
 
     model = MLP(2, [3, 1], activation="tanh", rng=0)
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt, match=r"5 epochs.*model.interrupted_history") as caught:
         fit(model, X, Y, callback=interrupt)
+    assert len(caught.traceback) == 2 and caught.value.__context__ is None
+    assert model.interrupted_history.loss == approx(trained(X, Y)[0])
     assert data(model.parameters()) == approx(trained(X, Y)[1])
 
 
@@ -154,3 +164,45 @@ def test_a_hinge_written_with_max():
     signs = [2 * label - 1 for label in Y]
     ours = trained(X, signs, loss=lambda p, t: max(0, 1 - p * t), epochs=200)
     assert ours[0] == approx(trained(X, signs, loss="hinge", epochs=200)[0], abs=1e-9)
+
+
+def test_values_in_x_that_are_being_trained():
+    model, x = MLP(1, [1]), Value(1)
+    for cell in (x, x * 2):
+        with pytest.raises(ValueError, match="X holds Values that are being trained"):
+            fit(model, [[cell]], [1], optimizer=Adam([x, *model.parameters()]))
+    assert len(fit(model, [[x]], [1]).loss) == 100
+
+
+@pytest.mark.parametrize("lr", [0.01, 0.0045])
+def test_a_blow_up_that_stays_finite_is_stopped(lr):
+    model, xs = MLP(1, [1]), [1, 2, 3, 4, 35]
+    with pytest.raises(DivergenceError, match="keeps rising") as caught:
+        fit(model, xs, [1 - x for x in xs], optimizer=SGD(model.parameters(), lr=lr))
+    assert len(caught.value.history.loss) < 30
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_bumpy_run_is_not_stopped(seed):
+    X, y = datasets.moons(24, seed=seed)
+    for options in ({"lr": 1.0}, {"lr": 0.3, "batch_size": 1, "epochs": 30}, {"lr": 0.5, "loss": "mae"}):
+        assert fit(MLP(2, [8, 8, 1], rng=seed), X, y, **options).best_epoch in (30, 100)
+
+
+def test_a_model_that_dies_on_the_way_is_stopped():
+    unit = Neuron(1)
+    unit.w[0].data = 1.0
+    with pytest.raises(ValueError, match=r"cannot move this model since epoch \d: .*ReLU") as caught:
+        fit(unit, [1, 2], [0.1, 0.2], optimizer=SGD(unit.parameters(), lr=1))
+    assert len(caught.value.history.loss) < 10
+
+
+def test_a_model_that_is_at_its_best_already_is_no_error():
+    line = MLP(2, [1])
+    line.layers[0].weights, line.layers[0].biases = [[0, 0]], [0.5]
+    assert fit(line, *datasets.logic_gate("xor")).loss == [0.25] * 100
+
+
+def test_cross_entropy_on_three_axes_is_refused():
+    with pytest.raises(ValueError, match="three axes"):
+        losses.cross_entropy(np.zeros((2, 2, 2)), np.zeros((2, 2), dtype=int))

@@ -1,7 +1,21 @@
 import pytest
 from pytest import approx
 
-from micrograd_plus import MLP, Layer, Maxout, Neuron, Perceptron, from_torch, nn, to_torch, total
+from micrograd_plus import (
+    MLP,
+    Dropout,
+    Embedding,
+    Layer,
+    Maxout,
+    Neuron,
+    Perceptron,
+    Sequential,
+    fit,
+    from_torch,
+    nn,
+    to_torch,
+    total,
+)
 from micrograd_plus.support.checks import as_items
 
 from ..helpers import data, grads
@@ -52,7 +66,7 @@ def test_ours_with_no_counterpart(torch, model, name):
 def test_theirs_with_no_counterpart(torch):
     first = torch.nn.Linear(2, 2)
     for *rest, words in [
-        (torch.nn.Dropout(), "Dropout has no"),
+        (torch.nn.LayerNorm(2), "LayerNorm has no"),
         (torch.nn.LeakyReLU(0.2), "negative_slope=0.2"),
         (torch.nn.ReLU(), torch.nn.Tanh(), "right after a Linear"),
         (first, "shares its weights"),
@@ -60,3 +74,22 @@ def test_theirs_with_no_counterpart(torch):
     ]:
         with pytest.raises(ValueError, match=words):
             from_torch(torch.nn.Sequential(first, *rest))
+
+
+def test_a_linear_without_a_bias_learns_none(torch):
+    model = from_torch(torch.nn.Linear(2, 1, bias=False))
+    fit(model, [[1, 2], [3, 4]], [5, 5])
+    assert model.layers[0].biases == [0] and to_torch(model)[0].bias is None
+
+
+def test_the_new_layers_there_and_back(torch):
+    model = Sequential(Embedding(5, 2), Dropout(0.5), MLP(6, [3, 1], activation="tanh"))
+    module = to_torch(model).eval()
+    with model.evaluating():
+        ours, theirs = model([4, 0, 4]), module(torch.tensor([4, 0, 4]))
+    ours.backward(), theirs.backward()
+    expected = [theirs.item(), *module[0].weight.grad.flatten().tolist()]
+    assert [ours.data, *grads(model.layers[0].parameters())] == approx(expected)
+    assert module(torch.tensor([[4, 0, 4], [1, 2, 3]])).flatten().tolist() == approx(
+        from_torch(module).predict([[4, 0, 4], [1, 2, 3]])
+    )

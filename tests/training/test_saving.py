@@ -10,8 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+import micrograd_plus as mg
 from micrograd_plus import MLP, Layer, Maxout, MinMaxScaler, Neuron, Perceptron, StandardScaler, Value, load, save
 from micrograd_plus.training import saving
+
+from ..helpers import run_python
 
 # Every later release must read this file as it is. Never change it.
 VERSION_1 = Path(__file__).with_name("version_1.json")
@@ -84,12 +87,14 @@ def looped():
     ("thing", "words"),
     [
         (MLP(2, [2, 1], activation=lambda z: z * z), r"MLP.layers\[0\].neurons\[0\] has the function 'lambda'"),
-        (type("Mine", (MLP,), {})(2, [1]), r"\.Mine, not one of our"),
-        ({"scaler": StandardScaler(), "notes": "text"}, r"\['notes'\] is a builtins.str"),
+        (type("Mine", (MLP,), {})(2, [1]), "Mine, not plain data.*state_dict"),
+        ({"scaler": StandardScaler(), "notes": {1}}, r"\['notes'\] is a set"),
         ({1: MinMaxScaler()}, "key"),
         (looped(), "nested"),
         (spoiled(lambda a, b: setattr(a.w[1], "data", math.nan)), r"weights\[1\] must be a finite number"),
-        (spoiled(lambda a, b: setattr(a, "b", b.b)), "two parameters"),
+        (spoiled(lambda a, b: setattr(a, "b", b.b)), "shares a weight"),
+        ({"whole": (tied := MLP(2, [1, 2])), "part": tied.layers[0]}, r"\['part'\].*shares a weight"),
+        (mg.Sequential(mg.Layer(2, 2), mg.softmax), "the function 'softmax'"),
         (spoiled(lambda a, b: setattr(a, "b", Value(1) * 2)), "leaf"),
     ],
 )
@@ -121,7 +126,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
         (pickle.dumps(Neuron(1)), "pickle"),
         ('{"weights": [1]}', "not from save"),
         ("[1]", "not from save"),
-        (TEXT.replace('"version": 1', '"version": 2'), "version 2.*Upgrade"),
+        (TEXT.replace('"version": 1', '"version": 3'), "version 3.*Upgrade"),
         (TEXT.replace('"version": 1', '"version": "1"'), "version"),
         (TEXT.replace("[0.1, 1e-300]", "[0.1]"), r"layers\[0\].neurons\[1\] takes 1 inputs"),
         (TEXT.replace("[2.0, -3.0]", "[2.0]"), r"layers\[2\] takes 1 inputs"),
@@ -157,3 +162,74 @@ def test_the_size_limit_holds_both_ways(tmp_path, monkeypatch):
     for call in (lambda: load(VERSION_1), lambda: save(MLP(2, [2]), tmp_path / "big")):
         with pytest.raises(ValueError, match="over the limit"):
             call()
+
+
+def test_a_read_only_file_is_not_replaced():
+    code = """
+        import os, tempfile
+        from micrograd_plus import save
+        if os.geteuid() == 0:
+            os.setuid(65534)
+        with tempfile.TemporaryDirectory() as folder:
+            save(1, path := f"{folder}/file")
+            os.chmod(path, 0o444)
+            try:
+                save(2, path)
+            except PermissionError:
+                print(open(path).read())
+    """
+    assert json.loads(run_python(code).stdout)["content"] == 1
+
+
+leaves = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
+keys = st.sampled_from(["type", "items"]) | st.text()
+
+
+@given(st.recursive(leaves, lambda x: st.lists(x) | st.tuples(x, x) | st.dictionaries(keys, x), max_leaves=10))
+def test_plain_data_comes_back_as_it_was(tmp_path_factory, thing):
+    save(thing, path := tmp_path_factory.getbasetemp() / "data.json")
+    assert repr(load(path)) == repr(thing)
+
+
+def test_version_2_loads():
+    """Every later release must read this file as it is. Never change it."""
+    found = load(VERSION_1.with_name("version_2.json"))
+    model, history = found["model"], found["history"]
+    assert model.predict([[1], [0]]) == [2 * 0.5 - 1 * 4, 2 * 1.5 + 1 * 2] and model.classify([[1], [0]]) == [-1, 1]
+    assert len(model.parameters()) == 6 and model._columns == ("letter",) and found["scaler"]._columns == ("age",)
+    assert model.layers[1].rng.random() == random.Random(7).random()
+    assert history == mg.History([1.0, 0.5], [2.0, math.inf], {"accuracy": [0.5, 1.0]}, True, 1)
+    assert found["notes"] == [30, "text", None, (0.9, True)]
+
+
+@pytest.mark.parametrize("make", ["SGD(ps, 0.01)", "SGD(ps, 0.01, 0.9)", "Adam(ps, 0.05)", "RMSprop(ps, momentum=0.5)"])
+@pytest.mark.parametrize("drop", ["Dropout(0)", "Dropout(0.2)"])
+def test_going_on_from_a_checkpoint_in_another_process_gives_the_same_bits(make, drop, tmp_path):
+    start = f"""
+        import random
+        from micrograd_plus import *
+        X, y = datasets.logic_gate("xor")
+        def new():
+            random.seed(0)
+            model = Sequential(Layer(2, 30, activation="tanh"), {drop}, Layer(30, 1, activation="linear"))
+            ps = model.parameters()
+            return model, {make}
+    """
+    first = """
+        model, optimizer = new()
+        fit(model, X, y, optimizer=optimizer, epochs=5)
+        save({"model": model, "optimizer": optimizer.state_dict(), "epoch": 5}, "checkpoint.json")
+        model, optimizer = new()
+        fit(model, X, y, optimizer=optimizer, epochs=1005)
+        print(model.state_dict())
+    """
+    second = """
+        found = load("checkpoint.json")
+        model = found["model"]
+        optimizer = type(new()[1])(model.parameters(), lr=99)
+        optimizer.load_state_dict(found["optimizer"])
+        fit(model, X, y, optimizer=optimizer, epochs=1005 - found["epoch"])
+        print(model.state_dict())
+    """
+    whole, resumed = (run_python(start + part, cwd=tmp_path).stdout for part in (first, second))
+    assert whole == resumed

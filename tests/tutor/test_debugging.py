@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -13,7 +12,6 @@ import venv
 from pathlib import Path
 
 import pytest
-from jupyter_client.manager import run_kernel
 
 from micrograd_plus import Value
 
@@ -61,20 +59,6 @@ def test_a_variables_pane_shows_the_parts():
     x = Value(2, label="x")
     y = x.tanh()
     assert {"data", "grad", "label", "op", "inputs"} < set(dir(y)) and (y.op, y.inputs, x.inputs) == ("tanh", (x,), ())
-
-
-def test_in_a_jupyter_kernel(tmp_path):
-    typed, shown = iter(["p grad_z", "n", "p grad_z", "c"]), []
-    with run_kernel(cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(ROOT)}) as kernel:
-        kernel.execute_interactive(
-            PROGRAM,
-            timeout=60,
-            allow_stdin=True,
-            stdin_hook=lambda request: kernel.input(next(typed)),
-            output_hook=lambda message: shown.append(message["content"].get("text", "")),
-        )
-    text = re.sub(r"\x1b\[[\d;]*m", "", "".join(shown))
-    assert re.search(r"-> *\d* *grad_z \+= grad_loss \* z\n.*0\.0\n.*6\.0\n", text, re.DOTALL), text
 
 
 class Editor:

@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+import micrograd_plus as mg
 from micrograd_plus import MLP, Adam, Value, datasets, diagnose, fit, losses, mean
 
 from ..helpers import HandBuilt, grads
@@ -116,3 +117,90 @@ def test_faults_that_hide():
     assert [finding.kind for finding in diagnose(loss, model).findings] == ["unused-parameter"]
     model.parameters()[3].data = math.nan
     assert diagnose(loss, model).findings[0].kind == "non-finite"
+
+
+XOR = datasets.logic_gate("xor")
+
+
+def trained(model, X, y, **options):
+    fit(model, X, y, **{"lr": 0.05, "epochs": 300, **options})
+    return model
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_xor_stuck_at_a_half(seed):
+    random.seed(seed)
+    assert kinds(trained(MLP(2, [1]), *XOR), *XOR) == ["linear-model"]
+    assert kinds(trained(MLP(2, [1], output_activation="sigmoid"), *XOR), *XOR) == ["linear-model"]
+    assert kinds(trained(MLP(2, [4, 1], activation="linear"), *XOR), *XOR) == ["linear-model"]
+    small = MLP(2, [3, 1], activation="sigmoid", output_activation="sigmoid", init="small")
+    trained(small, *XOR, lr=None, optimizer=mg.SGD(small.parameters(), 0.5), epochs=2000)
+    assert kinds(small, *XOR) == ["small-start"]
+
+
+def test_a_line_through_curved_data():
+    xs = [[random.uniform(-2, 2)] for _ in range(60)]
+    ys = [x + x * x + random.gauss(0, 0.2) for (x,) in xs]
+    assert kinds(trained(MLP(1, [1]), xs, ys), xs, ys) == ["linear-model"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_linear_models_on_linear_data_are_healthy(seed):
+    random.seed(seed)
+    rows, noise = random.choice([5, 12, 30, 100]), random.choice([0, 0.1, 1])
+    xs = [[random.gauss(0, 1), random.gauss(0, 1)] for _ in range(rows)]
+    ys = [2 * a - b + random.gauss(0, noise) for a, b in xs]
+    assert kinds(MLP(2, [1]), xs, ys) == [] == kinds(trained(MLP(2, [1]), xs, ys), xs, ys)
+    labels, loss = [int(y > 0) for y in ys], losses.binary_cross_entropy_with_logits
+    assert kinds(trained(MLP(2, [1]), xs, labels, loss=loss), xs, labels, loss) == []
+
+
+def test_squashing_twice():
+    assert kinds(MLP(2, [8, 2]), loss=lambda s, t: losses.cross_entropy(mg.softmax(s), t)) == ["softmax-twice"]
+    sure = MLP(2, [8, 1], output_activation="sigmoid")
+    assert kinds(sure, loss=losses.binary_cross_entropy_with_logits) == ["sigmoid-twice"]
+
+
+def test_a_loss_that_is_cut_off_beside_a_penalty():
+    model = MLP(2, [3, 1])
+    loss = losses.mse(model.predict(X), Y) + 1e-4 * mg.dot(model.parameters(), model.parameters())
+    for report in (diagnose(loss), diagnose(loss, model)):
+        assert [(finding.kind, "predict()" in finding.message) for finding in report.findings] == [
+            ("unused-parameter", True)
+        ]
+
+
+def test_a_square_inside_the_fit_is_no_penalty():
+    model = mg.Module()
+    g, b = model.g, model.b = Value(1), Value(2)
+    report = diagnose((g**2 * 3.0 + b - 1) ** 2, model)
+    assert report.ok and "learning rate" in report.summary
+
+
+@pytest.mark.parametrize("by_norm", [True, False])
+def test_clipped_gradients_are_not_stale(by_norm):
+    model = MLP(2, [8, 1])
+    loss = losses.mse([model(row) for row in X], Y)
+    loss.backward()
+    assert mg.clip_grad_norm(model.parameters(), 0.01 if by_norm else 1e9) > 0.1
+    for p in model.parameters():
+        p.grad = max(-0.05, min(0.05, p.grad))
+    assert diagnose(loss, model).ok
+
+
+def test_rows_of_a_table_that_a_batch_leaves_out():
+    class Own(mg.Module):
+        def __init__(self):
+            self.table, self.head = [[Value(random.random())] for _ in range(9)], MLP(1, [1])
+
+        def __call__(self, x):
+            return self.head(self.table[x[0]])
+
+    for model in (Own(), mg.Sequential(mg.Embedding(9, 2), mg.Dropout(0.1), MLP(2, [8, 1], activation="tanh"))):
+        assert kinds(model, [[0], [3]], [0, 1]) == []
+
+
+def test_the_advice_fits_the_model():
+    model = MLP(2, [6] * 4 + [1], init="small")
+    advice = str(diagnose(losses.mse([model(row) for row in X], Y), model))
+    assert 'init="he"' in advice and 'activation="relu"' not in advice

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from pytest import approx
 
-from micrograd_plus import Value, explain, maximum
+from micrograd_plus import MLP, Value, datasets, draw, explain, fit, gradcheck, losses, maximum, play
 from micrograd_plus.tutor import latex
 
 from .. import programs
@@ -75,7 +75,7 @@ def test_labels_stay_text(label):
 
 
 def test_latex_escapes():
-    assert latex.text("a_1 $<{\\") == r"\text{a}\_\text{1 }\${\lt}\{\backslash "
+    assert latex.text("a_1 $<{\\") == r"\text{a}\_\text{1 }\${<}\{\backslash "
     assert latex.number("1e-06") == r"1{\times}10^{-6}"
 
 
@@ -83,3 +83,43 @@ def test_a_long_path_shows_the_factors_that_matter():
     x = Value(1)
     y = sum([0.5] * 20, (sum([0.5] * 20, x) * 7).relu() * 0)
     assert str(explain(y, x)).splitlines()[2].strip() == "1 × … × 7 × … × 0 × … × 1 = 0"
+
+
+def test_the_formula_never_calls_a_local_slope_the_derivative():
+    x = Value(3)
+    y = x * x
+    formula = explain(y, x).latex
+    assert formula.count(r"\dfrac") == 1 and formula.count(r"\underbrace{3}_{\text{x} \to \text{y}}") == 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_trained_network_is_not_blamed_on_one_flat_unit(seed):
+    X, y = datasets.logic_gate("xor")
+    model = MLP(2, [3, 1], activation="sigmoid", output_activation="sigmoid", rng=seed)
+    fit(model, X, y, lr=0.1, epochs=3000)
+    loss = losses.mse([model(row) for row in X], y)
+    assert [found.reason for p in model.parameters() if "saturated" in (found := explain(loss, p)).reason] == []
+
+
+def test_what_is_left_beside_huge_paths_is_not_called_zero():
+    w = Value(1)
+    found = explain(w * 1e15 - w * 1e15 + w, w)
+    assert found.total == 1 and "add up to 0" not in str(found) and "rounding" in found.reason
+
+
+def test_no_tool_lets_a_closure_change_a_stranger():
+    x, stranger = Value(2), Value(5, label="k")
+
+    def scaled(x):
+        def backward():
+            x.grad += stranger.data * out.grad
+            stranger.grad += x.data * out.grad
+
+        out = Value(x.data * stranger.data, (x,), "scaled")
+        out._backward = backward
+        return out
+
+    y = scaled(x)
+    assert explain(y, x).total == 5 and draw(y).source and play(y).frames
+    (finding,) = gradcheck(scaled, 2).findings
+    assert finding.kind == "missing-input" and " k," in finding.message and stranger.grad == 0

@@ -1,4 +1,5 @@
 import math
+import random
 
 import pytest
 from hypothesis import given
@@ -112,3 +113,7 @@ def test_parameters_that_the_function_reaches_through_its_model():
 
 def test_what_could_not_be_checked_is_not_counted():
     assert "1 of 2" in gradcheck(lambda x, y: x.sqrt() + y, 0, 1).summary
+
+
+def test_a_random_function_is_called_so():
+    assert gradcheck(lambda x: bad_cube(x) + random.gauss(0, 0.1), 2).findings[0].kind == "random"

@@ -5,6 +5,8 @@ import pytest
 
 from micrograd_plus import Value, check_engine
 
+from . import mutants
+
 
 def engine(mistake="", where=""):
     """A small engine, with one mistake in the op `where`."""
@@ -127,8 +129,45 @@ def test_a_class_that_does_not_work_at_all_is_a_finding(cls):
 
 @pytest.mark.parametrize(
     ("mistake", "op", "kind"),
-    [("set", "+", "overwrites"), ("set", "*", "overwrites"), ("negative", "tanh", "ignores-incoming")],
+    [("set", "+", "same-input"), ("set", "*", "same-input"), ("negative", "tanh", "ignores-incoming")],
 )
 def test_mistakes_that_show_only_on_some_graphs(mistake, op, kind):
     (finding,) = check_engine(engine(mistake, op)).findings
     assert finding.kind == kind and f"The op {op!r}" in finding.message
+
+
+@pytest.mark.parametrize("name", mutants.ENGINES)
+def test_a_sample_of_one_token_mistakes(name):
+    assert check_engine(mutants.build(mutants.ENGINES[name])).ok
+    assert [line for line, matters, findings in mutants.measure(name, every=7) if matters != bool(findings)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "kind", "words"),
+    [
+        ("closures", "self.data**k", "self.data ^ k", "raises", "'**'"),
+        ("closures", "def __neg__", "def neg", "raises", "'-'"),
+        ("closures", "rhs = lift(rhs)", "pass", "raises", "'+ number'"),
+        ("closures", "if self.data > 0:", "self.grad *= (on := self.data > 0)\n            if on:", "overwrites", "relu"),
+        ("closures", "k * self.data **", "k * abs(self.data) **", "wrong-slope", "'**'"),
+        ("closures", "result._backward =", "self._backward =", "misplaced-backward", "out._backward"),
+        ("slopes", "self.links = links", "self.links = dict(links).items()", "same-input", "dict"),
+        ("slopes", "source.grad +=", "source.grad =", "overwrites", "backward()"),
+        ("slopes", "finished = []", "__import__('sys').exit()", "raises", "sys.exit"),
+        ("slopes", "stack.pop()", "stack[0]", "endless", "backward"),
+        ("slopes", "self.grad = 0.0", "self.grad = lambda: 0", "bad-start", "method"),
+    ],
+)  # fmt: skip
+def test_one_mistake_gets_one_finding_that_names_it(name, right, wrong, kind, words):
+    (finding,) = check_engine(mutants.build(mutants.ENGINES[name].replace(right, wrong, 1))).findings
+    assert finding.kind == kind and words in finding.message
+
+
+def test_two_mistakes_get_two_findings_and_ops_gives_partial_credit():
+    source = mutants.ENGINES["closures"].replace("(k - 1)", "k").replace("1 - result", "1 + result")
+    report = check_engine(mutants.build(source), require=["+", "log"])
+    assert [finding.kind for finding in report.findings] == ["wrong-slope", "wrong-slope", "missing"]
+    verdicts = [report.ops[op] for op in ("+", "-", "*", "/", "**", "tanh", "log")]
+    assert verdicts == ["passed", "passed", "passed", "failed", "failed", "failed", "missing"]
+    with pytest.raises(ValueError, match="Unknown op 'plus'"):
+        check_engine(Value, require=["plus"])

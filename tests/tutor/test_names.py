@@ -21,13 +21,13 @@ def test_a_place_in_a_model_beats_a_list():
     model = MLP(3, [2, 1])
     params = model.parameters()
     found = names_of(model([1, 2, 3]) + model([4, 5, 6]))
-    assert found[params.index(model.layers[0].neurons[1].w[2])] == "layers[0].neurons[1].w[2]"
-    assert {"layers[0].neurons[1].z", "layers[0].neurons[1].out#2"} < set(found) and len(set(found)) == len(found)
+    assert found[params.index(model.layers[0].neurons[1].w[2])] == "w1[1,2]"
+    assert {"z1[1]", "a1[1]#2"} < set(found) and len(set(found)) == len(found)
 
 
 def test_two_models_are_told_apart():
     left, right = MLP(1, [1]), MLP(1, [1])
-    assert {"left.layers[0].neurons[0].b", "right.layers[0].neurons[0].b"} < set(names_of(left(1) + right(1)))
+    assert {"left.b1[0]", "right.b1[0]"} < set(names_of(left(1) + right(1)))
 
 
 def layer(x):
@@ -61,4 +61,4 @@ def test_a_loop_variable_does_not_rename_a_parameter():
     w = model.parameters()[0]
     for p in model.parameters():
         p.data = 1.0
-    assert names_of(model([w, 1]))[:3] == ["w", "layers[0].neurons[0].w[1]", "layers[0].neurons[0].b"]
+    assert names_of(model([w, 1]))[:3] == ["w", "w1[0,1]", "b1[0]"]

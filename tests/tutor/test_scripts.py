@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from micrograd_plus import MLP, Value, dot, grad, losses, primitive, to_source
+from micrograd_plus import MLP, Value, dot, grad, losses, maximum, primitive, to_source
 
 from .. import programs
 from ..catalogue import CATALOGUE, IDS, free
@@ -105,3 +105,17 @@ picky = primitive("picky", lambda x: x * x, lambda out, x: 1.0 if out == x else 
 def test_a_rule_that_takes_another_branch_on_values():
     check(xlogx, [0])
     check(picky, [1])
+
+
+def test_a_script_grows_no_faster_than_its_graph_and_is_ascii():
+    xs = [Value(k % 300) for k in range(600)]
+    script, variables = to_source(maximum(xs)), {}
+    exec(script, variables)
+    assert len(script) < 150_000 and script.isascii() and repr(script) == script
+    assert variables["grad_xs_299"] == 0.5
+
+
+def test_as_a_function_it_leaves_the_readers_variables_alone():
+    w = Value(2)
+    exec(to_source(w.sigmoid(), as_function=True), variables := {"w": w})
+    assert variables["w"] is w and "grad_w" not in variables

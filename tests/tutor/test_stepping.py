@@ -75,3 +75,11 @@ def test_a_gradient_from_an_earlier_pass_is_called_so():
     y = Value(2) * 3
     y.backward()
     assert "already held 3 (not zeroed since an earlier pass)" in str(next(steps(y)))
+
+
+def test_showing_the_steps_changes_no_gradient():
+    x = Value(3)
+    y = (x * x).sin()
+    walk = steps(y)
+    assert "x.grad +=" in repr(walk) and grads([x, y]) == [0, 0]
+    assert repr(walk) == "\n\n".join(map(str, list(walk)))

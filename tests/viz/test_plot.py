@@ -5,7 +5,7 @@ import pytest
 from matplotlib import pyplot
 from pytest import approx
 
-from micrograd_plus import MLP, History, Perceptron, Value, datasets, plot
+from micrograd_plus import MLP, History, Perceptron, Value, datasets, fit, plot
 
 from ..helpers import AWKWARD, grads
 
@@ -87,7 +87,7 @@ def test_a_boundary_needs_two_inputs():
 
 
 def test_any_function_and_any_two_labels(ax):
-    regions, ones, twos = plot.boundary(lambda x: x[0] + 1.5, [[-1, 0], [1, 1]], [1, 2], ax=ax).collections
+    regions, ones, twos, _ = plot.boundary(lambda x: x[0] + 1.5, [[-1, 0], [1, 1]], [1, 2], ax=ax).collections
     assert regions.get_paths()[0].vertices[:, 0].max() == approx(0, abs=0.02)
     assert (ones.get_facecolor() != twos.get_facecolor()).any()
 
@@ -104,3 +104,18 @@ def test_three_classes_each_have_their_region_and_colour(ax):
     middle = regions.get_paths()[1].vertices[:, 0]
     assert (middle.min(), middle.max()) == approx((-0.5, 0.5), abs=0.04)
     assert len({tuple(each.get_facecolor()[0]) for each in points}) == 3
+
+
+def test_the_cut_is_never_guessed_from_the_outputs(ax):
+    (X, y), model = datasets.moons(100), MLP(2, [1])
+    model.layers[0].weights = [[0, 0]]
+    with pytest.raises(ValueError, match="threshold=0 "):
+        plot.boundary(model, X, y, ax=ax)
+    fit(model, X, y, loss="binary_cross_entropy_with_logits", epochs=25)
+    assert "output = 0" in legend(plot.boundary(model, X, y, ax=ax))
+    assert "output = 0.1" in legend(plot.boundary(model, X, y, threshold=0.1))
+
+
+def test_a_path_that_diverges_leaves_the_others_readable(ax):
+    paths = {"good": [(2 * 0.5**k, 1) for k in range(9)], "wild": [(2 * (-2.5) ** k, 1) for k in range(9)]}
+    assert max(map(abs, plot.descent(lambda w, b: w * w + b * b, paths, ax=ax).get_xlim())) < 8

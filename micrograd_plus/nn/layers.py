@@ -1,0 +1,128 @@
+"""The layers for going beyond an MLP."""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..engine import Value
+from ..support.checks import as_float, as_items, count, is_list, random_source, real
+from ..support.observers import fetch
+from ..support.places import is_our_function
+from .module import Module, check_row, input_count, output_count
+from .networks import MLP
+
+
+class Sequential(Module):
+    """Calls its `layers` in turn. A plain function can stand among them, and gets all of the outputs before it.
+
+    >>> from micrograd_plus import Layer, total
+    >>> model = Sequential(Embedding(5, 2), Layer(4, 3), total)
+    >>> len(model.parameters()), type(model([0, 4]))
+    (25, <class 'micrograd_plus.engine.Value'>)
+    """
+
+    _made_of = ("layers",)
+
+    def __init__(self, *modules: Callable[[Any], Any]) -> None:
+        if not modules:
+            raise ValueError("Sequential needs at least one layer.")
+        for i, module in enumerate(modules):
+            if not callable(module) or isinstance(module, type):
+                raise TypeError(f"Layer {i} is {module!r:.40}. Give layers one by one: Sequential(Layer(2, 3), ...).")
+        self.layers: list[Any] = list(modules)
+
+    def __call__(self, x: Any) -> Any:
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
+    def _sizes(self) -> tuple[int | None, int | None]:
+        shaping = [layer for layer in self.layers if type(layer) is not Dropout] or [None]
+        return input_count(shaping[0]), output_count(shaping[-1])
+
+    def _check_row(self, row: Sequence[float], place: str) -> None:
+        check_row(self.layers[0], row, place)
+
+    def __repr__(self) -> str:
+        return f"Sequential({', '.join(getattr(layer, '__name__', None) or repr(layer) for layer in self.layers)})"
+
+
+class Embedding(Module):
+    """A table with a row of `size` parameters for each of `count` things, such as letters.
+
+    Given an index, it gives that row. Given several, it gives their rows end to end.
+
+    >>> table = Embedding(27, 4)
+    >>> table(3) == table.rows[3], len(table([3, 1]))
+    (True, 8)
+    """
+
+    _made_of = ()
+    _fetches = ("rows",)
+
+    def __init__(self, count: int, size: int, *, rng: Any = None) -> None:
+        self.rows = _normal_table(count, size, random_source(rng))
+
+    def __call__(self, indices: Any) -> list[Value]:
+        # `fetch` calls `_row`. It also tells the compiler to do so afresh each time, rather than keep this row.
+        return [value for index in as_items(indices) for value in fetch(self._row, index)]
+
+    def _row(self, index: Any, place: str = "The index") -> list[Value]:
+        number = as_float(index.data if isinstance(index, Value) else index)
+        if number is None or not number.is_integer() or not 0 <= number < len(self.rows):
+            raise ValueError(
+                f"{place} is {index!r:.40}, but this Embedding has {len(self.rows)} rows, "
+                f"so it takes whole numbers from 0 to {len(self.rows) - 1}."
+            )
+        return self.rows[int(number)]
+
+    def _check_row(self, row: Sequence[float], place: str) -> None:
+        for j, index in enumerate(row):
+            self._row(index, f"{place}[{j}]")
+
+    def __repr__(self) -> str:
+        return f"Embedding({len(self.rows)}, {len(self.rows[0])})"
+
+
+def _normal_table(rows: int, size: int, rng: Any) -> list[list[Value]]:
+    rows, size = count(rows, "The number of rows"), count(size, "The size of a row")
+    return [[Value(rng.gauss(0, 1)) for _ in range(size)] for _ in range(rows)]
+
+
+class Dropout(Module):
+    """While training, sets each input to 0 with probability `p`, and scales up the rest to keep the mean.
+
+    >>> drop = Dropout(0.5, rng=0)
+    >>> drop([1, 1, 1, 1]), drop.predict([[1, 1]])
+    ([2.0, 2.0, 0.0, 0.0], [[1.0, 1.0]])
+    """
+
+    _made_of = ("p", "training")
+
+    def __init__(self, p: float, *, rng: Any = None) -> None:
+        self.p = real(p, "p")
+        if not 0.0 <= self.p <= 1.0:
+            raise ValueError(f"p is the share of inputs to drop, from 0 to 1, but it is {p}.")
+        self.rng = None if rng is None else random_source(rng)
+
+    def __call__(self, x: Any) -> Any:
+        if not self.training or self.p == 0.0:
+            return x
+        items = as_items(x)
+        mask = fetch(self._mask, len(items), undrawn=[1.0] * len(items))
+        dropped = [item * keep for item, keep in zip(items, mask)]
+        return dropped if is_list(x) else dropped[0]
+
+    def _mask(self, size: int) -> list[float]:
+        draw, p = (self.rng or random).random, self.p
+        return [0.0 if draw() < p else 1.0 / (1.0 - p) for _ in range(size)]
+
+    def __repr__(self) -> str:
+        return f"Dropout({self.p})"
+
+
+def layers_in_order(model: Any) -> list[Any]:
+    """The layers that a row goes through, with each `MLP` and `Sequential` opened up."""
+    if not isinstance(model, (MLP, Sequential)) or not is_our_function(type(model).__call__):
+        return [model]
+    return [inner for layer in model.layers for inner in layers_in_order(layer)]

@@ -1,0 +1,62 @@
+"""A model's state as plain data, for `state_dict` and `load_state_dict`."""
+
+import random
+from typing import Any
+
+from ..engine import Value
+from ..support.checks import within
+from .contents import contents
+
+
+def state_of(model: Any) -> dict[str, Any]:
+    state: dict[str, Any] = {name: float(parameter.data) for name, parameter in _named_parameters(model).items()}
+    return state | {name: generator_state(layer) for name, layer in _random_layers(model).items()}
+
+
+def restore(model: Any, state: Any) -> None:
+    parameters, layers = _named_parameters(model), _random_layers(model)
+    check_keys(state, [*parameters, *layers], "this model")
+    numbers = [within(state[name], f"state[{name!r}]") for name in parameters]
+    shared: dict[Any, random.Random] = {}
+    generators = [generator_from(state[name], f"state[{name!r}]", shared) for name in layers]
+    for parameter, number in zip(parameters.values(), numbers):
+        parameter.data = number
+    for layer, generator in zip(layers.values(), generators):
+        layer.rng = generator
+
+
+def check_keys(state: Any, wanted: list[str], owner: str) -> None:
+    if not isinstance(state, dict):
+        raise TypeError(f"load_state_dict takes the dict that state_dict() gave, not {state!r:.60}.")
+    known = set(wanted)
+    if missing := [name for name in wanted if name not in state]:
+        raise ValueError(f"This state does not fit {owner}: it has no {missing[0]!r}. Nothing was changed.")
+    if extra := [name for name in state if name not in known]:
+        raise ValueError(f"This state does not fit {owner}, which has no {extra[0]!r}. Nothing was changed.")
+
+
+def generator_state(dropout: Any) -> list[int]:
+    """Where a Dropout is in its random numbers."""
+    return list((dropout.rng or random).getstate()[1])
+
+
+def generator_from(state: Any, place: str, shared: dict[Any, random.Random]) -> random.Random:
+    """Layers that shared a generator were saved with equal states, so they get one again."""
+    try:
+        generator = random.Random(0)
+        generator.setstate((random.Random.VERSION, tuple(state), None))
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{place} is not the state of a random generator.") from None
+    return shared.setdefault(tuple(state), generator)
+
+
+def _named_parameters(model: Any) -> dict[str, Value]:
+    """Also a leaf that is not being trained, such as a fixed threshold."""
+    named = {name: part for name, part in contents(model) if isinstance(part, Value) and part.is_leaf}
+    found = set(named.values())
+    return named | {f"parameters()[{i}]": each for i, each in enumerate(model.parameters()) if each not in found}
+
+
+def _random_layers(model: Any) -> dict[str, Any]:
+    parts = [("", model), *contents(model)]
+    return {f"{name}.rng".lstrip("."): part for name, part in parts if hasattr(type(part), "_mask")}

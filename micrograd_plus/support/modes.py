@@ -1,0 +1,40 @@
+"""Which models are being evaluated rather than trained. It is kept per thread, so no flag is ever left switched."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cached_property
+from typing import Any
+
+from .reach import reachable
+
+
+class _Block:
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    @cached_property
+    def inside(self) -> set[int]:
+        return set(map(id, reachable(self.model)))
+
+
+_blocks: ContextVar[tuple[_Block, ...]] = ContextVar("evaluating", default=())
+
+
+@contextmanager
+def evaluating(model: Any = None) -> Iterator[None]:
+    """In this block the model and all its parts are not training. Without a model, nothing is."""
+    before = _blocks.get()
+    try:
+        _blocks.set((*before, _Block(model)))
+        yield
+    finally:
+        _blocks.set(before)
+
+
+def is_training(module: Any) -> bool:
+    return not any(block.model is None or id(module) in block.inside for block in _blocks.get())
+
+
+def being_evaluated() -> list[Any]:
+    return [block.model for block in _blocks.get()]

@@ -1,0 +1,103 @@
+"""Chooses between training on the engine and in compiled code."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..compiler.snapshot import Snapshot
+from ..compiler.tracing import Rehearsal, TooLargeToCompile, Trace, Untraceable, checked_trace, is_tracing, trace, warn
+from ..nn.structure import pays_off, structure
+from ..support import hooks
+from . import losses
+from .compiled import CompiledTrainer, FusedTrainer, is_built_in
+from .examples import Example
+from .trainers import Trainer
+
+# Writing out the optimizer's step for each parameter pays for itself within these bounds.
+SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
+
+
+@dataclass
+class Job:
+    example: Example
+    batch_size: int
+    rows: int
+    epochs: int
+    watched: bool  # whether a callback may look at the gradients
+    resumable: bool  # whether the user holds the optimizer, and so can stop and go on
+
+
+class Tracer:
+    """Traces functions of one example on a built-in model, which needs no watching."""
+
+    def __init__(self, eager: Trainer, example: Example) -> None:
+        self._model, self._example = eager.model, example
+        self._structure = structure(eager.model) or []
+
+    def __call__(self, f: Callable[[Any], list[Any]]) -> Trace:
+        return replace(trace(f, self._example), built_in=True)
+
+    def holds(self) -> bool:
+        """Whether its traces are still right."""
+        now = structure(self._model) or []
+        return len(now) == len(self._structure) and all(map(operator.is_, now, self._structure))
+
+
+class GuardedTracer(Tracer):
+    """The same for the user's own code, by the rules of `jit`."""
+
+    def __init__(self, eager: Trainer, example: Example) -> None:
+        self._snapshot, self._example = Snapshot(eager.model, eager.loss), example
+        self._model, self._parameters = eager.model, list(eager.model.parameters())  # the guard leaves tables out
+
+    def __call__(self, f: Callable[[Any], list[Any]]) -> Trace:
+        return checked_trace(f, self._example, Rehearsal().run(lambda: f(self._example)), self.holds)
+
+    def holds(self) -> bool:
+        return self._snapshot.holds() and list(self._model.parameters()) == self._parameters
+
+
+def fastest(eager: Trainer, job: Job, jit: bool | None) -> tuple[Trainer, str]:
+    """A compiled trainer if that is asked for, or is sure to be right and quicker. Else why not, if that would help."""
+    if (jit is not None and not jit) or is_tracing():
+        return eager, ""
+    if jit is None:
+        if own := _own_code(eager):
+            return eager, f"{own} is your own code. With jit=True it compiles if it can, and often runs 5 times as fast"
+        # Compiled code rounds otherwise than the engine. So that going on from a checkpoint repeats a longer run to the
+        # bit, the number of epochs has no say in that case.
+        if not ((job.resumable and job.batch_size == job.rows) or pays_off(eager.model, job.rows * job.epochs)):
+            return eager, ""
+    try:
+        return _compiled(eager, job, (GuardedTracer if jit else Tracer)(eager, job.example)), ""
+    except (Untraceable, TooLargeToCompile) as problem:
+        if jit:
+            warn("fit", problem)
+        return eager, "" if jit else str(problem)
+    except (ValueError, ArithmeticError):
+        return eager, ""  # the engine will meet this error again, at the right moment
+
+
+def _own_code(eager: Trainer) -> str:
+    if structure(eager.model) is None:
+        return "part of the model"
+    if eager.loss not in losses.BY_NAME.values():
+        return "the loss"
+    return "" if is_built_in(eager.optimizer) else "the optimizer"
+
+
+def _compiled(eager: Trainer, job: Job, tracer: Tracer) -> Trainer:
+    found, built_in = tracer(lambda cells: [eager.row_loss(cells)]), is_built_in(eager.optimizer)
+    looks_up = not all(fetch.is_random for fetch in found.fetches)
+    read = [*found.live, *(eager.model.parameters() if looks_up else ())]
+    if any(not node.is_leaf or hooks.of(node) for node in read):
+        raise Untraceable("a weight has a hook, or is the result of an earlier calculation")
+    if job.watched and built_in and not set(eager.optimizer.params).issuperset(read):
+        raise Untraceable("the callback might read the gradients of weights that are not being trained")
+    many_small_steps = job.batch_size < SMALL_BATCH and job.rows * job.epochs >= FEWEST_STEPS * job.batch_size
+    if built_in and many_small_steps and len(found.live) <= MOST_FUSED and not looks_up and eager.clip is None:
+        # Stepping straight into the weights keeps no gradients, and rounds otherwise.
+        keeps_gradients = job.watched or job.batch_size == job.rows
+        return FusedTrainer(eager, found, read, tracer, job.batch_size, keeps_gradients)
+    return CompiledTrainer(eager, found, read, tracer)

@@ -1,0 +1,68 @@
+"""The scores that `fit` can note after each epoch, besides the loss."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from ..engine import Value
+from ..nn.classes import classes_of, cut_of
+from ..support.checks import as_items, choose, real
+from .examples import Data
+
+Metric = Callable[[list[Any], list[Any]], Any]  # of the predictions and the targets, each one or a list per row
+
+
+def chosen_metrics(wanted: Any, model: Any, data: list[Data]) -> dict[str, Metric]:
+    """By name. `data` is all that they will be asked about, so that a metric that cannot work fails now."""
+    metrics: dict[str, Metric] = {}
+    for each in [] if wanted is None else as_items(wanted):
+        name = getattr(each, "__name__", "metric").strip("<>") if callable(each) else each
+        metric = each if callable(each) else choose(_BY_NAME, each, "metric")(model, data)
+        if name in metrics or name == "loss":
+            raise ValueError(f"Two curves would be called {name!r}. Define each metric with def, under its own name.")
+        metrics[name] = metric
+    return metrics
+
+
+def score(metric: Metric, predictions: list[Any], targets: list[Any]) -> float:
+    result = metric(predictions, targets)
+    return real(result.data if isinstance(result, Value) else result, "What a metric gives")
+
+
+def _accuracy(model: Any, data: list[Data]) -> Metric:
+    outputs, row = data[0].output_count(model), data[0].examples[0][: data[0].inputs]
+    targets = [target for each in data for target in each.targets]
+    if isinstance(targets[0], list):
+        is_classes = len(targets[0]) == outputs and all(min(t) >= 0 and abs(sum(t) - 1) < 1e-6 for t in targets)
+    else:
+        labels = set(targets)
+        is_classes = labels <= set(range(outputs)) if outputs > 1 else labels <= {0, 1} or labels <= {-1, 1}
+    if not is_classes:
+        raise ValueError(
+            "accuracy is for classes, but y looks like a regression's. Classes are 0 and 1, or -1 and 1, for one "
+            'output, and else the number of an output. For a regression, use metrics=["mae"].'
+        )
+    cut = None if outputs > 1 else data[0].cut or cut_of(model, row, None, targets)
+    if cut is not None and cut.threshold is None:
+        cut = cut_of(model, row, None, targets)
+
+    def accuracy(predictions: list[Any], targets: list[Any]) -> float:
+        wanted = classes_of(targets, None) if isinstance(targets[0], list) else targets
+        return float(sum(map(operator.eq, classes_of(predictions, cut), wanted)) / len(wanted))
+
+    return accuracy
+
+
+def _mae(model: Any, data: list[Data]) -> Metric:
+    if data[0].output_count(model) != len(as_items(data[0].targets[0])):
+        raise ValueError('mae needs one target per output. For classes, use metrics=["accuracy"].')
+
+    def mae(predictions: list[Any], targets: list[Any]) -> float:
+        if isinstance(targets[0], list):
+            predictions, targets = ([x for row in side for x in row] for side in (predictions, targets))
+        return float(sum(map(abs, map(operator.sub, predictions, targets))) / len(targets))
+
+    return mae
+
+
+_BY_NAME = {"accuracy": _accuracy, "mae": _mae}

@@ -1,0 +1,115 @@
+"""When training should stop early: it blows up, it cannot move the model, or it has stopped getting better."""
+
+import math
+import random
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from .. import ops
+from ..engine import Value
+from ..functions import ancestors, trial_gradients
+from ..support.modes import evaluating
+from .examples import Example
+from .history import History
+from .trainers import Trainer
+
+# A loss has blown up once it has risen for so many epochs in a row, to so many times where it began (or 1).
+_BLOWN_UP = ((3, 1e8), (20, 100.0))
+
+
+class DivergenceError(FloatingPointError):
+    """Training has blown up. The parameters are still finite, and `history` has the epochs so far.
+
+    >>> from micrograd_plus import SGD, Neuron, fit
+    >>> line = Neuron(1, nonlin=False)
+    >>> try:
+    ...     fit(line, [10, 20], [1, 2], optimizer=SGD(line.parameters(), lr=1))
+    ... except DivergenceError as error:
+    ...     len(error.history.loss)
+    4
+    """
+
+    history: History
+
+
+def has_blown_up(losses: list[float]) -> bool:
+    for epochs, factor in _BLOWN_UP:
+        is_huge = len(losses) > epochs and losses[-1] > factor * max(1.0, abs(losses[0]))
+        if is_huge and all(before < after for before, after in pairwise(losses[-epochs - 1 :])):
+            return True
+    return False
+
+
+def divergence(history: History, examples: Sequence[Example], optimizer: Any, is_finite: bool) -> DivergenceError:
+    epoch = len(history.loss) if is_finite else len(history.loss) + 1
+    largest = max(abs(x) for example in examples for x in example)
+    if largest > 100:
+        cause = f"data as large as {largest:.3g}: scale it with StandardScaler, or lower the learning rate"
+    elif epoch > 1:
+        cause = f"too high a learning rate: try {getattr(optimizer, 'lr', 0.1) / 10:.3g}"
+    else:
+        cause = "too high a learning rate, or an op at the edge of its range, such as sqrt at 0"
+    sign = "the loss or a gradient is no longer finite"
+    if is_finite:
+        sign = f"the loss keeps rising, from {history.loss[0]:.3g} to {history.loss[-1]:.3g}"
+    problem = DivergenceError(
+        f"Training diverged in epoch {epoch}: {sign}. The likely cause is {cause}. "
+        "The model keeps its last finite parameters, which are of no use, so start again with a new one."
+    )
+    problem.history = history
+    return problem
+
+
+def why_stuck(trainer: Trainer, examples: Sequence[Example]) -> str:
+    """Why no row can move the model although some are wrong, or "". The first row nearly always settles it."""
+    dice, trained = random.getstate(), set(trainer.trained())
+    wrong, is_joined = None, False
+    try:
+        for example in examples:
+            with evaluating():
+                loss = trainer.row_loss(example)
+            nodes = ancestors([loss])
+            gradients = trial_gradients(loss, nodes)
+            if not math.isfinite(loss.data) or any(gradients[node] != 0.0 for node in trained.intersection(nodes)):
+                return ""
+            is_joined = is_joined or not trained.isdisjoint(nodes)
+            wrong = gradients if loss.data > 1e-6 else wrong
+    except ArithmeticError:  # training will meet that too, and say more
+        return ""
+    finally:
+        random.setstate(dice)
+    if wrong is None:
+        return ""
+    if not is_joined:
+        return "the loss reaches no parameter. Work with the Values themselves: .data and Value(...) cut the graph"
+    return f"every gradient is 0 on every row{_flat_op(wrong)}"
+
+
+def _flat_op(gradients: dict[Value, float]) -> str:
+    rules = {node.rule for node, gradient in gradients.items() if gradient and not any(s for _, s in node.edges())}
+    if ops.RELU in rules:
+        return ', as a ReLU is off for all of them. Use "leaky_relu", and no ReLU on the output'
+    if ops.TANH in rules or ops.SIGMOID in rules:
+        return ", as a tanh or a sigmoid is far out where it is flat. Scale the data with StandardScaler"
+    return ". Call diagnose(loss, model) on the loss of some rows to see why"
+
+
+class Patience:
+    """Remembers the weights of the epoch with the lowest validation loss."""
+
+    def __init__(self, epochs: int, parameters: Sequence[Value]) -> None:
+        self._epochs, self._parameters = epochs, parameters
+        self._lowest, self._numbers = math.inf, list[float]()
+        self.best_epoch = 0
+
+    def has_run_out(self, val_losses: list[float], trainer: Trainer) -> bool:
+        if val_losses[-1] < self._lowest:
+            trainer.hand_back()
+            self._lowest, self.best_epoch = val_losses[-1], len(val_losses)
+            self._numbers = [parameter.data for parameter in self._parameters]
+        return len(val_losses) - self.best_epoch >= self._epochs
+
+    def put_back(self) -> None:
+        for parameter, number in zip(self._parameters, self._numbers):
+            parameter.data = number
