@@ -28,6 +28,18 @@ def fitting(jit: bool | None, loss: str = "mse", optimizer: Any = mg.Adam, epoch
     )
 
 
+def with_options(drop: float = 0.0, **options: Any) -> None:
+    first, rest = mg.Layer(2, 16, init="xavier", rng=0), mg.MLP(16, [16, 1], init="xavier", rng=0)
+    model = mg.Sequential(first, mg.Dropout(drop, rng=0), rest)
+    mg.fit(model, X, LABELS, epochs=200, progress=False, **options)
+
+
+def spelling(jit: bool | None) -> None:
+    model = mg.Sequential(mg.Embedding(27, 8, rng=0), mg.MLP(16, [32, 27], activation="tanh", rng=0))
+    pairs, following = [[k % 27, k * k % 27] for k in range(100)], [k * 7 % 27 for k in range(100)]
+    mg.fit(model, pairs, following, loss="cross_entropy", epochs=50, progress=False, jit=jit)
+
+
 def own_loop(wrap: Callable[[Any], Any]) -> None:
     model = network()
     row_loss, optimizer = wrap(lambda x, y: (model(x) - y) ** 2), mg.SGD(model.parameters(), lr=0.05)
@@ -62,6 +74,7 @@ def jobs() -> Iterator[tuple[str, Job, Job]]:
             partial(fitting, None, epochs=3, rows=rows),
             partial(fitting, False, epochs=3, rows=rows),
         )
+    yield "`fit`, an Embedding and 16-32-27", partial(spelling, None), partial(spelling, False)
     model = network()
     for copies in (1, 10, 100):
         yield (
@@ -78,6 +91,24 @@ def jobs() -> Iterator[tuple[str, Job, Job]]:
     )
 
 
+def calls() -> Iterator[tuple[str, int, Job]]:
+    xs, model, tiny = [mg.Value(k / 32) for k in range(32)], network(), mg.jit(lambda x: x * x)
+    yield "`dot` of 32 and 32 Values", 5000, lambda: mg.dot(xs, xs)
+    yield "`softmax` of 32 Values", 1000, lambda: mg.softmax(xs)
+    yield "a jitted `x * x`: the fixed cost of a call", 5000, lambda: tiny(xs[1])
+    yield "compiling, for `jit`, 337 weights", 5, lambda: mg.jit(model)(X[0])
+    yield "`gradcheck` of 337 weights on 10 rows", 1, lambda: mg.gradcheck(partial(ten_rows, model), model.parameters())
+
+
+def ten_rows(model: mg.MLP, parameters: list[mg.Value]) -> mg.Value:
+    return mg.losses.mse([model(row) for row in X[:10]], LABELS[:10])
+
+
+def repeat(job: Job, times: int) -> None:
+    for _ in range(times):
+        job()
+
+
 def seconds(job: Job) -> float:
     start = time.process_time()
     job()
@@ -89,6 +120,15 @@ def main() -> None:
     for name, ours, plain in jobs():
         fast, slow = (min(seconds(job) for _ in range(3)) for job in (ours, plain))
         print(f"| {name} | {fast * 1e3:.3g} | {slow / fast:.1f}× |", flush=True)
+    print("\n| Option of `fit` | Time, against none |\n|---|---|")
+    held_out = {"validation": (X[:25], LABELS[:25]), "patience": 999}
+    choices: dict[str, Any] = {"accuracy": {"metrics": ["accuracy"]}, "patience": held_out, "clip": {"clip": 0.1}}
+    bare = min(seconds(partial(with_options)) for _ in range(3))
+    for name, options in (choices | {"Dropout": {"drop": 0.2}}).items():
+        print(f"| {name} | {min(seconds(partial(with_options, **options)) for _ in range(3)) / bare:.2f}× |")
+    print("\n| Call | µs |\n|---|---|")
+    for name, times, job in calls():
+        print(f"| {name} | {min(seconds(partial(repeat, job, times)) for _ in range(3)) / times * 1e6:,.1f} |")
 
 
 if __name__ == "__main__":

@@ -40,6 +40,15 @@ class Lean:
     def relu(self) -> "Lean":
         return Lean(self.data, (self,), (1.0,)) if self.data > 0 else Lean(0.0, (self,), (0.0,))
 
+    def tanh(self) -> "Lean":
+        return Lean(height := math.tanh(self.data), (self,), (1.0 - height * height,))
+
+    def exp(self) -> "Lean":
+        return Lean(height := math.exp(self.data), (self,), (height,))
+
+    def log(self) -> "Lean":
+        return Lean(math.log(self.data), (self,), (1.0 / self.data,))
+
     def backward(self) -> None:
         finished: list[Lean] = []
         self._finish(finished, set())

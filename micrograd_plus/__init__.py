@@ -26,15 +26,17 @@ from .tutor.diagnosing import diagnose
 from .tutor.explaining import explain
 from .tutor.gradcheck import gradcheck
 from .tutor.grading import check_engine
+from .tutor.practice import practice
 from .tutor.reports import Finding, Report
 from .tutor.scripts import to_source
 from .tutor.sources import track_source
 from .tutor.stepping import steps
 from .viz import plot
 from .viz.draw import draw
-from .viz.play import play
+from .viz.player.play import play
+from .viz.watcher.watch import watch
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "MLP",
@@ -83,6 +85,7 @@ __all__ = [
     "minimum",
     "play",
     "plot",
+    "practice",
     "primitive",
     "save",
     "softmax",
@@ -92,4 +95,5 @@ __all__ = [
     "total",
     "track_source",
     "value_and_grad",
+    "watch",
 ]

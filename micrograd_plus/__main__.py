@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import MLP, Adam, MinMaxScaler, Neuron, Perceptron, StandardScaler, Value, datasets, fit, losses, play
+from . import MLP, MinMaxScaler, Neuron, Perceptron, StandardScaler, Value, datasets, fit, losses, play, watch
 from .viz.rendering import NoLayoutEngine
 
 
@@ -46,23 +46,25 @@ def hidden_layer() -> None:
     neuron = Neuron(2, activation="sigmoid", rng=0)
     network = MLP(2, [3, 1], activation="sigmoid", output_activation="sigmoid", rng=0)
     print(f"4. XOR needs a hidden layer.  Target: {row(y)}")
+    fit(neuron, X, y, lr=0.1, epochs=1000, progress=False)
+    recording = watch(network, X, y, lr=0.1, epochs=1000, progress=False)
     for name, model in (("one neuron", neuron), ("2-3-1 network", network)):
-        fit(model, X, y, optimizer=Adam(model.parameters(), lr=0.1), epochs=1000, progress=False)
         print(f"   {name:13} -> {row(model.predict(X), '.2f')}")
+    folder = Path(tempfile.mkdtemp(prefix="micrograd_plus_"))
+    recording.save(folder / "learning.html")
+    print(f"   Watch it learn, in a browser: {folder / 'learning.html'}")
     loss = (network(X[0]) - y[0]) ** 2
-    page = Path(tempfile.mkdtemp(prefix="micrograd_plus_")) / "xor.html"
     try:
-        play(loss).save(page)
-        print(f"   Step through its backward pass in a browser: {page}")
+        play(loss).save(folder / "xor.html")
+        print(f"   Step through its backward pass: {folder / 'xor.html'}")
     except NoLayoutEngine as problem:
-        page.parent.rmdir()
         print(f"   {problem}")
 
 
 def exams() -> None:
     X, y = datasets.exam_scores()
     neuron = Neuron(2, activation="sigmoid", rng=0)
-    fit(neuron, X, y, optimizer=Adam(neuron.parameters(), lr=0.05), epochs=3000, progress=False)
+    fit(neuron, X, y, lr=0.05, epochs=3000, progress=False)
     print("5. One sigmoid neuron predicts exam scores from hours of study and sleep.")
     print(f"   actual {row((100 * score for score in y), '.0f')}", end="   ")
     print(f"predicted {row((100 * score for score in neuron.predict(X)), '.1f')}")

@@ -214,7 +214,10 @@ class Value(HandWritten, Manners):  # the bases add micrograd's `_prev` and `_ba
         return [(operand, slope) for operand, slope in zip(self.operands, slopes) if operand is not None]
 
     def _apply(self, rule: Op, operands: Sequence[Value | float]) -> Value:
-        return apply(rule, operands)  # for ops.py, which cannot import this file, as this file imports it
+        """How `ops.py` makes a node. It cannot import this file, as this file imports it."""
+        if rule.kind != "built-in" or len(operands) > 2:
+            return apply(rule, operands)
+        return unary(rule, self) if len(operands) == 1 else binary(rule, *operands)
 
 
 # The forward pass: work out an op, and record it.

@@ -34,6 +34,25 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=quiet)
 
 
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens some HTML with the network cut off, and checks afterwards that no script failed."""
+    pages, errors = [], []
+
+    def show(html, size=(900, 700), **options):
+        pages.append(page := browser.new_page(viewport={"width": size[0], "height": size[1]}, **options))
+        page.on("pageerror", errors.append)
+        page.route("http*://**", lambda route: route.abort())
+        (tmp_path / "page.html").write_text(html, encoding="utf-8")
+        page.goto((tmp_path / "page.html").as_uri())
+        return page
+
+    yield show
+    for page in pages:
+        page.close()
+    assert not errors
+
+
 def pytest_sessionfinish(session):
     """Where everything is installed, as in CI, a skipped test is a test that silently stopped running."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

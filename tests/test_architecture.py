@@ -16,7 +16,7 @@ PACKAGE = ROOT / "micrograd_plus"
 SOURCES = {path.relative_to(PACKAGE): ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
 CORE = ["ops", "handwritten", "engine", "functions"]
 # A part may import only from those before it.
-ORDER = ["support", *CORE, "calculus", "compiler", "nn", "training", "tutor", "viz", "__init__", "__main__"]
+ORDER = ["support", *CORE, "calculus", "compiler", "nn", "training", "tutor", "viz", "course", "__init__", "__main__"]
 
 
 def imported_by(path):

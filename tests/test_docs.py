@@ -2,12 +2,13 @@
 
 import doctest
 import re
+import warnings
 
 import pytest
 from matplotlib import pyplot
 
 import micrograd_plus
-from benchmarks import compare
+from benchmarks import compare, text
 
 from .helpers import ROOT, run_python
 
@@ -20,12 +21,13 @@ def replay_in_pdb(block):
     typed = re.findall(r"^\(Pdb\) (.*\n)", transcript, re.MULTILINE)
     first, *replies = run_python(program, stdin="".join(typed)).stdout.split("(Pdb) ")
     seen = first + "".join(f"(Pdb) {command}{reply}" for command, reply in zip(typed, replies, strict=True))
-    assert re.sub(r"^> .*\n", "", seen, flags=re.MULTILINE) == f"-> {transcript}"
+    assert re.sub(r"^(> .*|--Call--|--Return--)\n", "", seen, flags=re.MULTILINE) == f"-> {transcript}"
 
 
 @every_page
 def test_the_code_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    warnings.simplefilter("error", micrograd_plus.NotCompiledWarning)
     variables = {}
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
         assert language in ("python", "pycon", "pdb") or (language, page.name) == ("sh", "README.md")
@@ -57,3 +59,9 @@ def test_the_benchmarks_contenders_do_the_same_work(interface):
     work = compare.Work(interface, [2, 3, 3, 1], rows=4, batch=2, epochs=3, peers="")
     ours, *peers = (compare.contender(who, work, 0)() for who in ("micrograd_plus", "micrograd", "lean", "floats"))
     assert peers == [pytest.approx(ours)] * 3
+
+
+@pytest.mark.parametrize("build", [text.recurrent, text.transformer, text.plain_table])
+def test_the_text_benchmarks_contenders_do_the_same_work(build, recwarn):
+    ours, lean = (text.train(build, kit, 10)[1] for kit in (text.Kit(micrograd_plus.jit), text.LeanKit(lambda f: f)))
+    assert ours == pytest.approx(lean)

@@ -1,33 +1,97 @@
-"""Each notebook runs from top to bottom, and each exercise's check tells the starting point from the solution."""
+"""Each notebook in a real kernel, used as a learner would: wrong answers, solutions, and what it says to try."""
 
+import ast
 import os
 import re
 
 import nbformat
 import pytest
-from nbconvert.preprocessors import ExecutePreprocessor
+from jupyter_client.manager import run_kernel
 
 from .helpers import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+# Two natural wrong answers for each exercise: what stands in its solution, and what to put there instead.
+WRONG = {
+    "1.1": ("3 * 1 * 8", "8", "16"),
+    "1.2": ("2 * 2 * 2", "6", "1"),
+    "1.3": ("x * (6 - x)", "(x - 3) ** 2", "(x - 3) * (x - 3)", "x - x"),
+    "2.1": ("-1.5", "1", "-0.5"),
+    "2.2": ("0.6, 0.9", "0.4, 1.1", "0.6, 1"),
+    "3.1": ("1 / 186", "0.005", "0.01"),
+    "3.2": ("my_bias.grad = 0.0", "my_bias.data = 0.0", "my_bias = Value(0)\n    my_bias.grad = 1"),
+    "4.1": ("[1, -2]", "[1, -1]", "[2, -4]"),
+    "4.2": ("(4 + 1) * 5 + (5 + 1) * 3", "35", "37"),
+    "4.3": ("[12, 12, 2]", "[2, 2]", "[12, 2]"),
+    "5.1": ("prices.inverse_transform(model.predict(my_car))", "model.predict(my_car)", "[15_000]"),
+    "5.2": ("patience=20", "patience=5", "callback=lambda epoch, history: epoch == 60"),
+    "6.1": ("StandardScaler().fit_transform(large_X)", *[f"[[a / {k}, b / {k}] for a, b in large_X]" for k in (2, 1e6)]),
+    "6.2": (".data -= 0.1", ".data += 0.001", ".data -= 0.0001"),
+    "7.1": ("[(self, result)]", "[(self, 1.0)]", "[(self, result.data)]"),
+    "7.2": ("as_number(other) - self", "self - other", "other - self"),
+    "7.3": ("self * other**-1", "self * other", "Number(self.data / other.data)"),
+    "8.1": ("grad(grad(Value.sigmoid))", "grad(Value.sigmoid)", "grad(grad(Value.sigmoid))(0)"),
+    "8.2": ("(x * x + 1) ** -0.5", "1 / math.sqrt(x * x + 1)", "1 / (x * x + 1)"),
+    "9.1": ("softmax([dot([2, 1], [1, 0]), dot([2, 1], [0, 1])])[0].data", "2 / 3", "2"),
+    "9.2": ("softmax([score / temperature for score in scores])", "softmax([s * temperature for s in scores])",
+            "[p / temperature for p in softmax(scores)]"),
+}  # fmt: skip
 
 
-def with_solutions(cells):
-    for i, cell in enumerate(cells):
-        yield cell
-        if solution := re.search(r"<details>.*```python\n(.*)```", cell.source, re.DOTALL):
-            yield from map(nbformat.v4.new_code_cell, [solution[1], cells[i - 1].source])
+def run(kernel, code):
+    """What the code prints. A debugger's prompt is answered with `c`."""
+    shown = []
+    reply = kernel.execute_interactive(
+        code,
+        timeout=300,
+        allow_stdin=True,
+        stdin_hook=lambda request: kernel.input("c"),
+        output_hook=lambda message: shown.append(message["content"].get("text", "")),
+    )
+    assert reply["content"]["status"] == "ok", (code, reply["content"].get("evalue"))
+    assert "Warning" not in "".join(shown) and "UsageError" not in "".join(shown)
+    return "".join(shown)
+
+
+def work_through(kernel, start, check, solution):
+    right, *slips = WRONG[re.search(r'"(\d\.\d)"', check)[1]]
+    assert right in solution
+    answers = [*[solution.replace(right, slip) for slip in slips], solution, start]
+    *wrong, solved, untouched = [(run(kernel, answer), run(kernel, check))[1] for answer in answers]
+    assert solved.startswith("Right!") and untouched.startswith("Not started"), (check, solved, untouched)
+    assert len(set(wrong)) == len(wrong) and all(each.startswith("Not yet.") and "Hint" in each for each in wrong), (
+        wrong
+    )
+
+
+def assigned(sources):
+    """The variables that these cells set."""
+    statements = [each for source in sources for each in ast.parse(source).body]
+    names = [
+        node for each in statements if not isinstance(each, (ast.FunctionDef, ast.ClassDef)) for node in ast.walk(each)
+    ]
+    defined = {each.name for each in statements if isinstance(each, (ast.FunctionDef, ast.ClassDef))}
+    return defined | {node.id for node in names if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)} - {
+        "_"
+    }
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_and_its_exercises_check_themselves(path, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", os.fspath(ROOT))
-    monkeypatch.delenv("MPLBACKEND")
-    notebook = nbformat.read(path, as_version=4)
-    assert path.stat().st_size < 500_000 and all(cell.get("execution_count", 1) for cell in notebook.cells)
-    notebook.cells = list(with_solutions(notebook.cells))
-    ExecutePreprocessor(timeout=300).preprocess(notebook, {"metadata": {"path": tmp_path}})
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    verdicts = re.findall(r"Right!|Not yet\.", "".join(output.get("text", "") for output in outputs))
-    assert verdicts in (["Not yet.", "Right!"] * 2, ["Not yet.", "Right!"] * 3)
-    assert not [output for output in outputs if "Warning" in output.get("text", "")]
+def test_a_notebook_runs_and_its_exercises_answer_back(path, tmp_path):
+    cells, exercises, lesson = nbformat.read(path, as_version=4).cells, [], []
+    assert path.stat().st_size < 1_000_000 and all(cell.get("execution_count", 1) for cell in cells)
+    environment = {name: text for name, text in os.environ.items() if name != "MPLBACKEND"}
+    with run_kernel(cwd=tmp_path, env=environment | {"PYTHONPATH": str(ROOT)}) as kernel:
+        for i, cell in enumerate(cells):
+            if cell.cell_type == "code":
+                run(kernel, cell.source)
+                lesson += [] if "my_" in cell.source else [cell.source]
+            elif solution := re.search(r"<details>.*```python\n(.*)```", cell.source, re.DOTALL):
+                exercises.append((cells[i - 2].source, cells[i - 1].source, solution[1]))
+                work_through(kernel, *exercises[-1])  # with only the cells above it run
+            for call in re.findall(r"[Tt]ry\s+`(.*?)`", cell.source):
+                run(kernel, call)
+        for exercise in reversed(exercises):  # and after Run All
+            work_through(kernel, *exercise)
+    own = [assigned([start, solution]) for start, _, solution in exercises]
+    assert len(own) >= 2 and sum(map(len, own)) == len(set().union(*own) - assigned(lesson))

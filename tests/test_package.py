@@ -29,4 +29,5 @@ def test_the_tour_fits_one_screen(tmp_path):
     (xor,) = [line for line in lines if "2-3-1" in line]
     assert [round(float(x)) for x in xor.split("->")[1].split()] == [0, 1, 1, 0]
     (page,) = tmp_path.glob("*/xor.html")
+    assert "After 1,000 epochs" in page.with_name("learning.html").read_text(encoding="utf-8")
     assert str(page) in done.stdout and "Backward: loss" in page.read_text(encoding="utf-8")

@@ -1,6 +1,7 @@
 """A trace as compiled code, and a call of that code as nodes of the graph: one for each output."""
 
 from collections.abc import Generator, Sequence
+from itertools import compress
 from typing import Any
 
 from ..calculus.sweeps import Sweep
@@ -8,7 +9,7 @@ from ..engine import Value, apply, record, split
 from ..functions import Number, dot
 from ..ops import IDENTITY, Op
 from ..support import clock
-from .emitting import Additions, Emitter, define, indented, may_raise, numbered, unpacked
+from .emitting import Additions, Emitter, define, indented, may_raise, named_first, numbered, unpacked
 from .terms import Program
 from .tracing import Trace
 
@@ -18,18 +19,18 @@ class Compiled:
 
     def __init__(self, name: str, trace: Trace, is_value: Sequence[bool]) -> None:
         self.name, self.trace, self.is_value = name, trace, list(is_value)
+        self._is_plain = [not each for each in is_value]
         self._live = tuple(trace.live)
         self._live_results = tuple([node for node in trace.live if not node.is_leaf])
         self._start, self.source = self._generate()
 
     def __call__(self, leaves: list[Any]) -> list[Value]:
-        given = tuple([leaf for leaf, is_value in zip(leaves, self.is_value) if is_value])
-        plain = [leaf for leaf, is_value in zip(leaves, self.is_value) if not is_value]
+        given, plain = tuple(compress(leaves, self.is_value)), list(compress(leaves, self._is_plain))
         inputs = given + self._live
         numbers = tuple([node.data for node in inputs])
         if type(sum(numbers, 0.0)) is not float:  # someone has assigned a NumPy number
             numbers = split(inputs, self.name)[1]
-        run = self._start(plain, numbers, inputs)
+        run = self._start(plain, numbers, given)
         results, behind = next(run), given + self._live_results
         call, hub = Call(self, plain, inputs, numbers, run), None
         if len(results) != 1:  # a hidden node, older than all the outputs, goes back once they all have their gradients
@@ -60,7 +61,10 @@ class Compiled:
         checked = ", ".join([emitter.text(factor) for factor in additions.factors if factor != 1.0])
         backward += [f"if not math.isfinite(sum([{checked}])):", "    return"]
         backward += [*additions.statements(emitter), "seeds = yield"]
-        body += [*unpacked(nodes, "nodes"), "while True:", *indented(backward)]
+        given = len(wrt) - len(trace.live)
+        emitter.namespace.update(zip(nodes[given:], trace.live))  # the same on every call, so they can be globals
+        body += [*unpacked(nodes[:given], "nodes"), "while True:", *indented(backward)]
+        body = named_first([*emitter.variables, *weights[:given], *cells, *grads], weights) + body
         return define("forward_then_backward(plain, numbers, nodes)", body, emitter.namespace)
 
 

@@ -108,6 +108,11 @@ def unpacked(names: Sequence[str], source: str) -> list[str]:
     return [f"{', '.join(names)}, = {source}"] if names else []
 
 
+def named_first(busy: Sequence[str], others: Sequence[str]) -> list[str]:
+    """The first 256 variables of a function are quicker to reach, so these lines name the busy ones and do nothing."""
+    return ["if False:", f"    {' = '.join(busy[:256])} = 0.0"] if busy and len(busy) + 2 * len(others) > 256 else []
+
+
 def indented(lines: Iterable[str]) -> list[str]:
     return ["    " + line for line in lines]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..engine import Value
 from ..support import clock
-from .emitting import Additions, Emitter, define, indented, may_raise, numbered, unpacked
+from .emitting import Additions, Emitter, define, indented, may_raise, named_first, numbered, unpacked
 from .terms import Operand, Program
-from .tracing import Fetch, NumberStandIn, Trace
+from .tracing import Fetch, Trace
 
 
 class Loop:
@@ -21,7 +21,7 @@ class Loop:
         self.trace, self.live, self.program = found, live, Program()
         self.weights, self.cells = numbered("w", len(live)), numbered("x", len(found.arguments))
         cell_of = dict(zip(found.arguments, self.cells))
-        self.looked_up = {node: cell for node, cell in cell_of.items() if type(node) is not NumberStandIn}
+        self.looked_up = {node: cell for node, cell in cell_of.items() if node not in found.plain}
         self.program.inputs(live, self.weights)
         self.program.inputs(cell_of, self.cells, varies=True)
         self.program.inputs(self.looked_up, [f"{cell}_value" for cell in self.looked_up.values()], varies=True)
@@ -41,9 +41,8 @@ class Loop:
         once = emitter.statements([term for term in self.program.terms if not term.varies])
         each_row = [f"{cell}_value = table[{cell}]" for cell in self.looked_up.values()]
         each_row += emitter.statements([term for term in self.program.terms if term.varies])
-        # The first 256 variables of a function are quicker to reach, so the busy ones are named first.
-        busy = " = ".join(emitter.variables[len(once) :] + self.cells)
-        self.start = ["if False:", f"    {busy} = 0.0", *unpacked(self.weights, "numbers")]
+        busy = emitter.variables[len(once) :] + self.cells
+        self.start = named_first(busy, self.weights) + unpacked(self.weights, "numbers")
         self.lines = [*once, f"for {', '.join(self.cells)}, in rows:", *indented(each_row)]
         return emitter
 

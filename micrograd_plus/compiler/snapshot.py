@@ -18,6 +18,7 @@ from typing import Any
 from ..engine import Value
 from ..ops import Op
 from ..support.manners import Overridable
+from ..support.observers import Observer, run_observed
 from ..support.places import Place, is_library
 from . import allowed
 from .tracing import MAX_SIZE, Untraceable
@@ -57,16 +58,22 @@ class Snapshot:
                 self._attributes(owner, place)
         self._check_arrays()
         self._getters, self._keys = list(self._watched.values()), [key for _, key in self._watched]
+        self._rows = [each for each in self._containers.values() if type(each) is list and _is_long_row(each)]
+        self._row_copies = [list(self._containers.pop(id(row))) for row in self._rows]
         self._seen, self._lengths = list(self._now()), list(map(len, self._containers.values()))
 
     def __len__(self) -> int:
-        return len(self._seen) + sum(len(content) // 1000 for _, content in self._arrays)
+        return (
+            len(self._seen) + sum(map(len, self._rows)) // 10 + sum(len(content) // 1000 for _, content in self._arrays)
+        )
 
     def holds(self) -> bool:
         """Whether everything is as it was. This runs on every call, so its loops are Python's own."""
         if self._arrays and any(array.tobytes() != content for array, content in self._arrays):
             return False
         try:
+            if self._rows and not _SameValues().compare(self._row_copies, self._rows):
+                return False
             return list(map(len, self._containers.values())) == self._lengths and all(
                 map(operator.is_, self._now(), self._seen)
             )
@@ -184,6 +191,22 @@ class Snapshot:
                     found |= {name} & wanted
         for name in found if own is getattr(owner, "__dict__", None) else ():
             self._watch(own, own.get, name, place)
+
+
+class _SameValues(Observer):
+    """`==` on lists is ten times as quick as `is` on each item. But a Value also equals its number: listen for that."""
+
+    by_identity = True
+
+    def compare(self, before: list[list[Value]], now: list[Any]) -> bool:
+        return run_observed(self, lambda: before == now) and self.by_identity
+
+    def read(self, what: str) -> None:
+        self.by_identity = False
+
+
+def _is_long_row(items: list[Any]) -> bool:
+    return len(items) >= 8 and set(map(type, items)) == {Value}
 
 
 def _own_classes(kind: type) -> list[type]:

@@ -7,14 +7,13 @@ from typing import Any
 
 from ..engine import Value
 from .calls import Compiled
-from .tracing import NumberStandIn, Trace
+from .tracing import Trace
 
 
 class Stages:
     """A whole trace as compiled code."""
 
     def __init__(self, name: str, trace: Trace) -> None:
-        plain = {node for node in trace.arguments if type(node) is NumberStandIn}
         live = set(trace.live)
         self._handed_back = [output for output in trace.outputs if output in live]
         places = {node: i for i, node in enumerate(self._handed_back)}
@@ -22,7 +21,7 @@ class Stages:
         self._steps = []
         for stage in [Trace([], [], [], trace.arguments), *_cut(trace)]:
             if stage.nodes:
-                code = Compiled(name, stage, [node not in plain for node in stage.arguments])
+                code = Compiled(name, stage, [node not in trace.plain for node in stage.arguments])
                 self._steps.append((code, [places[node] for node in stage.arguments]))
             places |= {node: count + i for i, node in enumerate(stage.outputs)}
             count += len(stage.outputs)
@@ -32,7 +31,7 @@ class Stages:
     def __call__(self, leaves: list[Any]) -> list[Any]:
         known = self._handed_back + leaves
         for code, places in self._steps:
-            known += code([known[i] for i in places])
+            known += code(list(map(known.__getitem__, places)))
         return [known[i] for i in self._outputs]
 
 

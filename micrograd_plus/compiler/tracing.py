@@ -66,6 +66,7 @@ class Trace:
     live: list[Value]
     nodes: list[Value]  # the results, oldest first, also those that no output needs: they might raise
     outputs: list[Value]
+    plain: set[Value] = field(default_factory=set)  # the arguments that stand for plain numbers
     fetches: list[Fetch] = field(default_factory=list)  # they supply the last of the arguments
     built_in: bool = False  # whether only the library's own code ran
 
@@ -82,11 +83,11 @@ class Trace:
 
     def signature(self) -> list[Any]:
         """What it computes, in a form that is equal for equal traces."""
-        places: dict[Any, Any] = {node: i for i, node in enumerate([*self.arguments, *self.nodes])}
-        places |= {node: node for node in self.live}
-        steps = [(node.rule.name, *map(places.get, node.operands, map(repr, node.numbers))) for node in self.nodes]
+        places: dict[Any, Any] = {node: (i,) for i, node in enumerate([*self.arguments, *self.nodes])}
+        places |= {node: (id(node), "live") for node in self.live}
+        steps = [(node.rule.name, *map(places.get, node.operands, node.numbers)) for node in self.nodes]
         steps += [(fetch.get, fetch.place, fetch.constant) for fetch in self.fetches]
-        return steps + [places.get(output, repr(output.data)) for output in self.outputs]
+        return steps + [places.get(output, output.data) for output in self.outputs]
 
 
 def _slopes(node: Value) -> Sequence[Number]:
@@ -194,10 +195,13 @@ def trace(f: Callable[[list[Value]], list[Any]], given: Sequence[Number]) -> Tra
     results = tracer.run(lambda: f(list(tracer.arguments)))
     if tracer.problem:
         raise tracer.problem
+    plain = [node for node in tracer.arguments if type(node) is NumberStandIn]
+    for node in (*tracer.arguments, *tracer.nodes):
+        node.__class__ = Value  # there is nothing more to listen for, and the compiler is quicker on ordinary nodes
     outputs = [each if isinstance(each, Value) else Value(each) for each in results]
     read = [source for node in tracer.nodes for source in node.operands] + outputs
     live = dict.fromkeys([each for each in read if each is not None and each.born < start])
-    return Trace(tracer.arguments, list(live), tracer.nodes, outputs, tracer.fetches)
+    return Trace(tracer.arguments, list(live), tracer.nodes, outputs, set(plain), tracer.fetches)
 
 
 def checked_trace(

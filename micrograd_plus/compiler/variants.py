@@ -79,7 +79,7 @@ class Variant:
     code: Stages
 
     def __init__(self, f: Callable[..., Any], given: Arguments) -> None:
-        self._f, self.calls = f, 0
+        self._f, self.calls, self._next_check = f, 0, 2
         kinds = containers([given.shape])
         for kind in kinds - {list, tuple, dict}:
             if not (hasattr(kind, "_make") or allowed.is_array_type(kind)):
@@ -103,22 +103,26 @@ class Variant:
         self._shape = flatten(result, expected)
         if not (containers([self._shape]) <= {list, tuple, dict} and set(map(type, expected)) <= {Value, float}):
             raise Untraceable("it gives something other than Values, floats, and lists, tuples or dicts of them")
-        self._gives_value = [type(each) is Value for each in expected]
+        self._floats = [i for i, each in enumerate(expected) if type(each) is float]
+        self._ints = [i for i, leaf in enumerate(given.varying) if type(leaf) is int]
         self.trace = trace = self._traced(given, expected)
         if len(self.snapshot) > 1000 + 20 * len(trace.nodes) + 4 * len(trace.live):
             raise Untraceable(TOO_MUCH)
         older = {*trace.arguments, *trace.live}
         if any(output not in older and output.rule in (None, ops.DETACH) for output in trace.outputs):
             raise Untraceable("it gives back a constant, or a leaf that it has made")
-        self.code = Stages(name, trace)
+        self.code, self._signature = Stages(name, trace), trace.signature()
 
     def __call__(self, given: Arguments) -> Any:
         if self.snapshot.compares_identity and self._has_look_alikes(given):
             return given.call(self._f)
         self.calls += 1
-        if self.calls > 1 and self.calls.bit_count() == 1:  # on calls 2, 4, 8, ...: in case the guard has a hole
+        if self.calls == self._next_check:  # on calls 2, 8, 32, ...: in case the guard has a hole
+            self._next_check *= 4
             self._check_again(given)
-        leaves = [float(leaf) if type(leaf) is int else leaf for leaf in given.varying]
+        leaves = list(given.varying)
+        for i in self._ints:
+            leaves[i] = float(leaves[i])
         for fetch in self.trace.fetches:
             leaves += fetch.get(fetch.argument(leaves))
         if len(leaves) != len(self.trace.arguments):
@@ -126,8 +130,9 @@ class Variant:
         nodes = self.code(leaves)
         if self._shape is Value:
             return nodes[0]
-        outputs = [node if keep else getattr(node, "data", node) for node, keep in zip(nodes, self._gives_value)]
-        return rebuild(self._shape, iter(outputs))
+        for i in self._floats:
+            nodes[i] = getattr(nodes[i], "data", nodes[i])
+        return rebuild(self._shape, iter(nodes))
 
     def _trial(self, given: Arguments) -> Any:
         return Rehearsal().run(lambda: given.call(self._f))
@@ -140,7 +145,7 @@ class Variant:
 
     def _check_again(self, given: Arguments) -> None:
         expected = leaves_of(self._trial(given))
-        if self._traced(given, expected).signature() != self.trace.signature():
+        if self._traced(given, expected).signature() != self._signature:
             raise Untraceable("it does something else from one call to the next")
 
     def _has_look_alikes(self, given: Arguments) -> bool:

@@ -1,5 +1,6 @@
 """Rosenblatt's perceptron: a neuron that either fires or does not."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +23,17 @@ class Outcome:
     converged: bool
     epochs: int
     reason: str
+
+
+@dataclass(frozen=True)
+class Update:
+    """A row that `Perceptron.train` got wrong, and the weights and then the bias `after` learning from it."""
+
+    epoch: int
+    row: int
+    error: float
+    lr: float
+    after: list[float]
 
 
 class Perceptron(Neuron):
@@ -85,7 +97,15 @@ class Perceptron(Neuron):
             parameter.data -= lr * parameter.grad
         return error.data
 
-    def train(self, X: Any, y: Any, lr: float = 0.01, max_epochs: int = 1000) -> Outcome:
+    def train(
+        self,
+        X: Any,
+        y: Any,
+        lr: float = 0.01,
+        max_epochs: int = 1000,
+        *,
+        on_update: Callable[[Update], object] | None = None,
+    ) -> Outcome:
         """Learn row by row until every row is right, or until it is clear that this will not happen.
 
         >>> Perceptron(1, weights=[0], threshold=0).train([0, 1], [0, 1], lr=1).converged
@@ -110,8 +130,10 @@ class Perceptron(Neuron):
             if reason:
                 return Outcome(False, epoch, reason)
             visited.add(state)
-            for row, target in zip(rows, targets, strict=True):
-                self.learn(row, target, lr)
+            for i, (row, target) in enumerate(zip(rows, targets, strict=True)):
+                error = self.learn(row, target, lr)
+                if error and on_update:
+                    on_update(Update(epoch, i, error, lr, [each.data for each in (*self.w, self.b)]))
             epoch += 1
         return Outcome(True, epoch, "Every row is right.")
 

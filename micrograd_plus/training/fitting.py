@@ -25,6 +25,20 @@ SLOW_SECONDS = 5.0  # a run that has been on the engine for so long says what wo
 Callback = Callable[[int, History], object]
 
 
+class Onlooker:
+    """A callback that only reads the weights, and only now and then, so training goes just as it would without it."""
+
+    def __init__(self, callback: Callback | None) -> None:
+        self.callback = callback  # an ordinary one, to be called as well
+
+    def start(self, data: Data, epochs: int) -> set[int]:
+        """Give the epochs after which to be called. It is also called after the last."""
+        raise NotImplementedError
+
+    def look(self, epoch: int) -> None:
+        raise NotImplementedError
+
+
 def fit(
     model: Any,
     X: Any,
@@ -41,7 +55,7 @@ def fit(
     metrics: Any = None,
     patience: int | None = None,
     clip: float | None = None,
-    callback: Callback | None = None,
+    callback: Callback | Onlooker | None = None,
     progress: bool = True,
     jit: bool | None = None,
 ) -> History:
@@ -63,14 +77,15 @@ def fit(
     >>> round(line.w[0].data, 2), round(line.b.data, 2)
     (2.0, 1.0)
     """
+    onlooker, callback = (callback, callback.callback) if isinstance(callback, Onlooker) else (None, callback)
     row_loss = loss if callable(loss) else choose(losses.BY_NAME, loss, "loss")
-    stepper = _checked_optimizer(model, optimizer, lr, is_scheduled=callback is not None)
+    stepper = _checked_optimizer(checked_model(model), optimizer, lr, is_scheduled=callback is not None)
     eager = Trainer(model, row_loss, stepper, None if clip is None else checked_max_norm(clip, "clip"))
     data = read_data(model, row_loss, X, y, eager.trained())
     eager.inputs, rows = data.inputs, len(data.examples)
     held_out = None if validation is None else read_validation(model, row_loss, validation, data)
     size = rows if batch_size is None else min(rows, count(batch_size, "batch_size"))
-    plans = _plans(data.examples, size, random_source(seed) if shuffle and size < rows else None)
+    rng = random_source(seed) if shuffle and size < rows else None
     epochs = count(epochs, "epochs", 0)
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function of (epoch, history), not {callback!r:.60}.")
@@ -86,8 +101,13 @@ def fit(
         run.trainer, run.why_slow = fastest(eager, job, jit)
     if isinstance(model, Module):
         model._columns, model._cut = model._columns or data.columns, data.cut
+    if onlooker:
+        run.onlooker, run.looks = onlooker, sorted(onlooker.start(data, epochs), reverse=True)
+    # Where nothing is due between epochs, short ones are done several at a time. Not so if the model may share the
+    # random numbers of the shuffling, as then the order of the draws matters.
+    one_by_one = callback or held_out or metrics or (rng and not isinstance(seed, int))
     with suppress(KeyboardInterrupt):
-        return run.train(plans, epochs, progress)
+        return run.train(_plans(data.examples, size, rng), epochs, 1 if one_by_one else 1 + 800 // rows, progress)
     raise _interruption(model, run.history)  # out here, its traceback does not lead through the library
 
 
@@ -102,21 +122,22 @@ class _Run:
     metrics: dict[str, Metric]
     patience: Patience | None = None
     why_slow: str = ""
+    onlooker: Onlooker | None = None
+    looks: list[int] = field(default_factory=list)  # the epochs after which it wants to look, the next one last
     history: History = field(default_factory=History)
 
     def __post_init__(self) -> None:
         self.trainer = self.eager
         self._next_look = 2  # the epoch from which a loss that stands still is looked into
 
-    def train(self, plans: Iterator[Plan], epochs: int, progress: bool) -> History:
+    def train(self, plans: Iterator[Plan], epochs: int, most_at_once: int, progress: bool) -> History:
         history, start = self.history, time.monotonic()
         history.compiled = self.trainer is not self.eager
-        # Where nothing is due between epochs, short ones are done several at a time.
-        longest = 1 if self.callback or self.held_out or self.metrics else max(1, 800 // len(self.data.examples))
         with progress_bar(epochs, progress) as show:
             try:
                 while (done := len(history.loss)) < epochs:
-                    self._epochs(list(islice(plans, min(longest, max(1, done // 2), epochs - done))))
+                    until = min(self._look(done, epochs), done + min(most_at_once, max(1, done // 2)))
+                    self._epochs(list(islice(plans, until - done)))
                     if show:
                         show(history.loss)
                     if self.why_slow and time.monotonic() - start > SLOW_SECONDS:
@@ -127,6 +148,14 @@ class _Run:
             finally:
                 self._finish()
         return history
+
+    def _look(self, done: int, epochs: int) -> int:
+        """Let the onlooker look if that is due, and give the epoch at which to pause next."""
+        while self.onlooker and self.looks and self.looks[-1] <= done:
+            self.trainer.hand_back()
+            self.onlooker.look(done)
+            self.looks.pop()
+        return min(self.looks[-1], epochs) if self.looks else epochs
 
     def refuse_if_stuck(self) -> None:
         if reason := why_stuck(self.eager, self.data.examples):
@@ -175,6 +204,8 @@ class _Run:
 
     def _finish(self) -> None:
         self.trainer.hand_back()
+        if self.onlooker:
+            self.onlooker.look(len(self.history.loss))
         self.eager.zero_grad()  # or the last batch's gradients would leak into the user's next backward()
         self.history.best_epoch = len(self.history.loss) or None
         if self.patience and self.patience.best_epoch:
@@ -182,9 +213,13 @@ class _Run:
             self.history.best_epoch = self.patience.best_epoch
 
 
-def _checked_optimizer(model: Any, optimizer: Any, lr: float | None, is_scheduled: bool) -> Any:
+def checked_model(model: Any) -> Any:
     if isinstance(model, type) or not (callable(model) and hasattr(model, "parameters")):
         raise TypeError(f"fit needs a model such as MLP(2, [4, 1]), with parameters(), but got {model!r:.60}.")
+    return model
+
+
+def _checked_optimizer(model: Any, optimizer: Any, lr: float | None, is_scheduled: bool) -> Any:
     if optimizer is None:
         optimizer = Adam(model.parameters(), lr=0.01 if lr is None else lr)
     elif lr is not None:

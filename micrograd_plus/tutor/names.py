@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from types import FrameType
@@ -66,7 +67,10 @@ class Names:
             taken.add(name)
 
     def __getitem__(self, node: Value) -> str:
-        return self._names.get(node) or str(node.label) or self.places.get(node, "that Value")
+        name = self._names.get(node) or str(node.label) or self.places.get(node, "that Value")
+        if not name.isascii() and any(unicodedata.bidirectional(sign) in ("R", "AL") for sign in name):
+            return f"\u2068{name}\u2069"  # kept apart, or two right-to-left names would swap places in a formula
+        return name
 
     def long(self, node: Value) -> str:
         """Its whole place in a model, as one would type it, where its name is short for that."""

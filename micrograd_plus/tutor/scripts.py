@@ -40,7 +40,7 @@ def to_source(root: Value, *, as_function: bool = False) -> str:
 
 
 class Script:
-    """`text` is the script, and `first_step` the number of the line on which the chain rule starts."""
+    """`text` is the script. The chain rule starts on line `first_step`, counted from 1. Other places count from 0."""
 
     def __init__(self, graph: Graph) -> None:
         if sum(len(node.operands) for node in graph.nodes) > MAX_EDGES:
@@ -50,18 +50,20 @@ class Script:
         self._aliases: dict[Op, str] = {}
         self._taken = {"math", *_HELPERS, *_BUILT_INS}
         self._names = self._variables()
-        inner = [node for node in graph.nodes if not node.is_leaf]
-        leaves = [self._leaf(node) for node in graph.nodes if node.is_leaf]
-        forward = [line for node in inner for line in self._forward(node)]
-        backward = [line for node in reversed(inner) for line in self._chain_rule(node)]
-        zeros = [f"grad_{self._names[node]} = 0.0" for node in graph.nodes if node is not graph.root]
-        note = ["# Some of these have changed since. They are given as they were."] if graph.change_note() else []
-        lines = [*self._imports, *self._helpers.values(), "", "# The inputs", *note, *leaves]
-        lines += ["", "# The forward pass", *forward, "", "# No gradient has arrived yet", *zeros, ""]
-        lines += ["# The backward pass: each input gains the gradient of the result times the local slope"]
-        before = "\n".join([*lines, f"grad_{self._names[graph.root]} = 1.0"])
-        self.text = "\n".join([before, *backward, ""])
-        self.first_step = before.count("\n") + (4 if backward else 1)  # past a blank line and a comment
+        forward = {node: self._forward(node) for node in graph.results}
+        backward = {node: self._chain_rule(node) for node in reversed(graph.results)}
+        lines = "\n".join([*self._imports, *self._helpers.values(), "", "# The inputs"]).split("\n")
+        lines += ["# Some of these have changed since. They are given as they were."] if graph.change_note() else []
+        lines += [*[self._leaf(node) for node in graph.nodes if node.is_leaf], "", "# The forward pass"]
+        self.forward_lines = _appended(lines, forward)
+        lines += ["", "# No gradient has arrived yet"]
+        lines += [f"grad_{self._names[node]} = 0.0" for node in graph.nodes if node is not graph.root]
+        lines += ["", "# The backward pass: each input gains the gradient of the result times the local slope"]
+        self.seed_line = len(lines)
+        lines.append(f"grad_{self._names[graph.root]} = 1.0")
+        self.backward_lines = _appended(lines, backward)
+        self.text = "\n".join([*lines, ""])
+        self.first_step = self.seed_line + (4 if backward else 1)  # past a blank line and a comment
 
     def _variables(self) -> dict[Value, str]:
         """Names that are fine as they are get first pick, so that no other name can displace them."""
@@ -176,6 +178,15 @@ class Script:
             self._aliases[op] = alias = identifier(name, self._taken)
             self._imports[f"from {module} import {name}" + (f" as {alias}" if alias != name else "")] = None
         return self._aliases[op]
+
+
+def _appended(lines: list[str], blocks: dict[Value, list[str]]) -> dict[Value, range]:
+    """Add each node's block to `lines`, and give where it stands, without the blank line before it."""
+    spans = {}
+    for node, block in blocks.items():
+        spans[node] = range(len(lines) + block.count(""), len(lines) + len(block))
+        lines += block
+    return spans
 
 
 def _product(a: Code, b: Code) -> Code:

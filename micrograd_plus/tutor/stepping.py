@@ -1,7 +1,7 @@
 """`steps`: the backward pass, one node at a time, with its arithmetic spelled out."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -54,13 +54,13 @@ class Step:
             incoming = latex.text(self._name(self.node) + ".grad")
             product = rf"\underbrace{{{gradient}}}_{{{incoming}}} \times \underbrace{{{slope}}}_{{\text{{slope}}}} = "
             now = rf"\text{{, so now }}{latex.number(_addition(edge))}" if edge.before != 0.0 else ""
-            rows.append(gains + (product if self._is_chain_rule(edge) else "") + share + now)
+            rows.append(gains + (product if self.is_chain_rule(edge) else "") + share + now)
         return latex.lines(rows)
 
     def __repr__(self) -> str:
         return self._text
 
-    def _is_chain_rule(self, edge: Edge) -> bool:
+    def is_chain_rule(self, edge: Edge) -> bool:
         product = floats.times(self.gradient, edge.slope)
         return not differ(product, edge.contribution) or math.isclose(product, edge.contribution, abs_tol=1e-12)
 
@@ -71,7 +71,7 @@ class Step:
     def _text(self) -> str:
         lines = [f"{self.formula} = {show(self.graph.number(self.node))}{made_at(self.node)}"]
         lines.append(f"  incoming gradient: {self._name(self.node)}.grad = {show(self.gradient)}")
-        for edge, slope in list(zip(self.edges, self.slope_formulas()))[:_MOST_EDGES]:
+        for edge, slope in list(zip(self.edges, self.slope_formulas(self.graph.names.__getitem__)))[:_MOST_EDGES]:
             lines.append(f"  {self._name(edge.input)}.grad {self._arithmetic(edge, slope)}")
             if edge.before != 0.0:
                 why = " (not zeroed since an earlier pass)" if edge.input in self.left_over else ""
@@ -82,14 +82,14 @@ class Step:
             lines.append(f"  note: {note}")
         return "\n".join(lines)
 
-    def slope_formulas(self) -> list[str]:
-        found = slope_formulas(self.node, self._name)
+    def slope_formulas(self, name_of: Callable[[Value], str]) -> list[str]:
+        found = slope_formulas(self.node, lambda node: operand(name_of(node)))
         codes = [code for code, source in zip(found, self.node.operands) if source is not None]
         return [bracketed(code, PRODUCT + 1) if code and len(code[0]) <= _LONGEST_FORMULA else "" for code in codes]
 
     def _arithmetic(self, edge: Edge, slope: str) -> str:
         product = floats.times(self.gradient, edge.slope)
-        if not self._is_chain_rule(edge):
+        if not self.is_chain_rule(edge):
             return f"went from {show(edge.before)} to {show(edge.after)}, by a _backward that is not the chain rule"
         in_names = f"{self._name(self.node)}.grad × {slope} = " if slope and slope != show(edge.slope) else ""
         off = "  (a zero passes nothing on)" if product == 0.0 and math.isnan(self.gradient * edge.slope) else ""
@@ -106,19 +106,19 @@ class Steps(Iterator[Step]):
         return next(self._steps)
 
     def __repr__(self) -> str:
-        shown = list(map(str, rehearsed_steps(self._graph, _MOST_SHOWN)))
+        shown = list(map(str, rehearsed_steps(self._graph, self._graph.results[::-1][:_MOST_SHOWN])))
         if more := len(self._graph.results) - len(shown):
             shown.append(f"… and {more:,} more steps")
         return "\n\n".join(shown) or "This Value is a leaf, so there are no steps."
 
 
-def rehearsed_steps(graph: Graph, most: int | None = None) -> list[Step]:
+def rehearsed_steps(graph: Graph, order: Iterable[Value]) -> list[Step]:
     """The steps of one pass from gradients of 0, with no hook called and every `.grad` put back."""
     with grads_kept(graph.nodes):
         for node in graph.nodes:
             node.grad = 0.0
         graph.root.grad = 1.0
-        return [take_step(graph, node) for node in graph.results[::-1][:most]]
+        return [take_step(graph, node) for node in order]
 
 
 def steps(root: Value) -> Steps:

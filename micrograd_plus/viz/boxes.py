@@ -36,6 +36,7 @@ class Box:
     data: list[float] = field(default_factory=list)
     grads: list[float] = field(default_factory=list)
     now: float | None = None  # its `.data`, if that has changed since the forward pass
+    long: str = ""  # its whole place in a model
 
     def width(self) -> float:
         lines = [*self.title.split("\n"), self.about, "grad -0.0001234" if self.data else ""]
@@ -73,11 +74,16 @@ class Scene:
     def is_readable(self) -> bool:
         return min(self._widths()) <= _READABLE_WIDTH and len(self.arrows) <= 2 * _READABLE_BOXES
 
-    def _widths(self) -> tuple[float, float]:
-        """Roughly how wide Graphviz will make it in each direction. A box sits just before its first user."""
+    def ranks(self) -> dict[Box, int]:
+        """How many columns each box is from the end. It sits just before its first user."""
         rank = dict.fromkeys(self.boxes, 0)
         for arrow in reversed(self.arrows):
             rank[arrow.tail] = max(rank[arrow.tail], rank[arrow.head] + 1)
+        return rank
+
+    def _widths(self) -> tuple[float, float]:
+        """Roughly how wide Graphviz will make it in each direction."""
+        rank = self.ranks()
         columns: dict[int, float] = {}
         rows = Counter[int]()
         for box in self.boxes:
@@ -92,7 +98,7 @@ class Scene:
         return self.boxes[-1]
 
     def _arrow(self, tail: Box, head: Box, slope: float | None = None) -> Arrow:
-        if len(self.arrows) >= MAX_ARROWS:
+        if len(self.arrows) >= max(MAX_ARROWS, 2 * self._most):
             raise TooManyBoxes
         self.arrows.append(Arrow(f"arrow{len(self.arrows)}", tail, head, slope))
         return self.arrows[-1]
@@ -104,7 +110,9 @@ class Scene:
         else:
             kind, about = "result", self._formula(node)
         now = node.data if differ(number, node.data) else None
-        box = self.box_of[node] = self._box(kind, graph.names[node], about, [number], [node.grad], now)
+        box = self.box_of[node] = self._box(
+            kind, graph.names[node], about, [number], [node.grad], now, graph.names.long(node)
+        )
         if node.is_leaf:
             return
         tails = [self._tail(node, i, source, x) for i, (source, x) in enumerate(zip(node.operands, node.numbers))]
@@ -118,22 +126,23 @@ class Scene:
         several = dict.fromkeys(tail for tail in tails if tail and tail.kind != "constant" and len(tail.data) != 1)
         single = [(tail, slope) for tail, slope in zip(tails, slopes) if tail and tail not in several]
         self.arrows_of[node] = [self._arrow(tail, box, slope) for tail, slope in [*single, *several.items()]]
-        if left_out := len(self.folding.hidden.intersection(node.inputs)):
+        if self.folding.is_partial and (left_out := len(self.folding.hidden.intersection(node.inputs))):
             self._arrow(self._box("constant", f"{left_out:,} hidden"), box)
 
     def _formula(self, node: Value) -> str:
-        """With the names that are on the boxes if those are short enough, else with numbers."""
+        """With the names that are on the boxes, if that is short enough. Numbers would give answers away."""
 
         def name_of(source: Value) -> str:
             group = self.folding.groups.get(source)
-            if group is None:
-                return self.graph.names[source]
-            return group.title if group.outputs == [source] else show(self.graph.number(source))
+            return group.title if group and group.outputs == [source] else self.graph.names[source]
 
-        for text in (formula(node, name_of), formula(node)):
-            if len(text) <= _LONGEST_FORMULA and (node.rule is not ops.DOT or len(node.operands) < 4):
-                return f"= {text}"
-        return "weighted sum" if node.rule is ops.DOT else f"op: {node.op or 'custom'}"
+        if len(text := formula(node, name_of)) <= _LONGEST_FORMULA:
+            return f"= {text}"
+        return (
+            "weighted sum"
+            if node.rule is ops.DOT
+            else f"op: {(node.rule.like and node.rule.like.name) or node.op or 'custom'}"
+        )
 
     def _tail(self, node: Value, i: int, source: Value | None, number: float) -> Box | None:
         if source is not None:

@@ -4,6 +4,9 @@ import math
 
 POSITIVE, NEGATIVE = "#0072b2", "#e66100"
 INK, FAINT, LINE, PAPER, ALARM = "#1f2328", "#59636e", "#818b98", "#ffffff", "#b0006d"
+PANEL, FORWARD, BACKWARD = "#f6f8fa", "#1a7f37", "#8250df"
+HEADS = {"input": "#dcf5e3", "parameter": "#fff3b8", "result": PAPER, "constant": PAPER, "group": "#e4e7eb"}
+CYCLE = [POSITIVE, NEGATIVE, "#009e73", "#cc79a7", "#56b4e9", "#f0c000", "#000000", "#999999"]
 
 
 def signed(number: float) -> str:

@@ -1,6 +1,7 @@
 """Turns a scene into a picture."""
 
 import math
+from collections.abc import Container
 
 from ..tutor.notation import factor, show
 from . import colours
@@ -8,78 +9,78 @@ from .boxes import Box, Scene
 from .colours import ALARM, FAINT, INK, LINE, PAPER
 from .rendering import Picture, literal, new_graph
 
-_HEADS = {"input": "#dcf5e3", "parameter": "#fff3b8", "result": PAPER, "group": "#e4e7eb"}
+HIDEABLE = ("data", "grad", "slopes")
+_BLANK = "______"
 
 
-def diagram(scene: Scene, with_gradients: bool, for_player: bool = False) -> Picture:
-    summed = scene.graph.sum_note() if with_gradients and not for_player else ""
-    notes = [note for note in (scene.folding.note, scene.graph.change_note(), summed) if note]
+def diagram(scene: Scene, with_gradients: bool, hide: Container[str] = ()) -> Picture:
+    """What is in `hide` leaves a blank to fill in."""
+    summed = scene.graph.sum_note() if with_gradients and "grad" not in hide else ""
+    changed = "" if "data" in hide else scene.graph.change_note()
+    notes = [note for note in (scene.folding.note, changed, summed) if note]
     labelled = any(arrow.slope is not None for arrow in scene.arrows)
     key = ["On each arrow: the local slope."] if labelled else []
-    key += ["Gradients: blue is positive, orange is negative."] if with_gradients else []
-    caption = [] if for_player else [*notes, " ".join(key)]
+    key += ["Gradients: blue is positive, orange is negative."] if with_gradients and "grad" not in hide else []
     direction = scene.direction()
-    dot = new_graph(
-        caption, rankdir=direction, nodesep="0.16", ranksep="0.26" if labelled or direction == "TB" else "0.9"
-    )
+    gap = "0.26" if labelled or direction == "TB" else "0.9"
+    dot = new_graph([*notes, " ".join(key)], rankdir=direction, nodesep="0.16", ranksep=gap)
     largest = colours.largest_finite([grad for box in scene.boxes for grad in box.grads])
+    lines = {box: _lines(box, largest if with_gradients else None, hide) for box in scene.boxes}
     for box in scene.boxes:
         if box.kind == "constant":
             look = {"shape": "box", "style": "dashed,rounded", "height": "0.25", "width": "0.4", "margin": "0.06,0.02"}
             dot.node(box.id, f"<{literal(box.title)}>", id=box.id, fontcolor=FAINT, **look)
         else:
-            dot.node(
-                box.id,
-                _table(box, largest if with_gradients else None, for_player),
-                id=box.id,
-                shape="plain",
-                ordering="in" if box.about.startswith(("sum of", "mean of", "= sum")) else None,
-            )
+            in_order = "in" if box.about.startswith(("sum of", "mean of", "= sum")) else None
+            dot.node(box.id, _table(box, lines[box]), id=box.id, shape="plain", ordering=in_order)
     for arrow in scene.arrows:
-        label = None if arrow.slope is None else f"<{literal(f' ×{factor(arrow.slope)} ')}>"
-        alarm = {} if arrow.slope is None or math.isfinite(arrow.slope) else {"color": ALARM, "fontcolor": ALARM}
+        label, alarm = None, {}
+        if arrow.slope is not None:
+            label = f"<{literal(' ×____ ' if 'slopes' in hide else f' ×{factor(arrow.slope)} ')}>"
+            alarm = {} if math.isfinite(arrow.slope) or "slopes" in hide else {"color": ALARM, "fontcolor": ALARM}
         dot.edge(arrow.tail.id, arrow.head.id, label, id=arrow.id, **alarm)
-    lines = [_as_text(box, with_gradients) for box in reversed(scene.boxes) if box.kind != "constant"]
-    return Picture(dot.source, "\n".join(lines + notes))
+    texts = [_as_text(box, lines[box]) for box in reversed(scene.boxes) if box.kind != "constant"]
+    return Picture(dot.source, "\n".join(texts + notes))
 
 
 def numbers_line(word: str, numbers: list[float]) -> str:
     """One number, or the range of several. What is not finite is marked, also for those who see no colour."""
     if broken := [number for number in numbers if not math.isfinite(number)]:
         return f"{word} {broken[0]} (!)"
-    if len(numbers) == 1:
-        return f"{word} {show(numbers[0])}"
+    if min(numbers) == max(numbers):
+        return f"{word} {show(numbers[0])}" if len(numbers) == 1 else f"{word} all {show(numbers[0])}"
     return f"{word} {min(numbers):.2g} to {max(numbers):.2g}"
 
 
-def gradient_tint(grads: list[float], largest: float) -> str:
-    """Several gradients have no one sign, so they get no colour."""
-    return colours.tint(grads[0] if len(grads) == 1 else 0.0 * sum(grads), largest)
+def _lines(box: Box, largest: float | None, hide: Container[str]) -> list[tuple[str, str]]:
+    """The lines of numbers, each with its background. A leaf's data is what a question gives, so it is never hidden."""
+    if not box.data:
+        return []
+    if "data" in hide and box.kind not in ("input", "parameter"):
+        lines = [(f"data {_BLANK}", PAPER)]
+    else:
+        lines = [(numbers_line("data", box.data), PAPER if math.isfinite(sum(box.data)) else colours.tint(math.nan, 1))]
+    if "grad" in hide:
+        lines.append((f"grad {_BLANK}", PAPER))
+    elif largest is not None:
+        # Several gradients have no one sign, so they get no colour, unless one is not finite.
+        sign = box.grads[0] if len(box.grads) == 1 else 0.0 * sum(box.grads)
+        lines.append((numbers_line("grad", box.grads), colours.tint(sign, largest)))
+    return lines
 
 
-def _table(box: Box, largest: float | None, roomy: bool) -> str:
-    def row(text: str, background: str, extra: str = "") -> str:
-        return f'<TR><TD ALIGN="LEFT" BALIGN="LEFT" BGCOLOR="{background}"{extra}>{text}</TD></TR>'
-
-    head = _HEADS[box.kind]
-    rows = [row(f"<B>{literal(box.title)}</B>", head)]
+def _table(box: Box, lines: list[tuple[str, str]]) -> str:
+    head = colours.HEADS[box.kind]
+    rows = [(f"<B>{literal(box.title)}</B>", head)]
     if box.about:
-        rows.append(row(f'<FONT COLOR="{FAINT}" POINT-SIZE="10">{literal(box.about)}</FONT>', head))
+        rows.append((f'<FONT COLOR="{FAINT}" POINT-SIZE="10">{literal(box.about)}</FONT>', head))
     if box.now is not None:
-        rows.append(row(f'<FONT COLOR="{ALARM}" POINT-SIZE="10">now {show(box.now)}</FONT>', head))
-    if box.data:
-        finite = all(map(math.isfinite, box.data))
-        room = f' WIDTH="{108 if len(box.data) == 1 else 170}"' if roomy else ""  # the player rewrites these lines
-        rows.append(row(numbers_line("data", box.data), PAPER if finite else colours.tint(math.nan, 1.0), room))
-        if largest is not None:
-            rows.append(row(numbers_line("grad", box.grads), gradient_tint(box.grads, largest)))
+        rows.append((f'<FONT COLOR="{ALARM}" POINT-SIZE="10">now {show(box.now)}</FONT>', head))
+    cells = [f'<TR><TD ALIGN="LEFT" BALIGN="LEFT" BGCOLOR="{fill}">{text}</TD></TR>' for text, fill in rows + lines]
     frame = f'BORDER="1" COLOR="{INK if box.kind == "result" else LINE}" CELLBORDER="0" CELLSPACING="0" CELLPADDING="3"'
-    return f"<<TABLE {frame}>{''.join(rows)}</TABLE>>"
+    return f"<<TABLE {frame}>{''.join(cells)}</TABLE>>"
 
 
-def _as_text(box: Box, with_gradients: bool) -> str:
+def _as_text(box: Box, lines: list[tuple[str, str]]) -> str:
     about = box.about if box.about[:1] in "=" else f"({box.about})"
-    numbers = [numbers_line("data", box.data)] if box.data else []
-    if box.data and with_gradients:
-        numbers.append(numbers_line("grad", box.grads))
-    return " | ".join([f"{box.title} {about}".rstrip(), *numbers])
+    return " | ".join([f"{box.title} {about}".rstrip(), *[text for text, _ in lines]])

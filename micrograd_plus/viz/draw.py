@@ -3,19 +3,23 @@
 from typing import Any
 
 from ..engine import Value
+from ..support.checks import as_items, choose
 from ..tutor.graphs import Graph
 from .boxes import scene_of
 from .circles import network
-from .dot_source import diagram
+from .dot_source import HIDEABLE, diagram
 from .rendering import Picture
 
 
-def draw(thing: Any, *, fold: str | None = None, focus: Value | None = None, open_sums: bool = False) -> Picture:
+def draw(
+    thing: Any, *, fold: str | None = None, focus: Value | None = None, open_sums: bool = False, hide: Any = ()
+) -> Picture:
     """Draw the graph behind a Value, or a model as circles and lines.
 
     A large graph is folded until it can be read. To choose, set `fold` to "none", "neuron", "layer"
     or "row", or `focus` on one node's surroundings. `open_sums` shows the products inside each
-    weighted sum. The picture shows itself in a notebook, and has `.save(path)` and `.source`.
+    weighted sum. `hide` takes "data", "grad" and "slopes", and leaves blanks to fill in.
+    The picture shows itself in a notebook, and has `.save(path)` and `.source`.
 
     >>> a, b = Value(5.0), Value(2.0)
     >>> gap = a - b
@@ -25,7 +29,10 @@ def draw(thing: Any, *, fold: str | None = None, focus: Value | None = None, ope
     b (input) | data 2 | grad -1
     a (input) | data 5 | grad 1
     """
+    hidden = [choose(dict(zip(HIDEABLE, HIDEABLE)), each, "thing to hide") for each in as_items(hide)]
     if hasattr(thing, "parameters") and not isinstance(thing, Value):
+        if hidden:
+            raise ValueError("hide is for a graph. Draw the model's output: draw(model(x), hide=...).")
         return network(thing)
     graph = Graph(thing, "draw")
-    return diagram(scene_of(graph, fold, focus, open_sums), graph.has_gradients())
+    return diagram(scene_of(graph, fold, focus, open_sums), graph.has_gradients(), hidden)

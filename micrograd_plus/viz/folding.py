@@ -22,6 +22,7 @@ class Group:
     outputs: list[Value] = field(default_factory=list)
     kind: str = "group"
     shows_row: bool = False  # whether the plain numbers that it reads get a box
+    is_row: bool = False  # whether it is one row's whole way through a model
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Folding:
     groups: dict[Value, Group] = field(default_factory=dict)
     hidden: set[Value] = field(default_factory=set)
     note: str = ""
+    is_partial: bool = False  # whether `hidden` are left out, rather than inside other boxes
 
 
 def unfolded(graph: Graph) -> Folding:
@@ -52,8 +54,8 @@ def _by_network(graph: Graph, whole_layers: bool) -> Folding:
                 in_layer = depth, row, row_of(z) if is_weighted_sum(z) else None
                 members.setdefault(in_layer if whole_layers else z, []).append((unit, z))
     output = {node.inputs[0]: node for node in graph.nodes if is_activation(node) and uses[node.inputs[0]] == 1}
-    for terms, chain in _sums(graph, uses).values():
-        folding.groups.update(dict.fromkeys(chain, _sum_box(graph, chain[-1], terms)))
+    for terms, chain in sums_in(graph).values():
+        folding.groups.update(dict.fromkeys(chain, sum_box(graph, chain[-1], terms)))
     neurons: dict[Value, Group] = {}
     for pairs in members.values():
         outputs, place = [output.get(z, z) for _, z in pairs], graph.names.neuron(pairs[0][0].bias)
@@ -90,7 +92,7 @@ def _inside_sum(z: Value, uses: Counter[Any]) -> list[Value]:
 
 def by_row(graph: Graph) -> Folding:
     """Each term of the outermost sums becomes a box, with all that only it uses. What they share becomes another."""
-    sums, folding = _sums(graph, _uses(graph)), Folding()
+    sums, folding = sums_in(graph), Folding()
     leaves, inner = Group("", kind="parameter"), Group("shared nodes")
     claims: dict[Value, Any] = {graph.root: None}  # None: shown as itself
     parts: list[tuple[int, list[Group]]] = []  # for each sum, how many terms it has and their boxes
@@ -104,7 +106,7 @@ def by_row(graph: Graph) -> Folding:
             continue
         if claims[node] is None and node in sums:
             terms, chain = sums[node]
-            folding.groups.update(dict.fromkeys(chain, _sum_box(graph, node, terms)))
+            folding.groups.update(dict.fromkeys(chain, sum_box(graph, node, terms)))
             simple = all(source.is_leaf for term in terms for source in term.inputs)  # as in sum(p * p ...)
             alone = [] if simple else terms if len(terms) == _TERMS_SHOWN else terms[: _TERMS_SHOWN - 1]
             parts.append((len(terms), [*[Group("", outputs=[term]) for term in alone], Group("")]))
@@ -149,16 +151,17 @@ def around(graph: Graph, focus: Value, most: int) -> Folding:
                 waiting.append(neighbour)
     hidden = set(graph.nodes) - near
     note = f"The surroundings of {graph.names[focus]}. Hidden: {len(hidden):,} of {len(graph.nodes):,} nodes."
-    return Folding(hidden=hidden, note=note if hidden else "")
+    return Folding(hidden=hidden, note=note if hidden else "", is_partial=True)
 
 
 def _uses(graph: Graph) -> Counter[Any]:
     return Counter(source for node in graph.nodes for source in node.operands)
 
 
-def _sums(graph: Graph, uses: Counter[Any]) -> dict[Value, tuple[list[Value], list[Value]]]:
-    """Each sum of four or more Values: its terms, and the chain of `+` that Python's `sum` made for it."""
+def sums_in(graph: Graph, fewest: int = _TERMS_SHOWN) -> dict[Value, tuple[list[Value], list[Value]]]:
+    """Each sum of so many Values or more: its terms, and the chain of `+` that Python's `sum` made for it."""
     found: dict[Value, tuple[list[Value], list[Value]]] = {}
+    uses = _uses(graph)
     for node in graph.nodes:
         if node.rule in (ops.ADD, ops.TOTAL, ops.MEAN):
             first = node.operands[0] if node.rule is ops.ADD else None
@@ -167,10 +170,10 @@ def _sums(graph: Graph, uses: Counter[Any]) -> dict[Value, tuple[list[Value], li
             terms += node.inputs[1:] if continues else node.inputs
             chain.append(node)
             found[node] = terms, chain
-    return {node: parts for node, parts in found.items() if len(parts[0]) >= _TERMS_SHOWN}
+    return {node: parts for node, parts in found.items() if len(parts[0]) >= fewest}
 
 
-def _sum_box(graph: Graph, node: Value, terms: list[Value]) -> Group:
+def sum_box(graph: Graph, node: Value, terms: list[Value]) -> Group:
     return Group(graph.names[node], f"{'mean' if node.rule is ops.MEAN else 'sum'} of {len(terms):,}", [node])
 
 

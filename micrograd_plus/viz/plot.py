@@ -19,7 +19,6 @@ from .ranges import padded, spaced
 
 __all__ = ["boundary", "descent", "function", "gradient_flow", "loss"]
 
-_CYCLE = [colours.POSITIVE, colours.NEGATIVE, "#009e73", "#cc79a7", "#56b4e9", "#f0c000", "#000000", "#999999"]
 _MARKERS = "o^sDvP*X"
 
 
@@ -57,8 +56,10 @@ def boundary(model: Any, X: Any, y: Any, *, threshold: float | None = None, ax: 
         raise ValueError(f"A boundary can be drawn for rows of 2 inputs, but X has {len(rows[0]) if rows else 'none'}.")
     labels = read_numbers(y, "y", len(rows))
     classes = sorted(set(labels))
-    if len(classes) > len(_CYCLE):
-        raise ValueError(f"y has {len(classes)} different numbers, but a boundary is for up to {len(_CYCLE)} classes.")
+    if len(classes) > len(colours.CYCLE):
+        raise ValueError(
+            f"y has {len(classes)} different numbers, but a boundary is for up to {len(colours.CYCLE)} classes."
+        )
     xs, ys = (spaced(*padded(column), 90 if isinstance(model, Module) else 50) for column in zip(*rows))
     grid = [[a, b] for b in ys for a in xs]
     heights, levels, key = _regions(model, grid, lambda: cut_of(model, rows[0], threshold, classes))
@@ -249,7 +250,7 @@ def _plain(label: Any) -> str:
 
 
 def _colour(i: int) -> str:
-    return _CYCLE[i % len(_CYCLE)]
+    return colours.CYCLE[i % len(colours.CYCLE)]
 
 
 def _as_grid(numbers: Sequence[float], width: int) -> list[Sequence[float]]:

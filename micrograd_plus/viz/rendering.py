@@ -9,7 +9,6 @@ import shutil
 import subprocess
 import sys
 import textwrap
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -52,21 +51,15 @@ class Picture:
     def svg(self) -> str:
         return lay_out(self.source, "svg").decode()
 
-    def as_image(self, attributes: str = "") -> str:
-        """An <img>, since that is all that an untrusted notebook keeps."""
-        data, alt = base64.b64encode(self.svg.encode()).decode(), html.escape(self._text.split("\n")[0])
-        return f'<img {attributes}src="data:image/svg+xml;base64,{data}" alt="{alt}" style="max-width:100%">'
-
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        return self.bundle(self.as_image)
-
-    def bundle(self, as_html: Callable[[], str]) -> dict[str, str]:
-        """The PNG is for where HTML is dropped, as in export to PDF."""
+        """An <img> is all that an untrusted notebook keeps. The PNG is for where HTML is dropped, as in a PDF."""
         try:
-            png = base64.b64encode(lay_out(self.source, "png", dpi=80)).decode()
-            return {"text/html": as_html(), "image/png": png, "text/plain": self._text}
+            svg, png = (base64.b64encode(lay_out(self.source, kind, dpi=80)).decode() for kind in ("svg", "png"))
         except NoLayoutEngine as problem:
             return {"text/plain": f"{self._text}\n{problem}"}
+        alt = html.escape(self._text.split("\n")[0])
+        image = f'<img src="data:image/svg+xml;base64,{svg}" alt="{alt}" style="max-width:100%">'
+        return {"text/html": image, "image/png": png, "text/plain": self._text}
 
 
 def lay_out(source: str, kind: str, dpi: float = 144) -> bytes:

@@ -290,3 +290,13 @@ def test_an_int_beside_an_argument_that_cannot_be_traced(whole):
     f = jit(lambda x, n: W * 0 + math.sin(x))
     with pytest.warns(NotCompiledWarning, match="plain number"):
         assert [f(x, whole).data for x in (1.0, 2.0)] == [math.sin(1), math.sin(2)]
+
+
+def test_a_weight_that_is_replaced_by_its_own_number():
+    weights = values(*range(9))
+    f, last = jit(lambda x: dot(weights, [x] * 9)), weights[-1]
+    for _ in range(2):
+        f(1.0)
+    weights[-1] = last.data
+    f(1.0).backward()
+    assert (weights[0].grad, last.grad) == (1, 0)

@@ -148,7 +148,7 @@ def test_a_sample_of_one_token_mistakes(name):
         ("closures", "self.data**k", "self.data ^ k", "raises", "'**'"),
         ("closures", "def __neg__", "def neg", "raises", "'-'"),
         ("closures", "rhs = lift(rhs)", "pass", "raises", "'+ number'"),
-        ("closures", "if self.data > 0:", "self.grad *= (on := self.data > 0)\n            if on:", "overwrites", "relu"),
+        ("closures", "if self.data > 0:", "self.grad *= (k := self.data > 0)\n            if k:", "overwrites", "relu"),
         ("closures", "k * self.data **", "k * abs(self.data) **", "wrong-slope", "'**'"),
         ("closures", "result._backward =", "self._backward =", "misplaced-backward", "out._backward"),
         ("slopes", "self.links = links", "self.links = dict(links).items()", "same-input", "dict"),

@@ -1,15 +1,20 @@
 """The player, in a real browser."""
 
+import math
 import os
+import re
 
 import nbformat
 import pytest
 from nbconvert import HTMLExporter
 from nbconvert.preprocessors import ExecutePreprocessor
+from PIL import Image
+from pytest import approx
 
 from micrograd_plus import MLP, Value, play
 
-from ..helpers import AWKWARD, ROOT
+from ..helpers import AWKWARD, ROOT, grads
+from .screens import SCREENS, problems_in_every_frame
 
 # For x = 2, w = -3, h = x * w and y = h + x: the title, the lit box, lit arrows, and the lines of x, w, h and y.
 WALK = [
@@ -30,28 +35,10 @@ def example():
     return play(y)
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens some HTML with the network cut off, and checks afterwards that no script failed."""
-    page, errors = browser.new_page(viewport={"width": 900, "height": 700}), []
-    page.on("pageerror", errors.append)
-    page.route("http*://**", lambda route: route.abort())
-
-    def show(html):
-        (tmp_path / "page.html").write_text(html, encoding="utf-8")
-        page.goto((tmp_path / "page.html").as_uri())
-        return page
-
-    yield show
-    page.close()
-    assert not errors
-
-
 def state(player):
     boxes = {}
     for box in player.locator(".node").all():
-        name, _, *lines = box.locator("text").all_text_contents()
-        boxes[name] = "".join(lines)
+        boxes[box.locator(".name").text_content()] = "".join(box.locator(".data, .grad").all_text_contents())
     lit = player.locator(".node.current text").all_text_contents()
     title, arrows = player.locator("#title").inner_text(), player.locator(".edge.current").count()
     return title, lit[0] if lit else None, arrows, [boxes[name] for name in "xwhy"]
@@ -68,7 +55,9 @@ def test_a_saved_page_shows_each_step_both_ways(visit, tmp_path):
         assert state(page) == expected
         page.keyboard.press("ArrowLeft")
     page.fill("#slider", "5")
-    assert state(page) == WALK[5] and "x.grad += h.grad × w = 1 × (-3) = -3" in page.inner_text("#text")
+    assert state(page) == WALK[5] and "x.grad += h.grad × w\n  = 1 × (-3) = -3, now -2" in page.inner_text("#text")
+    assert "chain rule" in page.inner_text("#say") and "the other factor" in page.inner_text("#say")
+    assert page.locator("#script .current").all_inner_texts()[1] == "grad_x += grad_h * w"
 
 
 def test_the_page_needs_no_network():
@@ -97,17 +86,147 @@ def test_zoom_pan_and_fit(visit):
     assert box.bounding_box() == pytest.approx(start)
 
 
-@pytest.mark.parametrize("options", [{}, {"open_sums": True}, {"fold": "neuron"}, {"fold": "layer"}, {"fold": "row"}])
-def test_in_a_network_the_current_node_stays_in_view(visit, options):
-    model = MLP(2, [2, 1], activation="tanh")
-    player = play(sum((model([k, 1]) - 1) ** 2 for k in range(4)), **options)
-    page = visit(player.html)
-    for frame in player.frames[1:-1:7]:
-        page.fill("#slider", str(player.frames.index(frame)))
-        box, stage = page.locator(".node.current").bounding_box(), page.locator("#stage").bounding_box()
-        assert 0 <= box["x"] <= 900 - box["width"] and 0 <= box["y"] - stage["y"] <= stage["height"] - box["height"]
-    page.keyboard.press("End")
+def neuron():
+    x, w, b = Value(2), Value(-0.5), Value(1.5)
+    return play((w * x + b).tanh())
+
+
+def lecture(rows=4, **options):
+    model = MLP(3, [4, 4, 1], activation="tanh", rng=0)
+    loss = sum((model([k, 1, -1]) - k % 2) ** 2 for k in range(rows))
+    return play(loss, **options), loss, model
+
+
+def xor(**options):
+    model = MLP(2, [3, 1], activation="sigmoid", output_activation="sigmoid", rng=0)
+    return play((model([1, 1]) - 0) ** 2, **options)
+
+
+def loop(length=25):
+    w, b, h = Value(0.9), Value(0.1), Value(1)
+    for _ in range(length):
+        h = (w * h + b).tanh() * 1.1
+    return play(h)
+
+
+PLAYERS = {"one neuron": neuron, "xor": xor, "lecture": lambda: lecture()[0], "loop": loop}
+PLAYERS |= {"open sums": lambda: xor(open_sums=True), "quiz": lambda: xor(quiz=True)}
+PLAYERS |= {fold: lambda fold=fold: lecture(2, fold=fold)[0] for fold in ("neuron", "layer", "row")}
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+@pytest.mark.parametrize("name", PLAYERS)
+def test_every_frame_can_be_read(visit, name, screen):
+    page = visit(PLAYERS[name]().html, screen)
+    assert problems_in_every_frame(page, screen, ".node.current text, .node.changed text, .chip") == []
     assert "data ?" not in page.text_content("svg")
+
+
+def test_each_changed_gradient_is_on_a_box_in_view_or_in_the_list(visit):
+    player = lecture()[0]
+    page = visit(player.html, SCREENS[1])
+    for i, frame in enumerate(player.frames):
+        page.fill("#slider", str(i))
+        shown = " ".join(page.locator(".node.changed, .chip").all_text_contents())
+        assert [name for name, number, *_ in frame["chips"] if name not in shown or number not in shown] == []
+
+
+def test_a_loss_of_several_rows_ends_with_the_engines_gradients():
+    player, loss, model = lecture()
+    assert [frame["title"] for frame in player.frames[-4:-1]] == [f"Backward: row {k}" for k in (2, 3, 4)]
+    assert not any(grads(model.parameters()))
+    loss.backward()
+    chips = player.frames[-1]["chips"]
+    assert [float(chip[1]) for chip in chips] == approx(grads(model.parameters()), rel=1e-3)
+    assert (chips[5][0], chips[5][3]) == ("w1[1,1]", "layers[0].neurons[1].w[1]")
+
+
+def test_up_to_the_limit_no_step_is_off_the_picture():
+    player = loop(370)
+    assert all(frame["box"] for frame in player.frames[1:-1]) and len(player.frames) == 2963 and player.html
+    with pytest.raises(ValueError, match="up to 1,500"):
+        loop(400)
+
+
+def test_a_folded_box_shows_no_number_before_it_is_worked_out():
+    x = Value(1)
+    frames = play(sum(x * k for k in range(6)), fold="neuron").frames
+    (shown_at,) = [i for i, frame in enumerate(frames) for change in frame["changes"] if change[2] == "data 15"]
+    assert frames[shown_at + 1]["title"] == "Backward: the start"
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_a_nudge_flows_through_and_is_compared_with_the_gradient(visit, screen):
+    page = visit(neuron().html, screen)
+    page.click("#show-nudge")
+    page.select_option("#leaf", "w")
+    page.fill("#amount", "14")
+    move, rise, predicted = map(float, re.findall(r"(?:by|=) (-?[\d.]*\d)", page.inner_text("#outcome")))
+    assert (move, rise, predicted) == approx((0.1, math.tanh(0.7) - math.tanh(0.5), 0.2 / math.cosh(0.5) ** 2), 1e-3)
+    assert page.locator(".moved .data").all_text_contents() == ["data -0.4", "data -0.8", "data 0.7", "data 0.6044"]
+    assert page.locator("#plot .curve").count() == 2
+
+
+def test_the_quiz_names_the_slip_and_shows_nothing_early(visit):
+    x, w = Value(2), Value(5)
+    h = x * w
+    page = visit(play(h * 3 + x, quiz=True).html)
+    page.fill("#slider", str(7))
+    assert page.inner_text("#ask") == "What is x.grad after this step?" and "16" not in page.inner_text("body")
+    slips = {"15": "share", "6": "slope alone", "7": "own number", "-14": "signs", "99": "Not quite", "x": "Type a"}
+    for typed, words in slips.items():
+        page.fill("#answer", typed)
+        page.keyboard.press("Enter")
+        assert words in page.inner_text("#verdict")
+    for typed in ("32/2", "6,0"):
+        page.fill("#answer", typed)
+        page.click("#check")
+    assert page.inner_text("#say").startswith("Right.") and "grad 16" in page.text_content("svg")
+
+
+def test_keys_and_buttons(visit):
+    page = visit(example().html)
+    page.fill("#slider", "5")
+    page.click("#autoplay")
+    assert page.inner_text("#autoplay") == "Play" and page.is_disabled("#next")
+    page.click("#zoom-in")
+    page.keyboard.press(" ")
+    assert page.inner_text("#autoplay") == "Pause"
+    go_back = {"key": "ArrowLeft", "altKey": True, "bubbles": True, "cancelable": True}
+    assert page.evaluate("keys => document.body.dispatchEvent(new KeyboardEvent('keydown', keys))", go_back)
+
+
+def test_a_pinch_zooms_and_the_next_step_is_followed_again(visit):
+    page = visit(loop().html, SCREENS[1], has_touch=True)
+    page.fill("#slider", "9")
+    before, touch = page.locator(".node.current").bounding_box()["width"], page.context.new_cdp_session(page)
+    for kind, gap in (("touchStart", 100), ("touchMove", 60), ("touchMove", 20)):
+        points = [{"x": 200 + side * gap, "y": 300} for side in (-1, 1)]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.wait_for_function(f"document.querySelector('.node.current').getBoundingClientRect().width < {before / 2}")
+    assert problems_in_every_frame(page, SCREENS[1], ".node.current text") == []
+
+
+def test_the_dark_theme(visit):
+    page = visit(example().html, color_scheme="dark")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(13, 17, 23)"
+
+
+def test_right_to_left_labels_keep_their_places(visit):
+    page = visit(play(Value(5, label="אב") - Value(2, label="גד")).html)
+    page.click("#next")
+    where = """word => { const text = byId("text").firstChild, range = new Range(), at = text.data.indexOf(word);
+        range.setStart(text, at); range.setEnd(text, at + 2); return range.getBoundingClientRect().x }"""
+    assert page.evaluate(where, "אב") < page.evaluate(where, "גד")
+
+
+def test_a_gif_has_a_picture_for_each_step(tmp_path):
+    example().save(tmp_path / "walk.gif")
+    with Image.open(tmp_path / "walk.gif") as gif:
+        assert gif.n_frames == len(WALK)
+    with pytest.raises(ValueError, match=r"\.html or \.gif"):
+        example().save(tmp_path / "walk.png")
 
 
 def test_labels_stay_text(visit):
@@ -116,7 +235,7 @@ def test_labels_stay_text(visit):
     for _ in AWKWARD:
         page.click("#next")
         seen += page.text_content("#text")
-    assert all(label in seen for label in AWKWARD) and page.locator("b").count() == 0
+    assert all(label in seen for label in AWKWARD) and page.locator("#words b, svg b, #leaf b").count() == 0
 
 
 def test_two_players_in_an_exported_notebook_do_not_interfere(visit, monkeypatch):

@@ -1,0 +1,27 @@
+"""Checks the exercises of the notebooks. The solutions are in here too, so read on only if you want them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..support.checks import choose
+from . import basics, further
+from .verdicts import NotStarted
+
+_CHECKS: dict[str, Callable[..., str]] = basics.CHECKS | further.CHECKS
+
+
+def check(exercise: str, *answers: Any) -> None:
+    """Say whether the answer is right. If it is not, say what it does, and give a hint.
+
+    >>> check("1.1", ...)
+    Not started. Change the cell above, run it, and then run this one again.
+    """
+    judge = choose(_CHECKS, exercise, "exercise")
+    try:
+        if any(answer is ... for answer in answers):
+            raise NotStarted
+        print(judge(*answers))
+    except NotStarted:
+        print("Not started. Change the cell above, run it, and then run this one again.")
+    except Exception as error:  # the learner's own function may raise anything
+        print(f"Not yet. Trying your answer raised {type(error).__name__}: {error}")

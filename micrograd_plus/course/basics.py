@@ -1,0 +1,174 @@
+"""The exercises of notebooks 1 to 5."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from ..engine import Value
+from ..training import datasets
+from ..tutor.explaining import explain
+from ..tutor.notation import counted, show
+from .verdicts import NotStarted, hint_for, number, right, wrong
+
+_SKY, _XOR = datasets.logic_gate("xor")
+
+
+def slope_on_paper(answer: Any) -> str:
+    if math.isclose(slope := number(answer), 24):
+        return right("The square has a slope of 8 there, the + 1 has a slope of 1, and the 3 * x has one of 3.")
+    slips = {
+        8: "That is the slope of the square alone. What does the 3 * x do to a nudge?",
+        16: "That is the value at x = 1, and we want its slope.",
+        6: "The slope of a square is twice what is being squared, and that is not x itself here.",
+        11: "Along one path, slopes are multiplied, not added.",
+    }
+    hint = hint_for(slope, slips, "Write down the slope of each of the three ops, and multiply them.")
+    return wrong(f"You predict that a nudge of 0.001 moves it by {show(slope / 1000)}, but it does not.", hint)
+
+
+def count_paths(answer: Any) -> str:
+    if (paths := number(answer)) == 8:
+        return right("Each line doubles them.")
+    slips = {6: "There are six arrows, but a path takes one from each line.", 1: "x + x has two arrows from x."}
+    hint = hint_for(paths, slips, "How many lead from x to a? And for each of those, how many go on to b?")
+    return wrong(f"Each path adds 1 to the gradient, so that would make it {show(paths)}.", hint)
+
+
+def cancelling_paths(f: Callable[[Value], Any]) -> str:
+    at_3, at_0 = Value(3), Value(0)
+    if not isinstance(result := f(at_3), Value):
+        number(result)
+        return wrong("It gives a plain number, which has no paths.", "Work out the result from x.")
+    found = explain(result, at_3, max_paths=100)
+    products = ", ".join(show(path.product) for path in found.paths[:6])
+    what = f"At x = 3 it has {counted(found.path_count, 'path')}, worth {products or 'nothing'}."
+    if found.path_count < 2:
+        return wrong(what, "Two paths need x to stand in the formula twice.")
+    if not any(path.product for path in found.paths):
+        return wrong(what, "Paths of 0 do not cancel, they are just flat. One must push up and one down.")
+    if abs(found.total) > 1e-9:
+        return wrong(f"{what} They add up to {show(found.total)}.", "One path needs a negative slope, just as large.")
+    if abs(explain(f(at_0), at_0).total) < 1e-9:
+        return wrong(f"{what} But they cancel at x = 0 too.", "At least one of the slopes must depend on x.")
+    return right(f"{what} A gradient of 0 can hide large effects.")
+
+
+def all_but_both(unit: Any) -> str:
+    weights, outputs = [w.data for w in unit.w], unit.predict(_SKY)
+    if (weights, unit.threshold) == ([0, 0], 0):
+        raise NotStarted
+    if outputs == [0, 1, 1, 1]:
+        return right("Each sign counts against firing, and it takes both to stop it.")
+    row = next(row for row, got, wanted in zip(_SKY, outputs, [0, 1, 1, 1]) if got != wanted)
+    total = sum(w * x for w, x in zip(weights, row))
+    how = "is above" if total > unit.threshold else "is not above"
+    what = f"For ({row[0]:g}, {row[1]:g}) the sum, {show(total)}, {how} the threshold, {show(unit.threshold)}."
+    if unit.threshold >= 0:
+        return wrong(what, "It must fire on (0, 0), whose sum is 0. What does that say about the threshold?")
+    return wrong(what, "One sign alone must leave the sum above the threshold, and both must take it below.")
+
+
+def one_update(weight: Any, threshold: Any) -> str:
+    w, t = number(weight), number(threshold)
+    if math.isclose(w, 0.6) and math.isclose(t, 0.9):
+        return right("The error is -1, so the weight rises and the threshold falls.")
+    what = f"Then the sum for (1, 0) is {show(w)}, against a threshold of {show(t)}. Before, it was 0.5 against 1."
+    if not math.isclose(w, 0.6):
+        return wrong(what, "Is the prediction 0 or 1? The weight loses rate * (prediction - target) * x.")
+    return wrong(what, "The weight is right. Which way must the threshold move to make firing easier, and how far?")
+
+
+def one_step(answer: Any) -> str:
+    landing = 3 + 186 * number(answer)
+    if abs(landing - 4) < 0.01:
+        return right("The gradient at w = 3 is -186, and the step must be 1.")
+    what = f"One step lands on w = {landing:.4g}, {'past' if landing > 4 else 'short of'} the minimum."
+    return wrong(what, "The step is the rate times the gradient, and each pair gives that 2 * (w * x - y) * x.")
+
+
+def _forgetful_loop() -> float:
+    b = Value(0)
+    for _ in range(300):
+        ((b.sigmoid() - 0.9) ** 2).backward()
+        b.data -= 5 * b.grad
+    return b.data
+
+
+def missing_line(bias: Any) -> str:
+    if (b := number(bias)) == _forgetful_loop():
+        raise NotStarted
+    if abs((output := Value(b).sigmoid().data) - 0.9) < 0.001:
+        return right("Without that line, each step's gradient is added to all the earlier ones.")
+    if b == 0:
+        return wrong("The bias never moves.", "The gradient must still be there when the step is taken.")
+    what = f"The bias ends at {show(b)}, where the output is {show(output)}."
+    return wrong(what, "What does .grad hold when the second backward() begins?")
+
+
+def xor_by_hand(weights: Any) -> str:
+    first, second = map(number, weights)
+    outputs = [first * (a + b) + second * max(0, a + b - 1) for a, b in _SKY]
+    if outputs == _XOR:
+        return right("The first unit counts the inputs that are on, and the second takes that back when both are.")
+    what = f"For (1, 1), (1, 0), (0, 1) and (0, 0) it gives {', '.join(map(show, outputs))}."
+    if first != 1:
+        return wrong(what, "On (1, 0) only the first unit is on, and it gives 1. So what must its weight be?")
+    return wrong(what, "The first weight is right. On (1, 1) the units give 2 and 1, and the output must be 0.")
+
+
+def count_parameters(answer: Any) -> str:
+    if (parameters := number(answer)) == 43:
+        return right("Five neurons have 4 weights and a bias, and three have 5 weights and a bias.")
+    slips = {35: "Those are the weights. Each neuron has one more.", 37: "Each neuron has a bias, not each layer."}
+    hint = hint_for(parameters, slips, "Count layer by layer. A neuron has a weight for each input, and a bias.")
+    return wrong(f"That is {'too few' if parameters < 43 else 'too many'}: {show(parameters)}.", hint)
+
+
+def spirals(model: Any, history: Any) -> str:
+    X, y = datasets.spirals()
+    size, hits = len(model.parameters()), sum(a == b for a, b in zip(model.classify(X), y))
+    if history.loss[-1] < 0.05 and hits > 190:
+        return right(f"It gets {hits} of 200 right, with {size} parameters.")
+    if (size, len(history.loss)) == (12, 100) and math.isclose(history.loss[0], history.loss[1], rel_tol=0.03):
+        raise NotStarted
+    what = f"With {size} parameters the loss ends at {show(history.loss[-1])}, and it gets {hits} of 200 right."
+    if size < 30:
+        return wrong(what, "Each hidden unit draws one line, and it takes many lines to follow a spiral.")
+    return wrong(what, "The network is large enough, but needs more steps or larger ones: epochs, batch_size or lr.")
+
+
+def car_price(answer: Any, model: Any, inputs: Any, prices: Any) -> str:
+    price, car = number(answer[0] if isinstance(answer, list) else answer), [[5, 60_000, 1]]
+    (raw,), (scaled,) = model.predict(car), model.predict(inputs.transform(car))
+    worth, unscaled = prices.inverse_transform([scaled, raw])
+    if price == raw:
+        raise NotStarted
+    if abs(price - worth) < 1:
+        return right("New rows go through the same scaler as the training rows, and the answer goes back.")
+    slips = {
+        scaled: "The inputs are right now, but that price is still on the model's own scale of 0 to 1.",
+        unscaled: "The price is scaled back, but the model has never seen a number like 60,000.",
+    }
+    return wrong(f"You say that it is worth {price:,.2f}.", hint_for(price, slips, "Both scalers have a part in this."))
+
+
+def stop_early(history: Any) -> str:
+    curve = history.val_loss
+    if not curve:
+        return wrong("This run has no held-out loss.", "Keep validation=held_out.")
+    best = curve.index(min(curve)) + 1
+    if len(curve) == history.best_epoch == 300:
+        raise NotStarted
+    what = f"It ran {len(curve)} epochs. The best was number {best}, and it kept the weights of {history.best_epoch}."
+    if history.best_epoch != best or best == len(curve):
+        return wrong(what, "Do not choose the number of epochs yourself. help(fit) has an option that watches for you.")
+    return right(what) if len(curve) - best == 20 else wrong(what, "It should give up after 20 epochs with no gain.")
+
+
+CHECKS: dict[str, Callable[..., str]] = {
+    "1.1": slope_on_paper, "1.2": count_paths, "1.3": cancelling_paths,
+    "2.1": all_but_both, "2.2": one_update,
+    "3.1": one_step, "3.2": missing_line,
+    "4.1": xor_by_hand, "4.2": count_parameters, "4.3": spirals,
+    "5.1": car_price, "5.2": stop_early,
+}  # fmt: skip

@@ -1,0 +1,40 @@
+"""Questions on one step of the backward pass, each with the wrong answers that common slips lead to."""
+
+import math
+from typing import Any
+
+from .. import ops
+from .narration import NameOf, shares
+from .notation import operand, show
+from .stepping import Step
+
+_MOST_QUESTIONS = 3
+
+
+def questions(step: Step, name_of: NameOf) -> list[dict[str, Any]]:
+    """An answer is a range, as the numbers on the page are rounded."""
+    name, gradient, asked = operand(name_of(step.node)), step.gradient, []
+    for source, edge in list(shares([step]).items())[:_MOST_QUESTIONS]:
+        target, held = operand(name_of(source)), edge.before
+        slips = [
+            (edge.contribution, f"That is this step's share. Add it to the {show(held)} that {target}.grad holds."),
+            (held + edge.slope, f"That is the slope alone. Multiply it by the gradient that arrived, {name}.grad."),
+        ]
+        if len(uses := [each for each in step.edges if each.input is source]) > 1:
+            slips.append((uses[0].after, f"{target} is used {len(uses)} times here, and gains from each use."))
+        if step.node.rule in (ops.MUL, ops.DOT):
+            own = step.graph.number(source)
+            slips.append((held + gradient * own, f"That is {target}'s own number. Its slope is the other factor."))
+        sign = "Check the signs of the slope and of the gradient that arrived."
+        slips += [(held - edge.contribution, sign), (-edge.after, sign)]
+        slips.append((held + gradient, f"That is {name}.grad as it arrived. Multiply it by the slope."))
+        if math.isfinite(edge.after):
+            ranges = [[*_near(number), hint] for number, hint in slips if math.isfinite(number)]
+            asked.append({"ask": f"{target}.grad", "right": _near(edge.after), "slips": ranges})
+    return asked
+
+
+def _near(number: float) -> list[float]:
+    is_round = math.isclose(number, float(f"{number:.3g}"), rel_tol=1e-12) or number.is_integer()
+    slack = abs(number) * (1e-6 if is_round else 0.015) + 1e-12
+    return [number - slack, number + slack]

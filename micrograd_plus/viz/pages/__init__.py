@@ -1,0 +1,1 @@
+"""What the two web pages share: their frame, controls and styles, and the drawing of GIFs."""

@@ -1,0 +1,78 @@
+"""One self-contained web page with frames to step through. It only shows what Python has worked out."""
+
+import base64
+import html
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from functools import cached_property
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from .sketch import save_gif
+
+Frame = dict[str, Any]
+
+
+class Page:
+    """Shows itself in a notebook. `save` writes it as one HTML file that needs nothing else, or as a GIF."""
+
+    frames: list[Frame]
+    _name: str  # of its folder, and of the .html, .css and .js there
+    _title: str
+    _height: int  # in a notebook, in pixels
+
+    def _content(self) -> dict[str, Any]:
+        """All that the script needs."""
+        raise NotImplementedError
+
+    def _pictures(self) -> Iterator[tuple[Any, int]]:
+        """For a GIF: each image, and for how many milliseconds it stands."""
+        raise NotImplementedError
+
+    def _still(self) -> bytes:
+        """A PNG, for where the page cannot run."""
+        raise NotImplementedError
+
+    @cached_property
+    def html(self) -> str:
+        """The whole page."""
+        parts = {
+            kind: _read("pages", f"page.{kind}") + _read(self._name, f"{self._name}.{kind}") for kind in ("css", "js")
+        }
+        parts |= {"title": self._title, "body": _read(self._name, f"{self._name}.html")}
+        parts["content"] = json.dumps(self._content(), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+        return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], _read("pages", "page.html"))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an .html page to open in any browser, or a .gif for slides."""
+        kind = Path(path).suffix.lower()
+        if kind == ".gif":
+            save_gif(self._pictures(), Path(path))
+        elif kind in (".html", ".htm"):
+            Path(path).write_text(self.html, encoding="utf-8")
+        else:
+            raise ValueError(f"Cannot tell how to save {os.fspath(path)!r}. End it with .html or .gif.")
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        page = self.html.replace("&", "&amp;").replace("'", "&#39;")
+        frame = (
+            f"<iframe sandbox='allow-scripts' title='{self._title}' srcdoc='{page}' "
+            f"style='width:100%;height:{self._height}px;border:0'></iframe>"
+        )
+        try:
+            png = base64.b64encode(self._still()).decode()
+        except ImportError:
+            return {"text/html": frame, "text/plain": repr(self)}
+        # An untrusted notebook drops the frame and the style, which leaves the still picture in view.
+        name, alt = f"micrograd-plus-{secrets.token_hex(4)}", html.escape(self._title)
+        still = f'<img class="{name}" src="data:image/png;base64,{png}" alt="{alt}" style="max-width:100%">'
+        both = f"<div><style>.{name}{{display:none!important}}</style>{frame}{still}</div>"
+        return {"text/html": both, "image/png": png, "text/plain": repr(self)}
+
+
+def _read(folder: str, name: str) -> str:
+    return (resources.files("micrograd_plus.viz") / folder / name).read_text("utf-8")

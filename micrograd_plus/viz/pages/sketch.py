@@ -1,0 +1,99 @@
+"""Draws the frames of a GIF, with Pillow. Coordinates are pixels."""
+
+import io
+import math
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..colours import INK, PAPER
+
+Point = tuple[float, float]
+_FINE = 2  # Pillow draws jagged edges, so we draw larger and shrink
+
+
+class Sketch:
+    def __init__(self, width: float, height: float, scale: float = 1.0) -> None:
+        try:
+            import matplotlib  # noqa: F401  # for its fonts
+            from PIL import Image, ImageDraw
+        except ImportError as error:
+            raise ImportError("A GIF needs the viz extra: pip install matplotlib pillow") from error
+        self._k = _FINE * scale
+        self._image = Image.new("RGB", (_FINE * round(width * scale), _FINE * round(height * scale)), PAPER)
+        self._pen = ImageDraw.Draw(self._image)
+
+    def line(self, points: Sequence[Point], colour: str, width: float = 1.0) -> None:
+        if points:
+            self._pen.line(self._fine(points), colour, max(1, round(width * self._k)), joint="curve")
+
+    def polygon(self, points: Sequence[Point], colour: str) -> None:
+        if len(points) > 2:
+            self._pen.polygon(self._fine(points), colour)
+
+    def box(self, corner: Point, size: Point, fill: str | None, edge: str | None = None, width: float = 1.0) -> None:
+        corners = self._fine([corner, (corner[0] + size[0], corner[1] + size[1])])
+        self._pen.rectangle(corners, fill, edge, max(1, round(width * self._k)))
+
+    def dot(self, at: Point, radius: float, fill: str | None, edge: str, width: float = 1.0, sides: int = 24) -> None:
+        angles = [math.tau * k / sides for k in range(sides)]
+        corners = self._fine([(at[0] + radius * math.sin(a), at[1] - radius * math.cos(a)) for a in angles])
+        if fill:
+            self._pen.polygon(corners, fill)
+        self._pen.line([*corners, *corners[:2]], edge, max(1, round(width * self._k)))
+
+    def text(
+        self, at: Point, text: str, size: float, colour: str = INK, anchor: str = "lm", face: str = "Sans"
+    ) -> None:
+        font = _font(face, round(size * self._k))
+        self._pen.text(self._fine([at])[0], " ".join(text.split("\n")), colour, font, anchor)
+
+    def field(self, corner: Point, size: Point, levels: bytes, palette: Sequence[str], smooth: bool = True) -> None:
+        """A square grid of bytes, from the top row down, stretched and then coloured."""
+        from PIL import Image
+
+        side, (left, top), (width, height) = math.isqrt(len(levels)), *self._fine([corner, size])
+        how = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
+        inside = (0.5, 0.5, side - 0.5, side - 0.5)  # the outer numbers are those at the very edge
+        image = Image.frombytes("L", (side, side), levels).resize((round(width), round(height)), how, inside)
+        image.putpalette(b"".join(bytes.fromhex(colour[1:]) for colour in palette))
+        self._image.paste(image.convert("RGB"), (round(left), round(top)))
+
+    def paste(self, other: "Sketch", corner: Point) -> None:
+        """The way to clip: draw on a sketch of its own, and paste that."""
+        ((left, top),) = self._fine([corner])
+        self._image.paste(other._image, (round(left), round(top)))
+
+    def image(self) -> Any:
+        return self._image.reduce(_FINE)
+
+    def png(self) -> bytes:
+        self.image().quantize(128).save(file := io.BytesIO(), "png", optimize=True)
+        return file.getvalue()
+
+    def _fine(self, points: Sequence[Point]) -> list[Point]:
+        return [(x * self._k, y * self._k) for x, y in points]
+
+
+@cache
+def _font(face: str, size: int) -> Any:
+    import matplotlib
+    from PIL import ImageFont
+
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", f"DejaVu{face}.ttf"), size)
+
+
+def save_gif(pictures: Iterable[tuple[Any, int]], path: Path) -> None:
+    images, durations = zip(*pictures)
+    from PIL import Image
+
+    # With one palette for all, what does not change between frames takes no room, and does not flicker.
+    samples = [images[0], images[len(images) // 2], images[-2 % len(images)], images[-1]]
+    sheet = Image.new("RGB", (images[0].width, images[0].height * len(samples)))
+    for i, sample in enumerate(samples):
+        sheet.paste(sample, (0, i * sample.height))
+    palette = sheet.quantize(127, Image.Quantize.MAXCOVERAGE)
+    first, *rest = [image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images]
+    first.save(file := io.BytesIO(), "gif", save_all=True, append_images=rest, duration=durations, loop=0)
+    path.write_bytes(file.getvalue())

@@ -1,0 +1,1 @@
+"""`play`: a page that walks through the forward and the backward pass."""

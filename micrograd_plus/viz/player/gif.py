@@ -1,0 +1,90 @@
+"""The player's frames as pictures, with the whole graph standing still and the words below it."""
+
+import math
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from .. import colours
+from ..colours import FAINT, HEADS, INK, PAPER
+from ..pages.page import Frame
+from ..pages.sketch import Point, Sketch
+from .stage import LETTER, LINE, PAD, Stage
+
+_MOST_SPOTS, _MOST_PIXELS, _MARGIN = 70, 1800, 16
+
+
+def pictures(stage: Stage, layouts: list[dict[str, Any]], frames: list[Frame]) -> Iterator[tuple[Any, int]]:
+    if len(stage.spots) > _MOST_SPOTS:
+        raise ValueError(f"A GIF can show {_MOST_SPOTS} boxes, not {len(stage.spots)}. Use fold=, or save it as .html.")
+    layout = min(layouts, key=lambda each: max(each["size"][0] / 16, each["size"][1] / 7))  # slides are wide
+    width = max(layout["size"][0], 720) + 2 * _MARGIN
+    top = layout["size"][1] + 2 * _MARGIN
+    captions = [_caption(frame, int((width - 2 * _MARGIN) / LETTER)) for frame in frames]
+    height = top + (max(map(len, captions)) + 2) * LINE
+    shift, accent = ((width - layout["size"][0]) / 2, _MARGIN), colours.FORWARD
+    numbers: dict[tuple[str, str], tuple[str, float]] = {}
+    for frame, caption in zip(frames, captions):
+        numbers |= {(box, which): (text, tint) for box, which, text, tint in frame["changes"]}
+        accent = colours.BACKWARD if frame.get("turns") else accent
+        sketch = Sketch(width, height, min(1.0, _MOST_PIXELS / max(width, height)))
+        for arrow in stage.arrows:
+            is_lit = arrow["id"] in frame["arrows"]
+            label = arrow["label"] if accent == colours.BACKWARD and (is_lit or stage.has_room_for_labels) else ""
+            _arrow(sketch, layout["arrows"][arrow["id"]], shift, accent if is_lit else "", label)
+        for spot in stage.spots:
+            middle = _moved(layout["spots"][spot["id"]], shift)
+            _spot(sketch, spot, middle, numbers, accent if spot["id"] == frame["box"] else "")
+        sketch.box((0, top), (width, height - top), colours.PANEL)
+        sketch.text((_MARGIN, top + LINE), frame["title"], 17, accent, face="Sans-Bold")
+        for i, (line, face) in enumerate(caption, 2):
+            sketch.text((_MARGIN, top + i * LINE + 4), line, 16, face=face)
+        yield sketch.image(), 4500 if accent == colours.BACKWARD else 2200
+
+
+def _caption(frame: Frame, letters: int) -> list[tuple[str, str]]:
+    arithmetic = [part for line in frame["text"].splitlines() for part in textwrap.wrap(line, letters)]
+    if not frame["box"] and not all(chip[4] for chip in frame["chips"]):  # some have no box to be read from
+        listed = ", ".join(f"{name}\u00a0{number}" for name, number, *_ in frame["chips"])
+        arithmetic = textwrap.wrap(listed, letters, max_lines=8, placeholder=" …")
+    say = textwrap.wrap(frame["say"], int(letters * 1.1))
+    return [*[(line, "Sans") for line in say], *[(line, "SansMono") for line in arithmetic]]
+
+
+def _spot(sketch: Sketch, spot: dict[str, Any], middle: Point, numbers: dict[Any, Any], accent: str) -> None:
+    (width, height), words = spot["size"], spot["words"]
+    left, top = middle[0] - width / 2, middle[1] - height / 2
+    is_known = spot["kind"] == "constant" or (spot["box"], "data") in numbers or height < 3 * LINE
+    sketch.box((left, top), (width, height), PAPER)
+    sketch.box((left, top), (width, len(words) * LINE + 2), HEADS[spot["kind"]])
+    grad, tint = numbers.get((spot["box"], "grad"), ("", 0.0))
+    if tint:
+        sketch.box(
+            (left, top + height - LINE - 2), (width, LINE + 2), colours.blend(colours.signed(tint), abs(tint) / 2)
+        )
+    data = [numbers.get((spot["box"], "data"), ("data ?",))[0], grad] if height >= 3 * LINE else []
+    for i, line in enumerate([*words, *data]):
+        face, ink = "SansMono" if i else "SansMono-Bold", INK if is_known else colours.LINE
+        sketch.text((left + PAD, top + 2 + (i + 0.5) * LINE), line, 16, ink, face=face)
+    sketch.box((left, top), (width, height), None, accent or colours.LINE, 3.5 if accent else 1)
+
+
+def _arrow(sketch: Sketch, placed: dict[str, Any], shift: Point, accent: str, label: str) -> None:
+    curve, tip = [_moved(point, shift) for point in placed["curve"]], _moved(placed["tip"], shift)
+    points = [_along(curve[i : i + 4], k / 12) for i in range(0, len(curve) - 1, 3) for k in range(13)]
+    sketch.line(points, accent or colours.LINE, 2.5 if accent else 1)
+    (x, y), angle = curve[-1], math.atan2(tip[1] - curve[-1][1], tip[0] - curve[-1][0])
+    wings = [(x + side * math.sin(angle), y - side * math.cos(angle)) for side in (-4, 4)]
+    sketch.polygon([tip, *wings], accent or colours.LINE)
+    sketch.text(_moved(placed["label"], shift), label, 16, accent or FAINT, "mm", "SansMono")
+
+
+def _along(controls: list[Point], t: float) -> Point:
+    """A point on a Bézier curve."""
+    weights = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3]
+    x, y = (sum(w * each for w, each in zip(weights, side)) for side in zip(*controls))
+    return x, y
+
+
+def _moved(point: Point, shift: Point) -> Point:
+    return point[0] + shift[0], point[1] + shift[1]

@@ -1,0 +1,72 @@
+"""How the player folds a graph by itself: the loss of several rows has one row in full, and a box for each other."""
+
+from collections import Counter
+from typing import Any
+
+from ...engine import Value
+from ...functions import ancestors
+from ...tutor.graphs import Graph
+from ...tutor.neurons import is_weighted_sum
+from ...tutor.notation import counted
+from ..folding import Folding, Group, by_neuron, sum_box, sums_in
+
+_SMALL = 30  # nodes that can all have a box, even in a loss of several rows
+_MOST_PARAMETER_BOXES = 20
+
+
+def folded_for_playing(graph: Graph) -> tuple[Folding, list[Value], list[Value]]:
+    """The folding, and the order of the results going forward and going back."""
+    if len(graph.nodes) <= _SMALL:
+        return Folding(), graph.results, graph.results[::-1]
+    sums = sums_in(graph, fewest=2)
+    summed, rows = next(((node, rows) for node in reversed(sums) if (rows := _rows(graph, sums[node][0]))), (None, []))
+    folding = Folding()
+    if len(graph.names.parameters) > _MOST_PARAMETER_BOXES:
+        folding = by_neuron(graph)
+        kept_open = {group for node, group in folding.groups.items() if is_weighted_sum(node)}
+        folding.groups = {node: group for node, group in folding.groups.items() if group not in kept_open}
+        folding.hidden = set(graph.names.parameters)
+        folding.note = f"The {len(folding.hidden):,} parameters have no boxes. They are listed when they change."
+    for node, (terms, chain) in sums.items():
+        is_penalty = len(terms) > 8 and all(source.is_leaf for term in terms for source in term.inputs)
+        if node is summed and len(chain) > 1:
+            folding.groups |= dict.fromkeys(chain, sum_box(graph, node, terms))
+        elif is_penalty and not any(node in row for row in rows):
+            folding.groups |= dict.fromkeys([*chain, *[t for t in terms if t.inputs]], sum_box(graph, node, terms))
+    for i, row in enumerate(rows[1:], 2):
+        folding.groups |= dict.fromkeys(row, Group(graph.names[row[-1]], f"all of row {i}", row[-1:], is_row=True))
+    if rows:
+        folding.note = (
+            f"Row 1 is played in full, and {counted(len(rows) - 1, 'more row')} in one step each. {folding.note}"
+        )
+    return folding, *_orders(graph, rows)
+
+
+def _rows(graph: Graph, terms: list[Value]) -> list[list[Value]]:
+    """The nodes that only each term uses, oldest first, if the terms look like rows that go through one model."""
+    owner: dict[Value, Any] = {term: term for term in terms}
+    for node in reversed(graph.nodes):
+        for source in node.inputs:
+            user = owner.get(node)
+            is_term = owner.get(source) is source
+            if is_term and user is not None:
+                return []  # one term feeds another, as in a loop
+            if not is_term and owner.setdefault(source, user) is not user:
+                owner[source] = "shared"
+    rows: dict[Value, list[Value]] = {term: [] for term in terms}
+    for node in graph.nodes:
+        if isinstance(owner.get(node), Value) and node not in graph.names.parameters:
+            rows[owner[node]].append(node)
+    sizes = Counter(sum(not node.is_leaf for node in row) for row in rows.values())
+    shares = "shared" in [each for each in owner.values() if isinstance(each, str)]
+    return list(rows.values()) if shares and len(rows) == len(terms) and len(sizes) == 1 and min(sizes) >= 3 else []
+
+
+def _orders(graph: Graph, rows: list[list[Value]]) -> tuple[list[Value], list[Value]]:
+    """A box's steps stay together, and the row that is shown in full comes first both ways."""
+    in_rows = [[node for node in row if not node.is_leaf] for row in rows]
+    own, behind = {node for row in rows for node in row}, set(ancestors([row[-1] for row in rows]))
+    before = [node for node in graph.results if node in behind and node not in own]
+    after = [node for node in graph.results if node not in behind]
+    forward = [*before, *[node for row in in_rows for node in row], *after]
+    return forward, [*after[::-1], *[node for row in in_rows for node in row[::-1]], *before[::-1]]

@@ -1,0 +1,1 @@
+"""`watch`: a page that shows a model as it learns."""

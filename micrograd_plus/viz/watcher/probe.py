@@ -1,0 +1,120 @@
+"""Runs a model with the weights of an earlier moment, and reads off its hidden units too."""
+
+import math
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ...compiler.rows import Kernel
+from ...compiler.snapshot import Snapshot
+from ...compiler.tracing import Rehearsal, Untraceable, checked_trace, trace
+from ...engine import Value
+from ...nn import Dropout
+from ...nn.layers import layers_in_order
+from ...nn.module import activation_name
+from ...nn.outputs import plain
+from ...nn.structure import structure
+from ...support.checks import as_items
+from ...support.modes import evaluating
+
+MOST_UNITS = 32  # of each layer
+_MOST_COMPILED = 3000  # parameters. Past that, compiling takes longer than we have
+
+
+@dataclass
+class Column:
+    """One layer. `weights` has each neuron's, if they lead straight from the column before."""
+
+    kind: str
+    size: int
+    weights: list[list[Value]]
+    start: int  # where its units stand among a probe's results
+
+
+class Probe:
+    """For each row it gives the model's outputs, and then the first units of each of the `columns`."""
+
+    def __init__(self, model: Any, parameters: list[Value], row: Sequence[float]) -> None:
+        self._model, self._parameters = model, parameters
+        self._place, dice = {parameter: i for i, parameter in enumerate(parameters)}, random.getstate()
+        with evaluating():
+            outputs = plain(as_items(model(list(row))))
+            self.outputs, self._layers = len(outputs), _layers(model, row, outputs)
+            self.columns = self._columns(row)
+            self._kernel = self._compiled(list(row)) if len(parameters) <= _MOST_COMPILED else None
+        random.setstate(dice)
+
+    def __call__(self, weights: list[float], rows: Sequence[Sequence[float]]) -> list[tuple[float, ...]]:
+        """One tuple for each output and unit, with a number for each row."""
+        if self._kernel:
+            with suppress(ValueError, ArithmeticError, KeyError):
+                return list(zip(*self._kernel.outputs(weights + self._fixed, rows)))
+        kept, dice = [parameter.data for parameter in self._parameters], random.getstate()
+        try:
+            self._set(weights)
+            with evaluating():
+                return list(zip(*map(self._on_the_engine, rows)))
+        finally:
+            self._set(kept)
+            random.setstate(dice)
+
+    def numbers_of(self, values: Sequence[Any], weights: list[float]) -> list[float]:
+        """What these weights held at that moment. One that is not a parameter has not changed."""
+        return [weights[self._place[each]] if each in self._place else plain(each) for each in values]
+
+    def _set(self, weights: list[float]) -> None:
+        for parameter, number in zip(self._parameters, weights):
+            parameter.data = number
+
+    def _on_the_engine(self, row: Sequence[float]) -> list[float]:
+        try:
+            return plain(self._read(list(row)))  # type: ignore[no-any-return]
+        except (ValueError, ArithmeticError):  # a point between the rows may lie where the model is not defined
+            return [math.nan] * (self.outputs + sum(min(column.size, MOST_UNITS) for column in self.columns))
+
+    def _read(self, x: Any) -> list[Any]:
+        units = []
+        for layer in self._layers:
+            x = layer(x)
+            units += as_items(x)[:MOST_UNITS]
+        return [*as_items(x if self._layers else self._model(x)), *units]
+
+    def _columns(self, row: Sequence[float]) -> list[Column]:
+        columns, x, start = [], list(row), self.outputs
+        for layer in self._layers:
+            before, size = len(as_items(x)), len(as_items(x := layer(x)))
+            weights = [getattr(neuron, "w", []) for neuron in getattr(layer, "neurons", [layer])]
+            is_dense = len(weights) == size and all(len(each) == before for each in weights)
+            kind = getattr(layer, "__name__", None) or activation_name(layer)
+            columns.append(Column(kind.strip("<>"), size, weights if is_dense else [], start))
+            start += min(size, MOST_UNITS)
+        return columns
+
+    def _compiled(self, row: list[float]) -> Kernel | None:
+        try:
+            if structure(self._model) is None:
+                guard = Snapshot(self._model, self._layers)
+                found = checked_trace(self._read, row, Rehearsal().run(lambda: self._read(row)), guard.holds)
+            else:
+                found = trace(self._read, row)
+        except (Untraceable, ValueError, ArithmeticError):
+            return None
+        values = list(dict.fromkeys([*self._parameters, *found.live]))
+        self._fixed = [value.data for value in values[len(self._parameters) :]]
+        return Kernel(found, values)
+
+
+def _layers(model: Any, row: Sequence[float], outputs: list[float]) -> list[Any]:
+    """The layers, if calling them in turn is all that the model does. The learner's own MLP class may pass too."""
+    layers = layers_in_order(model)
+    if layers == [model] and structure(model) is None:
+        layers = list(getattr(model, "layers", layers if hasattr(model, "w") else ()))
+    x: Any = list(row)
+    with suppress(Exception):  # these are called on a guess
+        for layer in layers:
+            x = layer(x)
+        if layers and plain(as_items(x)) == outputs:
+            return [layer for layer in layers if type(layer) is not Dropout]
+    return []

@@ -1,0 +1,72 @@
+"""`watch`: trains a model, and gives a page that shows it learning."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from ...nn import Perceptron
+from ...nn.module import read_inputs
+from ...nn.perceptron import Update
+from ...support.checks import as_items
+from ...support.tables import read_numbers
+from ...training.fitting import checked_model, fit
+from ..pages.page import Page
+from . import gif
+from .epochs import content_of
+from .recorder import Recorder
+from .updates import Story
+
+MAX_PARAMETERS = 30_000
+_MOST_GIF_FRAMES = 150
+
+
+def watch(model: Any, X: Any, y: Any, **options: Any) -> "Recording":
+    """Train `model` just as `fit` would with these options, or a `Perceptron` as its `train` would, and record that.
+
+    The recording shows itself in a notebook, and has `.history` and `.save("x.html")` or `.save("x.gif")`.
+
+    >>> from micrograd_plus import MLP, datasets
+    >>> recording = watch(MLP(2, [3, 1], activation="tanh"), *datasets.logic_gate("xor"), lr=0.1, epochs=20)
+    >>> len(recording.history.loss), recording.frames[0]["title"]
+    (20, 'Before training')
+    """
+    if (size := len(list(checked_model(model).parameters()))) > MAX_PARAMETERS:
+        raise ValueError(f"watch takes up to {MAX_PARAMETERS:,} parameters, and this model has {size:,}. Use fit.")
+    if isinstance(model, Perceptron):
+        return _watch_perceptron(model, X, y, options)
+    recorder, start = Recorder(model, options.pop("callback", None)), time.process_time()
+    history = fit(model, X, y, callback=recorder, **options)
+    return Recording(content_of(model, recorder, history, 0.4 + 0.6 * (time.process_time() - start)), history)
+
+
+def _watch_perceptron(unit: Perceptron, X: Any, y: Any, options: dict[str, Any]) -> "Recording":
+    X, y = (as_items(side) if isinstance(side, Iterator) else side for side in (X, y))
+    start, updates = [each.data for each in (*unit.w, unit.b)], list[Update]()
+    outcome = unit.train(X, y, on_update=updates.append, **options)
+    rows = read_inputs(unit, X)
+    story = Story(unit, rows, read_numbers(y, "y", len(rows)), list(unit._columns))
+    return Recording(story.content(start, updates, outcome), outcome)
+
+
+class Recording(Page):
+    """`history` is what `fit`, or a perceptron's `train`, gave back."""
+
+    _name, _title, _height = "watcher", "A model as it learns", 600
+
+    def __init__(self, content: dict[str, Any], history: Any) -> None:
+        self._shown, self.frames, self.history = content, content["frames"], history
+
+    def __repr__(self) -> str:
+        return f"A recording of {len(self.frames)} frames. Show it in a notebook, or .save('run.html') and open that."
+
+    def _content(self) -> dict[str, Any]:
+        return self._shown
+
+    def _pictures(self) -> Iterator[tuple[Any, int]]:
+        *frames, last = self.frames
+        for frame in frames[:: 1 + len(frames) // _MOST_GIF_FRAMES]:
+            yield gif.picture(self._shown, frame).image(), self._shown.get("milliseconds", 160)
+        yield gif.picture(self._shown, last).image(), 3000
+
+    def _still(self) -> bytes:
+        return gif.picture(self._shown, self.frames[-1]).png()

@@ -1,0 +1,138 @@
+import base64
+import copy
+import math
+import random
+
+import pandas as pd
+import pytest
+from micrograd import nn as lecture
+from PIL import Image
+from pytest import approx
+
+import micrograd_plus as mg
+from micrograd_plus import MLP, SGD, Dropout, Layer, Perceptron, Sequential, datasets, fit, watch
+
+from ..helpers import AWKWARD, HandBuilt, data
+from .screens import SCREENS, problems_in_every_frame
+
+XOR, MOONS, XS = datasets.logic_gate("xor"), datasets.moons(30), [k / 5 for k in range(-15, 16)]
+
+
+def storm(targets=(1, 0, 0, 0), **options):
+    return watch(Perceptron(2, weights=[0.3131, 0.1245], **options), XOR[0], targets)
+
+
+def cars():
+    X, y = datasets.car_prices(60)
+    X, y = mg.StandardScaler().fit_transform(X), mg.MinMaxScaler().fit_transform(y)
+    return watch(MLP(3, [3, 1], activation="tanh"), X[:40], y[:40], validation=(X[40:], y[40:]), patience=3, lr=0.1)
+
+
+RECORDINGS = {
+    "storm": lambda: storm(learn_threshold=False),
+    "never": lambda: storm([1, 1, 1, 1], learn_threshold=False),
+    "three signs": lambda: watch(Perceptron(3), [[*row, 1] for row in XOR[0]], XOR[1], lr=0.5),
+    "xor": lambda: watch(MLP(2, [3, 1], activation="tanh"), *XOR, lr=0.1, metrics=["accuracy"]),
+    "spirals": lambda: watch(MLP(2, [20, 8, 3]), *datasets.spirals(60, classes=3), loss="cross_entropy", epochs=9),
+    "sine": lambda: watch(MLP(1, [4, 1], activation="tanh"), XS, list(map(math.sin, XS))),
+    "cars": cars,
+    "letters": lambda: watch(
+        Sequential(mg.Embedding(3, 2), MLP(4, [3])), [[0, 1], [2, 2]], [0, 2], loss="cross_entropy"
+    ),
+    "own model": lambda: watch(HandBuilt([2, 3, 1], random.random), *XOR, epochs=5),
+}
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_every_frame_can_be_read(visit, name, tmp_path):
+    recording = RECORDINGS[name]()
+    for screen in SCREENS:
+        assert problems_in_every_frame(visit(recording.html, screen), screen, "#network text") == []
+    assert len(recording.html) < 2_000_000 and "http" not in recording.html.replace("http://www.w3.org/", "")
+    assert base64.b64decode(recording._repr_mimebundle_()["image/png"]).startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("options", [{}, {"batch_size": 1}, {"batch_size": 4, "seed": 1}, {"jit": False, "epochs": 9}])
+@pytest.mark.parametrize("p", [0, 0.2])
+def test_it_trains_to_the_same_bits_as_fit(options, p):
+    runs = []
+    for train in (fit, lambda *args, **options: watch(*args, **options).history):
+        random.seed(0)
+        model = Sequential(Layer(2, 4), Dropout(p), Layer(4, 1, nonlin=False))
+        history = train(model, *MOONS, optimizer=SGD(model.parameters(), lr=0.02), **{"epochs": 150, **options})
+        runs.append((history, data(model.parameters()), random.random()))
+    assert runs[0] == runs[1]
+
+
+def test_a_frame_shows_the_model_as_it_was_then():
+    model = MLP(2, [3, 1], activation="tanh")
+    twin, recording = copy.deepcopy(model), watch(model, *MOONS, lr=0.05, epochs=2000)
+    epochs = [frame["epoch"] for frame in recording.frames]
+    assert (epochs[0], epochs[-1]) == (0, 2000) and epochs[len(epochs) // 2] < 700
+    frame = recording.frames[8]
+    history = fit(twin, *MOONS, lr=0.05, epochs=frame["epoch"], jit=True)
+    right = sum(a == b for a, b in zip(twin.classify(MOONS[0]), MOONS[1]))
+    assert frame["say"] == f"loss {history.loss[-1]:.4g}, {right} of 30 rows right"
+    (left, far_right), (bottom, top) = [
+        (min(c) - 0.15 * (max(c) - min(c)), max(c) + 0.15 * (max(c) - min(c))) for c in zip(*MOONS[0])
+    ]
+    corners = [[left, top], [far_right, bottom]]
+    field, units = (base64.b64decode(frame[key]) for key in ("field", "units"))
+    assert [int(level > 127) for level in (field[0], field[-1])] == twin.classify(corners)
+    size = len(units) // 6
+    first_hidden = [(level - 127.5) / 128 for level in (units[2 * size], units[3 * size - 1])]
+    assert first_hidden == approx([row[0] for row in twin.layers[0].predict(corners)], abs=0.01)
+    weights = [w for layer in twin.layers for row in layer.weights for w in row]
+    scale = max(map(abs, frame["weights"])) / max(map(abs, weights))
+    assert frame["weights"] == approx([w * scale for w in weights], abs=1.5)
+
+
+def test_the_pieces_add_up_to_the_curve():
+    frame = RECORDINGS["sine"]().frames[-1]
+    gaps = [height - sum(pieces) for height, *pieces in zip(frame["curve"], *frame["pieces"])]
+    assert len(frame["pieces"]) == 4 and max(gaps) - min(gaps) <= 5  # the bias, and rounding
+
+
+def test_a_perceptron_update_by_update():
+    recording = storm(learn_threshold=False)
+    assert (recording.history.epochs, len(recording.frames), recording.frames[-1]["title"]) == (29, 31, "Settled")
+    first = recording.frames[1]
+    assert "Its sum, 0.4376, is not above the threshold, 1," in first["say"] and first["rings"] == [0]
+    assert "w[0] = 0.3131 - 0.01 × (-1) × 1 = 0.3231" in first["text"] and len(first["edge"]) == 2
+    stuck = RECORDINGS["never"]().frames[-1]
+    assert "all zeros" in stuck["say"] and 3 in stuck["rings"]
+
+
+def test_pointing_at_a_unit_enlarges_it(visit):
+    page = visit(RECORDINGS["xor"]().html)
+    page.locator("#network canvas").nth(3).hover()
+    assert page.inner_text("#lens").startswith("layer 1, unit 1: from")
+    page.mouse.move(0, 0)
+    assert not page.is_visible("#lens")
+
+
+def test_the_learners_own_mlp_class_gets_its_network(monkeypatch):
+    monkeypatch.setattr(lecture, "Value", mg.Value)
+    frame = watch(lecture.MLP(2, [3, 1]), *XOR, epochs=3).frames[-1]
+    assert (len(frame["ranges"]), len(frame["weights"])) == (6, 9)
+
+
+def test_names_stay_text(visit):
+    frame = pd.DataFrame(XOR[0], columns=[AWKWARD[6], AWKWARD[10]])
+    page = visit(watch(MLP(2, [2, 1], activation="tanh"), frame, XOR[1], epochs=2).html)
+    assert all(name in page.text_content("#main") for name in frame.columns) and page.locator("b").count() == 0
+
+
+def test_a_model_that_is_too_large_is_refused_untrained():
+    model = MLP(2, [200, 200, 1])
+    before = data(model.parameters())
+    with pytest.raises(ValueError, match="up to 30,000"):
+        watch(model, *XOR)
+    assert data(model.parameters()) == before
+
+
+@pytest.mark.parametrize("name", ["storm", "sine", "letters"])
+def test_a_gif(name, tmp_path):
+    RECORDINGS[name]().save(tmp_path / "run.gif")
+    with Image.open(tmp_path / "run.gif") as gif:
+        assert gif.n_frames > 5
