@@ -25,7 +25,7 @@ WRONG = {
     "4.3": ("[12, 12, 2]", "[2, 2]", "[12, 2]"),
     "5.1": ("prices.inverse_transform(model.predict(my_car))", "model.predict(my_car)", "[15_000]"),
     "5.2": ("patience=20", "patience=5", "callback=lambda epoch, history: epoch == 60"),
-    "6.1": ("StandardScaler().fit_transform(large_X)", *[f"[[a / {k}, b / {k}] for a, b in large_X]" for k in (2, 1e6)]),
+    "6.1": ("StandardScaler().fit_transform(large_X)", *[f"[[a/{k}, b/{k}] for a, b in large_X]" for k in (2, 1e6)]),
     "6.2": (".data -= 0.1", ".data += 0.001", ".data -= 0.0001"),
     "7.1": ("[(self, result)]", "[(self, 1.0)]", "[(self, result.data)]"),
     "7.2": ("as_number(other) - self", "self - other", "other - self"),

@@ -54,7 +54,7 @@ def _with_method(engine: Any, name: str, method: Callable[..., Any]) -> type:
             self.inner = data if isinstance(data, engine) else engine(data)
 
         data = property(lambda self: self.inner.data)
-        grad = property(lambda self: self.inner.grad)
+        grad = property(lambda self: self.inner.grad, lambda self, new: setattr(self.inner, "grad", new))
 
         def backward(self) -> None:
             self.inner.backward()

@@ -94,6 +94,7 @@ def save_gif(pictures: Iterable[tuple[Any, int]], path: Path) -> None:
     for i, sample in enumerate(samples):
         sheet.paste(sample, (0, i * sample.height))
     palette = sheet.quantize(127, Image.Quantize.MAXCOVERAGE)
+    palette.putpalette([255, 255, 255, *(palette.getpalette() or [])[: 3 * 127]])  # the paper must stay white
     first, *rest = [image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images]
     first.save(file := io.BytesIO(), "gif", save_all=True, append_images=rest, duration=durations, loop=0)
     path.write_bytes(file.getvalue())
