@@ -14,9 +14,10 @@ from .engine import Value
 from .functions import dot, logsumexp, maximum, mean, minimum, softmax, total
 from .nn import MLP, Dropout, Embedding, Layer, Maxout, Module, Neuron, Perceptron, Sequential
 from .training import datasets, losses
+from .training.clipping import clip_grad_norm
 from .training.fitting import fit
 from .training.history import History
-from .training.optimizers import SGD, Adam, AdamW, RMSprop, clip_grad_norm
+from .training.optimizers import SGD, Adam, AdamW, RMSprop
 from .training.pytorch import from_torch, to_torch
 from .training.saving import load, save
 from .training.scalers import MinMaxScaler, StandardScaler

@@ -1,4 +1,4 @@
-"""Functions of many Values. Each makes one node, however many inputs it has."""
+"""Functions of many Values. All but `softmax` make one node, however many inputs they have."""
 
 from __future__ import annotations
 
@@ -6,11 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from . import ops
-from .engine import Value, apply, by_birth, record, results_behind, split
-from .handwritten import grads_kept
+from .engine import Value, apply
 from .ops import DOT, Op
 from .support.checks import as_items
-from .support.floats import sumprod
 
 Number = Value | float
 
@@ -63,15 +61,8 @@ def softmax(values: Iterable[Number]) -> list[Value]:
     if isinstance(values, Value):
         raise TypeError("softmax takes all of a layer's outputs, so it is no activation. Write softmax(model(x)).")
     scores = as_items(values)
+    # Each is exp(score) / (the sum of all the exps). Those are the slopes of logsumexp, so ops.py has the formula.
     return list(ops.LOGSUMEXP.slopes(logsumexp(scores), *scores))
-
-
-def is_softmax(node: Value | None) -> bool:
-    """Whether this is an exp divided by a sum, from `softmax` or written by hand."""
-    if node is None or node.rule is not ops.DIV or None in node.operands:
-        return False
-    part, whole = node.inputs
-    return part.rule is ops.EXP and whole.rule in (ops.TOTAL, ops.ADD)
 
 
 def maximum(*values: Any) -> Value:
@@ -92,31 +83,6 @@ def minimum(*values: Any) -> Value:
     return _of_some(ops.MINIMUM, _unpacked(values))
 
 
-def ancestors(roots: Iterable[Value], since: int = 0) -> list[Value]:
-    """The roots and all that they were made from, leaves too, oldest first, from the one born at `since` on."""
-    found: set[Any] = set(roots)
-    for node in results_behind(found, since):
-        found.update(node.operands)
-    return sorted([node for node in found if node is not None and node.born >= since], key=by_birth)
-
-
-def trial_gradients(root: Value, nodes: Sequence[Value]) -> dict[Value, float]:
-    """What one `backward()` would give `nodes`, the root's ancestors. No `.grad` changes, and no hook is called."""
-    results = results_behind([root])
-    with grads_kept(nodes):
-        for node in (*nodes, *results):
-            node.grad = 0.0
-        root.grad = 1.0
-        for node in results:
-            node.pass_back()
-        return {node: float(node.grad) for node in nodes}
-
-
-def arguments(node: Value) -> list[Number]:
-    """What the node's op was applied to: Values, and plain numbers."""
-    return [number if source is None else source for source, number in zip(node.operands, node.numbers)]
-
-
 def _unpacked(values: tuple[Any, ...]) -> Sequence[Any]:
     return as_items(values[0]) if len(values) == 1 else values
 
@@ -126,34 +92,3 @@ def _of_some(op: Op, values: Iterable[Number]) -> Value:
     if not operands:
         raise ValueError(f"{op.name} needs at least one number, but got none.")
     return apply(op, operands)
-
-
-class Row(list[Number]):
-    """What a layer is given, read once for all its neurons."""
-
-    __slots__ = ("numbers", "operands")
-
-    def __init__(self, items: Any) -> None:
-        super().__init__(as_items(items))
-        try:
-            self.operands, self.numbers = split(self, "a neuron")
-        except TypeError:
-            if len(as_items(self[0])) > 1:
-                raise TypeError("A model takes one row. For many, use [model(x) for x in X] or predict(X).") from None
-            raise
-
-
-def weighted_sum(weights: Sequence[Value], x: Any, bias: Value) -> Value:
-    """`dot(weights, x) + bias` as one node."""
-    row = x if type(x) is Row else Row(x)
-    if len(row) != len(weights):
-        raise ValueError(f"This neuron has {len(weights)} weights, so it needs {len(weights)} inputs, not {len(row)}.")
-    try:
-        numbers = [weight.data for weight in weights if weight.rule is None]
-        out = sumprod(numbers, row.numbers) + bias.data
-        ordinary = type(out) is float and len(numbers) == len(weights) and bias.rule is None
-    except (AttributeError, TypeError, ValueError):
-        ordinary = False
-    if not ordinary:  # someone has put in a weight that is not a leaf holding a float
-        return apply(DOT, (*weights, *row, bias))
-    return record(DOT, out, ((*weights, *row.operands, bias), (*numbers, *row.numbers, bias.data), row.operands))

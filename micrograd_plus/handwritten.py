@@ -56,7 +56,7 @@ class HandWritten:
         if getattr(self, "rule", None) is not None:  # a subclass with its own `__init__` may have set nothing yet
             self._name = self._op
         # With no inputs and `lambda: None`, as in micrograd's own `__init__`, the node is still a leaf.
-        is_idle = getattr(getattr(function, "__code__", None), "co_code", None) == _nothing.__code__.co_code
+        is_idle = hasattr(function, "__code__") and function.__code__.co_code == _nothing.__code__.co_code
         self.become(None if is_idle and not inputs else Closure(self, function), inputs)
 
     @property

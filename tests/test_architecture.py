@@ -14,7 +14,7 @@ from .helpers import ROOT
 
 PACKAGE = ROOT / "micrograd_plus"
 SOURCES = {path.relative_to(PACKAGE): ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
-CORE = ["ops", "handwritten", "engine", "functions"]
+CORE = ["ops", "handwritten", "engine", "functions", "inspection"]
 # A part may import only from those before it.
 ORDER = ["support", *CORE, "calculus", "compiler", "nn", "training", "tutor", "viz", "course", "__init__", "__main__"]
 

@@ -293,8 +293,9 @@ def test_an_error_in_a_pass_loses_no_earlier_gradient():
 
 @pytest.mark.parametrize("name", losses.__all__)
 def test_a_loss_of_plain_numbers_has_no_backward_pass(name):
-    loss = getattr(losses, name)([0.25, 0.5], [1, 1])
-    for root in (loss, 2 * loss + 1, jit(lambda p: getattr(losses, name)(p, [1, 1]) + 0)([0.25, 0.5])):
+    function = getattr(losses, name)
+    loss = function([0.25, 0.5], [1, 1])
+    for root in (loss, 2 * loss + 1, jit(lambda p: function(p, [1, 1]) + 0)([0.25, 0.5])):
         with pytest.raises(ValueError, match=r"plain numbers only.*model\(row\)"):
             root.backward()
 

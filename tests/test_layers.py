@@ -2,6 +2,7 @@ import copy
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
@@ -170,3 +171,73 @@ def test_a_state_that_does_not_fit_changes_nothing(state, words):
 def test_draw_knows_the_new_layers():
     assert str(mg.draw(speller())).startswith("4 inputs from Embedding(7, 2) then Dropout(0.3) -> 5 × tanh")
     assert "<svg" in mg.draw(Embedding(50, 3)).svg
+
+
+def test_a_jitted_layer_can_stand_in_a_sequential():
+    first, last = Layer(2, 2, activation="tanh", rng=0), Layer(2, 1, activation="linear", rng=0)
+    model = Sequential(jit(first), last)
+    before = first.weights[0][0]
+    fit(model, X, Y, epochs=5)
+    assert first.weights[0][0] != before and model.predict(X * 5) == approx(Sequential(first, last).predict(X * 5))
+
+
+class OnArrays(Module):
+    def __init__(self):
+        self.w = np.array([[mg.Value(0.0), mg.Value(0.0)]])
+
+    def __call__(self, x):
+        return (self.w @ x)[0]
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_weights_in_an_array_are_trained_and_saved(compiled):
+    model = OnArrays()
+    fit(model, [[1.0, 0.0], [0.0, 1.0]], [2, 3], lr=0.1, epochs=400, jit=compiled)
+    assert model.state_dict() == approx({"w.flat[0]": 2, "w.flat[1]": 3}, abs=1e-4)
+
+
+def test_a_weight_that_is_no_leaf_is_refused_but_a_carried_state_is_not():
+    class Running(Module):
+        def __init__(self, w):
+            self.w, self.state = w, mg.Value(0.0) * 1
+
+        def __call__(self, x):
+            self.state = self.w * x[0] + 0.1 * self.state
+            return self.state
+
+    with pytest.raises(ValueError, match=r"model.w is the result of '\*'"):
+        model = Running(mg.Value(0.5) * 0.1)
+        model.b = mg.Value(0.0)
+        fit(model, [1], [1])
+    assert len(fit(Running(mg.Value(0.05)), [1], [1], epochs=2).loss) == 2
+
+
+def test_assigning_to_training_reaches_the_parts():
+    model = Sequential(Dropout(1.0), mg.total)
+    compiled, x = jit(model), values(1, 2)
+    for flag, expected in [(True, 0), (False, 3), (True, 0)]:
+        model.training = flag
+        assert (model.training, model(x).data, compiled(x).data) == (flag, expected, expected)
+    assert model.predict([[1, 2]]) == [3]
+
+
+def test_a_layer_that_is_used_twice_is_listed_once():
+    model = MLP(2, [2, 2])
+    model.layers[1] = model.layers[0]
+    assert len(model.parameters()) == 6
+
+
+@pytest.mark.parametrize("seeds", [lambda: [0, 0], lambda: [random.Random(0)] * 2])
+def test_dropouts_share_a_generator_afterwards_only_if_they_did_before(seeds, tmp_path):
+    model, restored = (Sequential(*[Dropout(0.5, rng=seed) for seed in seeds()]) for _ in range(2))
+    restored.load_state_dict(model.state_dict())
+    mg.save(model, tmp_path / "model.json")
+    assert model([1] * 50) == restored([1] * 50) == mg.load(tmp_path / "model.json")([1] * 50)
+
+
+def test_column_names_go_with_a_state_dict_and_with_single_rows():
+    frame, model, restored = pd.DataFrame(X, columns=["a", "b"]), MLP(2, [1]), MLP(2, [1])
+    fit(model, frame, Y, epochs=1)
+    restored.load_state_dict(model.state_dict())
+    turned = frame[["b", "a"]]
+    assert restored.predict(turned) == model.predict(X) == model.predict([row for _, row in turned.iterrows()])

@@ -138,3 +138,11 @@ def test_writing_to_one_weight_takes_effect():
         with pytest.raises((TypeError, ValueError)):
             write()
     assert layer.weights == [[5, 0], [1, 2]]
+
+
+def test_a_circle_with_a_fixed_threshold_may_be_down_to_the_rate():
+    def train(lr):
+        unit = Perceptron(2, weights=[0, 0], threshold=0.5, learn_threshold=False)
+        return unit.train([[0, 1], [1, 0], [1, 1]], [0, 0, 1], lr=lr)
+
+    assert train(0.1).converged and "lr is too large" in train(1).reason

@@ -6,13 +6,20 @@ A shape is the type of a leaf, or `(type of container, its keys or sizes, the sh
 import importlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..engine import Value
 from ..support.checks import as_items
 
 Shape = Any
 _LEAVES = {float, int, Value}
+
+
+class Grid(NamedTuple):
+    """The keys of an array."""
+
+    axes: tuple[Any, ...]  # sizes, or for pandas the labels
+    dtype: str  # NumPy's code, such as "<f8"
 
 
 def flatten(thing: Any, leaves: list[Any]) -> Shape:
@@ -44,7 +51,8 @@ def _layout(thing: Any) -> tuple[Any, Any] | None:
     items = as_items(thing)
     for _ in thing.shape[1:]:
         items = [cell for row in items for cell in row]
-    return tuple(map(tuple, thing.axes)) if hasattr(thing, "axes") else tuple(thing.shape), items
+    axes = tuple(map(tuple, thing.axes)) if hasattr(thing, "axes") else tuple(thing.shape)
+    return Grid(axes, getattr(getattr(thing, "dtype", None), "str", "")), items
 
 
 def rebuild(shape: Shape, leaves: Iterator[Any]) -> Any:
@@ -61,8 +69,8 @@ def rebuild(shape: Shape, leaves: Iterator[Any]) -> Any:
         return dict(zip(keys, items))
     array = importlib.import_module("numpy").array(items, dtype=object)  # the user's container came with NumPy
     if hasattr(kind, "axes"):  # pandas
-        return kind(array.reshape([len(axis) for axis in keys]), *map(list, keys))
-    return array.reshape(keys + array.shape[1:])
+        return kind(array.reshape([len(axis) for axis in keys.axes]), *map(list, keys.axes))
+    return array.reshape(keys.axes + array.shape[1:])
 
 
 def leaves_of(nest: Any) -> list[Any]:
@@ -90,11 +98,14 @@ def _places(shape: Shape) -> list[tuple[Any, ...]]:
     if issubclass(kind, Mapping):
         steps: Any = [(key,) for key in keys]
     else:
-        steps = product(*[range(axis) if type(axis) is int else axis for axis in keys or [len(inside)]])
+        axes: Any = keys.axes if keys else [len(inside)]
+        steps = product(*[range(axis) if type(axis) is int else axis for axis in axes])
     return [step + place for step, each in zip(steps, inside) for place in _places(each)]
 
 
-def containers(shapes: Iterable[Shape]) -> set[type]:
-    """The types of all the containers in some shapes."""
-    nested = [shape for shape in shapes if type(shape) is tuple]
-    return {kind for outer, _, inside in nested for kind in (outer, *containers(inside))}
+def containers(shapes: Iterable[Shape]) -> set[tuple[type, str]]:
+    """The type of each container in some shapes, and its dtype if it is an array."""
+    found = set()
+    for kind, keys, inside in [shape for shape in shapes if type(shape) is tuple]:
+        found |= {(kind, keys.dtype if type(keys) is Grid else ""), *containers(inside)}
+    return found

@@ -1,5 +1,6 @@
 """Ops of the user's own."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from ..engine import Value, apply
 from ..ops import Op
 from ..support.checks import real
+from ..support.observers import tell_read
 from ..support.reach import names_used
 from .sweeps import first_order_only
 
@@ -45,19 +47,25 @@ class _Slopes(_Value):
     """Runs a rule on floats and on Values, even if it was written for only one of the two."""
 
     def __call__(self, *operands: Any) -> Any:
-        on_floats = not any(isinstance(operand, Value) for operand in operands)
-        if on_floats:
-            with suppress(AttributeError):  # a rule that says x.cos() needs Values
-                return self._one_per_input(operands)
-        elif "data" in names_used(self.__wrapped__):  # on Values, such a rule would give what passes for a constant
-            return slopes_by_calling(self.name, self, operands)
-        try:
-            found = self._one_per_input([each if isinstance(each, Value) else Value(each) for each in operands])
-        except TypeError:  # a rule that says math.cos(x) needs floats
-            if on_floats:
-                raise
-            return slopes_by_calling(self.name, self, operands)
-        return [each.data if on_floats and isinstance(each, Value) else each for each in found]
+        if any(isinstance(operand, Value) for operand in operands):
+            return self._as_graph(operands)
+        with suppress(AttributeError):  # a rule that says x.cos() needs Values
+            return self._one_per_input(operands)
+        return _numbers(self._one_per_input(list(map(Value, operands))))
+
+    def _as_graph(self, operands: Sequence[Any]) -> list[Any]:
+        names = names_used(self.__wrapped__)
+        if "data" not in names:  # on Values, such a rule would give what passes for a constant
+            with suppress(TypeError):  # a rule that says math.cos(x) needs floats
+                found = self._one_per_input([each if isinstance(each, Value) else Value(each) for each in operands])
+                if names.isdisjoint(("==", "!=")) or self._agrees(found, operands):
+                    return found
+        return slopes_by_calling(self.name, self, operands)
+
+    def _agrees(self, found: list[Any], operands: Sequence[Any]) -> bool:
+        """A rule that asks `out == x` means their numbers, but two Values are never equal."""
+        tell_read("compares a Value")
+        return all(map(math.isclose, _numbers(found), self(*_numbers(operands))))
 
     def _one_per_input(self, operands: Sequence[Any]) -> list[Any]:
         found, inputs = self.__wrapped__(*operands), len(operands) - 1
@@ -65,6 +73,10 @@ class _Slopes(_Value):
         if len(slopes) != inputs:
             raise ValueError(f"The rule of {self.name!r} must give one slope per input: {inputs}, not {len(slopes)}.")
         return [s if type(s) is float or isinstance(s, Value) else real(s, f"A slope of {self.name!r}") for s in slopes]
+
+
+def _numbers(things: Sequence[Any]) -> list[float]:
+    return [each.data if isinstance(each, Value) else each for each in things]
 
 
 def slopes_by_calling(name: str, rule: Callable[..., Any], operands: Sequence[Any]) -> list[Value]:

@@ -5,7 +5,8 @@ from typing import Any, NoReturn
 
 from .. import ops
 from ..engine import Value, apply, binary, results_behind
-from ..functions import Number, arguments
+from ..functions import Number
+from ..inspection import arguments
 from ..ops import Op
 
 Slopes = Callable[[Value], Sequence[Number]]

@@ -9,8 +9,9 @@ from ..engine import Value, apply
 from ..functions import Number
 from ..support import clock
 from ..support.checks import as_items, count, real
+from ..support.observers import tell_differentiated
 from ..support.reach import names_used
-from .cuts import refuse_data_cuts, refuse_other_routes
+from .cuts import refuse_data_cuts, refuse_moved_numbers, refuse_other_routes
 from .nests import by_place, flatten, leaves_of, mapped, rebuild
 from .sweeps import Sweep
 
@@ -114,7 +115,10 @@ def gradients(output: Value, inputs: Any) -> Any:
     for node in nodes:
         if not isinstance(node, Value):
             raise TypeError(f"The inputs must be Values, such as model.parameters(). {node!r:.40} has no gradient.")
-    return _shaped(inputs, Sweep.between(nodes, [output]).backward({output: 1.0}))
+    tell_differentiated(nodes)
+    sweep = Sweep.between(nodes, [output])
+    refuse_moved_numbers(sweep.moving.difference(nodes))
+    return _shaped(inputs, sweep.backward({output: 1.0}))
 
 
 class _Calls(NamedTuple):
@@ -152,7 +156,7 @@ def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Arg
 
     inputs, result = run(chosen)
     names = names_used(f)
-    if "data" in names and "detach" not in names and leaves_of(inputs):
+    if names & {"data", "predict"} and "detach" not in names and leaves_of(inputs):
         refuse_data_cuts(run_at, leaves_of(inputs), leaves_of(result))
     return inputs if isinstance(argnums, Sequence) else inputs[0], result
 
@@ -186,7 +190,11 @@ def _by_argument(outputs: Any, table: dict[Value, Any], arguments: int) -> Any:
         return {key: _by_argument(each, table, arguments) for key, each in outputs.items()}
     if isinstance(outputs, tuple):
         return tuple(_by_argument(each, table, arguments) for each in outputs)
-    return tuple(mapped(outputs, {out: row[i] for out, row in table.items()}.__getitem__) for i in range(arguments))
+
+    def block(i: int) -> Any:
+        return mapped(outputs, lambda output: table[output][i])
+
+    return tuple(map(block, range(arguments)))
 
 
 def _named(derivative: Function, how: str, f: Function) -> Function:

@@ -4,7 +4,8 @@ Is it safe to trace?   allowed.py (what is known to be safe), snapshot.py (all t
 Trace it               tracing.py
 Simplify               terms.py
 Write Python           emitting.py
-Use it                 jitted.py, stages.py and calls.py for `jit`; rows.py and epochs.py for `fit` and `predict`
+Use it in `jit`        jitted.py, pacing.py (when to compile), variants.py (for which arguments), stages.py, calls.py
+Use it in `fit`        rows.py (also for `predict`), epochs.py
 
 No derivative rule is in here: the gradient graph comes from `calculus`.
 """

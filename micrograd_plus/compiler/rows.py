@@ -61,7 +61,7 @@ class Kernel:
         self._place = {value: i for i, value in enumerate(values)}
         self._getters = [fetch.get if fetch.is_random else self._finder(fetch) for fetch in found.fetches]
         # A table may be large, so beside one only the Values that are read directly get a variable.
-        self.looks_up = not all(fetch.is_random for fetch in found.fetches)
+        self.looks_up = found.looks_up
         self._direct = found.live if self.looks_up else values
         self._places = [self._place[value] for value in self._direct]
 

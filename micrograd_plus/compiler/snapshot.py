@@ -17,7 +17,9 @@ from typing import Any
 
 from ..engine import Value
 from ..ops import Op
+from ..support.checks import is_object_array
 from ..support.manners import Overridable
+from ..support.modes import Training
 from ..support.observers import Observer, run_observed
 from ..support.places import Place, is_library
 from . import allowed
@@ -26,7 +28,6 @@ from .tracing import MAX_SIZE, Untraceable
 TOO_MUCH = "it reaches too much data to check before each call; pass that in as an argument"
 _NOT_CALLED = {"__init__", "__new__", "__post_init__", "__repr__", "__str__", "__reduce__", "__setstate__"}
 _NOT_CALLED |= {"__init_subclass__", "__getnewargs__", "__getstate__", "__replace__", "__annotate_func__"}
-_HOLDERS = (Value, list, tuple, dict)
 _WRAPPERS = {  # and the attributes that hold what they wrap
     MethodType: ("__self__", "__func__"),
     staticmethod: ("__func__",),
@@ -34,6 +35,7 @@ _WRAPPERS = {  # and the attributes that hold what they wrap
     property: ("fget",),
     functools.partial: ("func", "args", "keywords"),
     Overridable: (),
+    Training: (),
     MemberDescriptorType: (),
     type(namedtuple("Pair", "a b").a): (),  # type: ignore[attr-defined]
 }
@@ -83,8 +85,8 @@ class Snapshot:
     def _check_arrays(self) -> None:
         """An argument's stand-in is an array of objects, so even `.dtype` would give it away."""
         for kind in [thing for thing in self.reached.values() if allowed.is_array_type(thing)]:
-            for name in sorted((self._names - allowed.NUMPY) & set(dir(kind))):
-                raise Untraceable(f"it may use .{name} on an array")
+            if names := (self._names - allowed.NUMPY) & set(dir(kind)):
+                raise Untraceable(f"it may use .{min(names)} on an array")
 
     def _now(self) -> Iterator[Any]:
         return chain(map(operator.call, self._getters, self._keys), *self._containers.values())
@@ -154,7 +156,8 @@ class Snapshot:
         for step, line in allowed.instructions(f.__code__):
             place = caller if in_library else Place(file, line)
             if reason := allowed.objection(step):
-                raise Untraceable(f"it uses {f.__name__}, which a trace cannot follow" if in_library else reason, place)
+                owner = f.__qualname__.partition(".")[0]  # the user knows a library's class, but not its methods
+                raise Untraceable(f"it uses {owner}, which a trace cannot follow" if in_library else reason, place)
             if allowed.is_attribute(step):
                 self._names.add(step.argval)
             elif step.opname == "LOAD_GLOBAL":
@@ -176,7 +179,7 @@ class Snapshot:
             wanted.add("__getattr__")
         own = {} if owner is kind else getattr(owner, "__dict__", {})
         if "parameters" in wanted and hasattr(kind, "_fetches") and owner is not kind:  # a Module, which may search
-            wanted |= {name for name, part in own.items() if isinstance(part, _HOLDERS) or hasattr(part, "_made_of")}
+            wanted |= {name for name, part in own.items() if _may_hold_parameters(part)}
             self._containers[id(own)] = own.values()
         found = own.keys() & wanted
         classes = _own_classes(kind)
@@ -203,6 +206,10 @@ class _SameValues(Observer):
 
     def read(self, what: str) -> None:
         self.by_identity = False
+
+
+def _may_hold_parameters(thing: Any) -> bool:
+    return isinstance(thing, (Value, list, tuple, dict)) or hasattr(thing, "_made_of") or is_object_array(thing)
 
 
 def _is_long_row(items: list[Any]) -> bool:

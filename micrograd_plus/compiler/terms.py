@@ -1,7 +1,7 @@
 """The compiler's own form of a graph, simplified as it is built.
 
-Constants are folded and equal terms are made once. Nothing is rewritten that could change a result
-by more than rounding: `x * 0` stays, since `x` might be nan.
+Constants are folded and equal terms are made once. Where it is to be `exact`, nothing is rewritten that could
+change a result by more than rounding: `x * 0` stays, since `x` might be nan.
 """
 
 import math
@@ -89,7 +89,9 @@ class Program:
                 return float(op.value(*args))
         elif op in _RULES and (simpler := _RULES[op](self, op, *args)) is not None:
             return simpler  # type: ignore[no-any-return]
-        key = (op, *[arg or repr(arg) for arg in args]) if 0.0 in args else (op, *args)  # 0.0 is not -0.0
+        key = (op, *args)
+        if 0.0 in args:  # as a key it equals -0.0, but its text does not
+            key = (op, *[repr(arg) if arg == 0.0 else arg for arg in args])
         if key not in self._made:
             self._made[key] = self._new(op, args)
         return self._made[key]

@@ -14,7 +14,8 @@ from .. import ops
 from ..calculus.primitives import slopes_by_calling
 from ..calculus.sweeps import Sweep, slopes_as_graph
 from ..engine import Value, apply
-from ..functions import Number, arguments
+from ..functions import Number
+from ..inspection import arguments
 from ..support import clock
 from ..support.checks import as_float
 from ..support.observers import Observer, observers, run_observed, tell_read
@@ -69,6 +70,11 @@ class Trace:
     plain: set[Value] = field(default_factory=set)  # the arguments that stand for plain numbers
     fetches: list[Fetch] = field(default_factory=list)  # they supply the last of the arguments
     built_in: bool = False  # whether only the library's own code ran
+
+    @property
+    def looks_up(self) -> bool:
+        """Whether it fetches Values, as from an Embedding."""
+        return not all(fetch.is_random for fetch in self.fetches)
 
     def gradients(self, wrt: Sequence[Value], seeds: Sequence[Value]) -> list[Number]:
         """The gradient graph, given that of each output."""
@@ -128,6 +134,11 @@ def _stand_in(x: Number) -> Value:
     return StandIn(x.data) if isinstance(x, Value) else NumberStandIn(x)
 
 
+def _is_of_plain_numbers(node: Value) -> bool:
+    kinds = {type(source) for source in node.operands if source is not None}
+    return kinds == {NumberStandIn}
+
+
 class Rehearsal(Observer):
     """A run on the real arguments. It gives up at once if it is too large to compile."""
 
@@ -155,6 +166,7 @@ class Rehearsal(Observer):
 
 class _Tracer(Rehearsal):
     def __init__(self, given: Sequence[Number]) -> None:
+        self.start = clock.now()
         self.arguments = list(map(_stand_in, given))
         self.fetches: list[Fetch] = []
         self.nodes: list[Value] = []
@@ -164,7 +176,7 @@ class _Tracer(Rehearsal):
         super().made(node, copy_of)
         if isinstance(copy_of, Value):  # `x.detach()` or `Value(x)`: as a leaf it would pass for a constant
             node.become(ops.DETACH, (copy_of,))
-        elif {NumberStandIn} == set(map(type, node.operands)) - {type(None)}:
+        elif _is_of_plain_numbers(node):
             node.__class__ = NumberStandIn
         if node.rule is not None:
             self.nodes.append(node)
@@ -181,6 +193,12 @@ class _Tracer(Rehearsal):
         self.arguments += stand_ins
         return stand_ins
 
+    def differentiated(self, by: list[Any]) -> None:
+        # Stand-ins are unrelated leaves, but on a later call one argument may be made from another, or be a weight.
+        is_from_outside = any(node.born < self.start or type(node) is StandIn for node in by)
+        if is_from_outside and StandIn in map(type, self.arguments):
+            self.read("calls gradients() by a Value that it has not made itself, where grad() would compile")
+
     def read(self, what: str) -> None:
         self.problem = self.problem or Untraceable(f"it {what}", user_place(sys._getframe()))
 
@@ -191,7 +209,7 @@ def is_tracing() -> bool:
 
 def trace(f: Callable[[list[Value]], list[Any]], given: Sequence[Number]) -> Trace:
     """The graph that `f` makes from a stand-in for each number or Value."""
-    start, tracer = clock.now(), _Tracer(given)
+    tracer = _Tracer(given)
     results = tracer.run(lambda: f(list(tracer.arguments)))
     if tracer.problem:
         raise tracer.problem
@@ -200,7 +218,7 @@ def trace(f: Callable[[list[Value]], list[Any]], given: Sequence[Number]) -> Tra
         node.__class__ = Value  # there is nothing more to listen for, and the compiler is quicker on ordinary nodes
     outputs = [each if isinstance(each, Value) else Value(each) for each in results]
     read = [source for node in tracer.nodes for source in node.operands] + outputs
-    live = dict.fromkeys([each for each in read if each is not None and each.born < start])
+    live = dict.fromkeys([each for each in read if each is not None and each.born < tracer.start])
     return Trace(tracer.arguments, list(live), tracer.nodes, outputs, set(plain), tracer.fetches)
 
 

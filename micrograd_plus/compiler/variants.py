@@ -72,6 +72,14 @@ def _sorted_out(leaf: Any, ints_fixed: int) -> Any:
     return float(leaf)
 
 
+def _checked_container(kind: type, dtype: str) -> type:
+    if not (kind in (list, tuple, dict) or hasattr(kind, "_make") or allowed.is_array_type(kind)):
+        raise Untraceable(f"it is given a {kind.__name__}. Pass a list, a tuple, a dict or a NumPy array")
+    if dtype[1:].startswith(("b", "u", "i1", "i2")):  # they wrap around, and `~` and `+` mean logic
+        raise Untraceable("it is given an array of bools, or of small or unsigned ints. Pass x.astype(float)")
+    return kind
+
+
 class Variant:
     """Make one, `rehearse` the real call, `compile` it, and from then on call it."""
 
@@ -80,10 +88,7 @@ class Variant:
 
     def __init__(self, f: Callable[..., Any], given: Arguments) -> None:
         self._f, self.calls, self._next_check = f, 0, 2
-        kinds = containers([given.shape])
-        for kind in kinds - {list, tuple, dict}:
-            if not (hasattr(kind, "_make") or allowed.is_array_type(kind)):
-                raise Untraceable(f"it is given a {kind.__name__}. Pass a list, a tuple, a dict or a NumPy array")
+        kinds = [_checked_container(kind, dtype) for kind, dtype in containers([given.shape])]
         self.snapshot = Snapshot(f, *kinds, *[each.thing for each in given.fixed])
 
     def rehearse(self, given: Arguments) -> Any:
@@ -101,7 +106,8 @@ class Variant:
             result = self._trial(given)
         expected: list[Any] = []
         self._shape = flatten(result, expected)
-        if not (containers([self._shape]) <= {list, tuple, dict} and set(map(type, expected)) <= {Value, float}):
+        kinds = {kind for kind, _ in containers([self._shape])}
+        if not (kinds <= {list, tuple, dict} and set(map(type, expected)) <= {Value, float}):
             raise Untraceable("it gives something other than Values, floats, and lists, tuples or dicts of them")
         self._floats = [i for i, each in enumerate(expected) if type(each) is float]
         self._ints = [i for i, leaf in enumerate(given.varying) if type(leaf) is int]

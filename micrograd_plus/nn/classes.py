@@ -16,9 +16,11 @@ class Cut(NamedTuple):
     high: int = 1
 
 
-def cut_of(model: Any, row: Sequence[float], threshold: float | None, labels: Iterable[float] = ()) -> Cut:
+def cut_of(
+    model: Any, row: Sequence[float], threshold: float | None, labels: Iterable[float] = (), noted: Cut | None = None
+) -> Cut:
     """The cut of a model with one output: the one that is given, or that `fit` noted, or that cannot be otherwise."""
-    cut: Cut = getattr(model, "_cut", None) or Cut()
+    cut: Cut = noted or getattr(model, "_cut", None) or Cut()
     pair = sorted(set(labels))
     if cut.threshold is None and len(pair) == 2 and pair != [0, 1]:  # only with 0 and 1 could it be a logit
         cut = Cut(sum(pair) / 2, *map(int, pair))

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..engine import Value
+from ..support.checks import is_object_array
 
 
 def contents(
-    thing: Any, path: str = "", seen: set[int] | None = None, into: Callable[[Any], bool] = callable
+    thing: Any, path: str = "", seen: set[int] | None = None, into: Callable[[Any], bool] = lambda module: True
 ) -> Iterator[tuple[str, Any]]:
-    """The Values and Modules in attributes, lists, tuples and dicts, each once, in order, with the way to each.
+    """The Values and Modules in attributes, lists, tuples, dicts and arrays, each once, in order, with the way to each.
 
     It looks inside those Modules for which `into` is true.
     """
@@ -20,7 +21,8 @@ def contents(
             seen.add(id(part))
             if isinstance(part, Value) or is_module(part):
                 yield (path + step).lstrip("."), part
-            if into(part) if is_module(part) else isinstance(part, (list, tuple, dict)):
+            is_container = isinstance(part, (list, tuple, dict)) or is_object_array(part)
+            if is_container or (is_module(part) and into(part)):
                 yield from contents(part, path + step, seen, into)
 
 
@@ -31,5 +33,7 @@ def is_module(thing: Any) -> bool:
 def _steps(thing: Any) -> Iterator[tuple[str, Any]]:
     if is_module(thing):
         return ((f".{name}", part) for name, part in vars(thing).items())
+    if is_object_array(thing):
+        return ((f".flat[{i}]", part) for i, part in enumerate(thing.flat))
     items = thing.items() if isinstance(thing, dict) else enumerate(thing)
     return ((f"[{key!r}]", part) for key, part in items if type(part) not in (float, int, str))

@@ -3,10 +3,11 @@
 from typing import Any
 
 from ..engine import Value
-from ..functions import Row, maximum
+from ..functions import maximum
 from ..support.checks import as_items, count, random_source
 from .module import Module, input_count, one_or_all, output_count
 from .networks import Layer
+from .sums import Row
 
 
 class Maxout(Module):

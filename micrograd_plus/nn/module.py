@@ -6,7 +6,6 @@ from typing import Any
 
 from ..engine import Value
 from ..support import modes
-from ..support.manners import Overridable
 from ..support.places import is_our_function
 from ..support.tables import read_rows
 from . import states
@@ -27,7 +26,7 @@ class Module:
     ([2.0, 6.0], [Value(data=2.0, grad=0.0)])
     """
 
-    training = Overridable(modes.is_training)  # True, except while it is being evaluated
+    training = modes.Training()  # True, except while it is being evaluated
 
     # A built-in model lists the attributes that decide what it computes, and those that it reads through `fetch`.
     _made_of: tuple[str, ...] = ()
@@ -98,7 +97,7 @@ def read_inputs(model: Any, X: Any, name: str = "X", columns: Sequence[str] = ()
     """The rows of `X`, checked, with the columns in the order that the model has learned."""
     width = input_count(model)
     # Where we cannot tell what the model does with its inputs, it may use whole numbers as indices.
-    rows = read_rows(X, name, width, keep_ints=width is None, columns=getattr(model, "_columns", ()) or columns)
+    rows = read_rows(X, name, width, keep=None if width else "ints", columns=getattr(model, "_columns", ()) or columns)
     for i, row in enumerate(rows if width is None else ()):
         check_row(model, row, f"{name}[{i}]")
     return rows

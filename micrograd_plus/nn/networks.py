@@ -5,12 +5,12 @@ from itertools import pairwise
 from typing import Any
 
 from ..engine import Value
-from ..functions import Row, weighted_sum
 from ..support.checks import choose, count, random_source
 from ..support.tables import read_numbers, read_rows
 from ..support.text import Text
 from .choices import INITS, Activation, activate, checked_activation
 from .module import Module, activation_name, input_count, one_or_all, output_count
+from .sums import Row, weighted_sum
 from .weights import Numbers
 
 
@@ -169,7 +169,8 @@ class MLP(Module):
         return x
 
     def parameters(self) -> list[Value]:
-        return [parameter for layer in self.layers for parameter in layer.parameters()]
+        found = [parameter for layer in self.layers for parameter in layer.parameters()]
+        return list(dict.fromkeys(found))  # a layer that is used twice must not be stepped twice
 
     def summary(self) -> str:
         """A table of the layers: the shape of the weights, the activation and the parameter count.

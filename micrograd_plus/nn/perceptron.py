@@ -14,6 +14,9 @@ from .networks import Neuron
 # A step is flat, so its true slope would teach nothing. Taking the slope as 1 turns gradient
 # descent on error**2 / 2 into the classic perceptron rule.
 FIRE = replace(ops.STEP, name="fire", slopes=ops.IDENTITY.slopes, is_activation=True)
+_NO_LINE = "no straight line separates the two classes"
+# With a fixed threshold a circle proves less, as the steps may be jumping over a line that would do.
+_NO_LINE_FOUND = "no straight line with this fixed threshold separates the two classes, or lr is too large to find it"
 
 
 @dataclass(frozen=True)
@@ -123,8 +126,7 @@ class Perceptron(Neuron):
             state = tuple(round(parameter.data / lr, 9) for parameter in self.parameters())
             reason = self._stuck_row(rows, predictions, targets)
             if not reason and state in visited:
-                line = "straight line" if self.learn_threshold else "straight line with this fixed threshold"
-                reason = f"The weights go round in circles: no {line} separates the two classes."
+                reason = f"The weights go round in circles: {_NO_LINE if self.learn_threshold else _NO_LINE_FOUND}."
             if not reason and epoch == max_epochs:
                 reason = f"Still wrong after {epoch} epochs. Raise max_epochs or lr, unless no line separates the rows."
             if reason:

@@ -5,20 +5,27 @@ from typing import Any
 
 from ..engine import Value
 from ..support.checks import within
+from ..support.tables import items
 from .contents import contents
+
+_COLUMNS = "(columns)"  # no attribute can be called so
 
 
 def state_of(model: Any) -> dict[str, Any]:
     state: dict[str, Any] = {name: float(parameter.data) for name, parameter in _named_parameters(model).items()}
-    return state | {name: generator_state(layer) for name, layer in _random_layers(model).items()}
+    state |= {name: generator_state(layer) for name, layer in _random_layers(model).items()}
+    return state | ({_COLUMNS: list(model._columns)} if model._columns else {})
 
 
 def restore(model: Any, state: Any) -> None:
     parameters, layers = _named_parameters(model), _random_layers(model)
-    check_keys(state, [*parameters, *layers], "this model")
+    has_columns = isinstance(state, dict) and _COLUMNS in state
+    check_keys(state, [*parameters, *layers, *([_COLUMNS] if has_columns else [])], "this model")
+    columns = tuple(map(str, items(state[_COLUMNS], f"state[{_COLUMNS!r}]"))) if has_columns else model._columns
     numbers = [within(state[name], f"state[{name!r}]") for name in parameters]
     shared: dict[Any, random.Random] = {}
-    generators = [generator_from(state[name], f"state[{name!r}]", shared) for name in layers]
+    generators = [generator_from(state[name], f"state[{name!r}]", shared, id(layers[name].rng)) for name in layers]
+    model._columns = columns
     for parameter, number in zip(parameters.values(), numbers):
         parameter.data = number
     for layer, generator in zip(layers.values(), generators):
@@ -40,14 +47,15 @@ def generator_state(dropout: Any) -> list[int]:
     return list((dropout.rng or random).getstate()[1])
 
 
-def generator_from(state: Any, place: str, shared: dict[Any, random.Random]) -> random.Random:
-    """Layers that shared a generator were saved with equal states, so they get one again."""
+def generator_from(state: Any, place: str, shared: dict[Any, random.Random], owner: int) -> random.Random:
+    """Layers with equal states and one `owner` shared a generator, so they get one again."""
     try:
+        numbers = tuple([int(x) if isinstance(x, float) and x.is_integer() else x for x in state])
         generator = random.Random(0)
-        generator.setstate((random.Random.VERSION, tuple(state), None))
+        generator.setstate((random.Random.VERSION, numbers, None))
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{place} is not the state of a random generator.") from None
-    return shared.setdefault(tuple(state), generator)
+    return shared.setdefault((numbers, owner), generator)
 
 
 def _named_parameters(model: Any) -> dict[str, Value]:

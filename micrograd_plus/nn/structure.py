@@ -25,11 +25,16 @@ def structure(model: Any) -> list[Any] | None:
             continue
         if kind is list:
             found += thing
-        elif "_made_of" in vars(kind) and is_our_function(kind.__call__):  # a subclass only inherits `_made_of`
+        elif _is_built_in_model(kind):
             found += [getattr(thing, name) for name in kind._made_of + kind._fetches]
         else:
             return None
     return found
+
+
+def _is_built_in_model(kind: type) -> bool:
+    """A subclass only inherits `_made_of`. A jitted function has that too, but no `_fetches`."""
+    return "_made_of" in vars(kind) and hasattr(kind, "_fetches") and is_our_function(kind.__call__)
 
 
 def pays_off(model: Any, rows: int) -> bool:

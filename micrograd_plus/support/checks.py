@@ -25,6 +25,11 @@ def is_list(thing: Any) -> bool:
     return isinstance(thing, Iterable) and not isinstance(thing, (str, bytes)) and getattr(thing, "ndim", 1) != 0
 
 
+def is_object_array(thing: Any) -> bool:
+    """Whether this is a NumPy array of a kind that can hold Values."""
+    return type(thing).__name__ == "ndarray" and thing.dtype.hasobject
+
+
 def as_items(thing: Any) -> list[Any]:
     """The items of a list, array or generator, by position. A single number is a list of one."""
     if type(thing) is list or type(thing) is tuple:

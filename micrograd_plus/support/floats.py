@@ -1,4 +1,4 @@
-"""Arithmetic on plain floats, written so that it neither overflows nor hides a nan.
+"""Arithmetic on plain floats, with care at the edges: huge numbers, 0, inf and nan.
 
 Nothing here knows about gradients: `ops.py` pairs these functions with their slopes.
 """

@@ -1,4 +1,4 @@
-"""Which models are being evaluated rather than trained. It is kept per thread, so no flag is ever left switched."""
+"""Which models are being evaluated rather than trained. It is kept per thread, so no flag is left switched."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,3 +38,18 @@ def is_training(module: Any) -> bool:
 
 def being_evaluated() -> list[Any]:
     return [block.model for block in _blocks.get()]
+
+
+class Training:
+    """A module's `.training`. Assigning True or False to it, as some do in PyTorch, reaches its parts too."""
+
+    def __get__(self, module: Any, owner: Any = None) -> Any:
+        if module is None:
+            return self
+        assigned = vars(module).get("training", True)
+        return is_training(module) if assigned is True else assigned
+
+    def __set__(self, module: Any, assigned: Any) -> None:
+        for part in list(reachable(module)) if isinstance(assigned, bool) else [module]:
+            if getattr(type(part), "training", None) is self:
+                vars(part)["training"] = assigned

@@ -15,6 +15,9 @@ class Observer:
     def read(self, what: str) -> None:
         """Somebody looked at a node's number, in a way that the graph will not show."""
 
+    def differentiated(self, by: list[Any]) -> None:
+        """Somebody asked for derivatives by these nodes, which depend on how the nodes are related."""
+
     def fetch(self, get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None) -> list[Any] | None:
         """What to give in place of `get(argument)`, or None to let that be called."""
 
@@ -31,6 +34,11 @@ def tell_made(node: Any, copy_of: Any = None) -> None:
 def tell_read(what: str) -> None:
     for observer in observers():
         observer.read(what)
+
+
+def tell_differentiated(by: list[Any]) -> None:
+    for observer in observers():
+        observer.differentiated(by)
 
 
 def fetch(get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None = None) -> list[Any]:

@@ -1,5 +1,6 @@
 """A quick look at what a function or an object can get at. Unlike the compiler's guard, it proves nothing."""
 
+import dis
 import functools
 from collections.abc import Iterator
 from itertools import islice
@@ -24,14 +25,16 @@ def reachable(root: Any, most: int | None = None) -> Iterator[Any]:
 
 
 def names_used(root: Any) -> set[str]:
-    """The globals and attributes that the user's code mentions, in `root` and in what it calls."""
+    """The globals, attributes and comparisons that the user's code mentions, in `root` and in what it calls."""
     codes = [thing.__code__ for thing in reachable(root, most=20) if type(thing) is FunctionType]
     return {name for code in codes if not is_library(code) for name in _names(code)}
 
 
+@functools.lru_cache(1024)
 def _names(code: CodeType) -> list[str]:
+    comparisons = [step.argval for step in dis.get_instructions(code) if step.opname == "COMPARE_OP"]
     inner = [each for each in code.co_consts if isinstance(each, CodeType)]
-    return [*code.co_names, *[name for each in inner for name in _names(each)]]
+    return [*code.co_names, *comparisons, *[name for each in inner for name in _names(each)]]
 
 
 def _parts(thing: Any, most: int | None) -> list[Any]:

@@ -3,16 +3,17 @@
 import math
 from collections.abc import Mapping, Sequence, Set
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 from .checks import as_float, as_items, is_list
 from .manners import Manners
 
 _SEQUENCES = (list, tuple)
+Keep = Literal["ints", "values", None]  # what is not turned into a float
 
 
 def read_rows(
-    data: Any, name: str, width: int | None = None, *, keep_ints: bool = False, columns: Sequence[str] = ()
+    data: Any, name: str, width: int | None = None, *, keep: Keep = None, columns: Sequence[str] = ()
 ) -> list[list[float]]:
     """Read rows of one length. A flat list is one column. Errors name the place, as in `X[7][1]`.
 
@@ -21,9 +22,9 @@ def read_rows(
     rows, order = [], _order(column_names(data), columns, name)
     for i, row in enumerate(items(data, name)):
         if type(row) in _SEQUENCES or is_list(row):
-            rows.append(_row(items(row, f"{name}[{i}]"), f"{name}[{i}]", keep_ints))
+            rows.append(_row(row, f"{name}[{i}]", keep, columns))
         else:
-            rows.append([_cell(row, f"{name}[{i}]", keep_ints)])
+            rows.append([_cell(row, f"{name}[{i}]", keep)])
             if i == 0 and width not in (None, 1):
                 raise ValueError(
                     f"{name} is a flat list, but it needs rows of {width} numbers. For a single row, write [row]."
@@ -77,16 +78,21 @@ def items(data: Any, name: str) -> list[Any]:
     return as_items(data)
 
 
-def _row(cells: list[Any], place: str, keep_ints: bool) -> list[float]:
+def _row(row: Any, place: str, keep: Keep, columns: Sequence[str]) -> list[float]:
+    cells = items(row, place)
+    if hasattr(row, "axes") and (order := _order(list(map(str, row.axes[0])), columns, place)):  # a row of pandas
+        cells = [cells[j] for j in order]
     if set(map(type, cells)) == {float} and math.isfinite(sum(cells)):
         return cells
-    return [_cell(cell, f"{place}[{j}]", keep_ints) for j, cell in enumerate(cells)]
+    return [_cell(cell, f"{place}[{j}]", keep) for j, cell in enumerate(cells)]
 
 
-def _cell(cell: Any, place: str, keep_ints: bool) -> float:
+def _cell(cell: Any, place: str, keep: Keep) -> Any:
     number = as_float(cell.data if isinstance(cell, Manners) else cell)
     if number is not None and math.isfinite(number):
-        return int(cell) if keep_ints and isinstance(cell, Integral) else number
+        if keep == "values" and isinstance(cell, Manners):
+            return cell
+        return int(cell) if keep == "ints" and isinstance(cell, Integral) else number
     if isinstance(cell, (str, bytes)):
         raise TypeError(f"{place} is the text {cell[:40]!r}. Convert it to a number, or give each category a number.")
     if number is not None or cell is None or type(cell).__name__ == "NAType":

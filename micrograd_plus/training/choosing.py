@@ -89,14 +89,13 @@ def _own_code(eager: Trainer) -> str:
 
 def _compiled(eager: Trainer, job: Job, tracer: Tracer) -> Trainer:
     found, built_in = tracer(lambda cells: [eager.row_loss(cells)]), is_built_in(eager.optimizer)
-    looks_up = not all(fetch.is_random for fetch in found.fetches)
-    read = [*found.live, *(eager.model.parameters() if looks_up else ())]
+    read = [*found.live, *(eager.model.parameters() if found.looks_up else ())]
     if any(not node.is_leaf or hooks.of(node) for node in read):
         raise Untraceable("a weight has a hook, or is the result of an earlier calculation")
     if job.watched and built_in and not set(eager.optimizer.params).issuperset(read):
         raise Untraceable("the callback might read the gradients of weights that are not being trained")
     many_small_steps = job.batch_size < SMALL_BATCH and job.rows * job.epochs >= FEWEST_STEPS * job.batch_size
-    if built_in and many_small_steps and len(found.live) <= MOST_FUSED and not looks_up and eager.clip is None:
+    if built_in and many_small_steps and len(found.live) <= MOST_FUSED and not found.looks_up and eager.clip is None:
         # Stepping straight into the weights keeps no gradients, and rounds otherwise.
         keeps_gradients = job.watched or job.batch_size == job.rows
         return FusedTrainer(eager, found, read, tracer, job.batch_size, keeps_gradients)

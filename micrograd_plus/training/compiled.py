@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from .. import ops
 from ..compiler.epochs import compile_epochs
@@ -15,10 +15,12 @@ from ..engine import Value
 from ..support import hooks
 from ..support.modes import evaluating
 from ..support.places import is_our_function
+from .clipping import clipped
 from .examples import Example
-from .optimizers import SGD, Optimizer, clipped
+from .optimizers import SGD, Optimizer
 from .trainers import Plan, Trainer
 
+T = TypeVar("T")
 # What sends a step to the engine. A KeyError is from a table that is not among the model's parameters.
 _TROUBLE = (ValueError, ArithmeticError, KeyError)
 
@@ -49,6 +51,8 @@ class CompiledTrainer(Trainer):
         self._read()
 
     def train(self, batch: Sequence[Example]) -> float:
+        if self._is_stale():
+            return self._on_the_engine(lambda: self._eager.train(batch))
         with suppress(*_TROUBLE):
             total, grads = self._kernel.gradients(self._numbers, batch, 1.0 / len(batch))
             if math.isfinite(total):
@@ -58,7 +62,7 @@ class CompiledTrainer(Trainer):
                 self._numbers = moved + self._numbers[len(grads) :] if self._frozen else moved
                 self._grads = grads
                 return total
-        return self._on_the_engine(lambda: self._eager.train(batch))  # type: ignore[no-any-return]
+        return self._on_the_engine(lambda: self._eager.train(batch))
 
     def evaluate(self, examples: Sequence[Example], with_outputs: bool) -> list[list[float]]:
         if with_outputs not in self._evaluators:  # it needs a trace of its own, since nothing is dropped in it
@@ -69,10 +73,10 @@ class CompiledTrainer(Trainer):
                 self._evaluators[with_outputs] = (
                     Kernel(found, self._live) if set(found.live) <= set(self._live) else None
                 )
-        if kernel := self._evaluators[with_outputs]:
+        if (kernel := self._evaluators[with_outputs]) and not self._is_stale():
             with suppress(*_TROUBLE):
                 return kernel.outputs(self._numbers, examples)
-        return self._on_the_engine(lambda: self._eager.evaluate(examples, with_outputs))  # type: ignore[no-any-return]
+        return self._on_the_engine(lambda: self._eager.evaluate(examples, with_outputs))
 
     def hand_back(self) -> None:
         for parameter, number, gradient in zip(self._parameters, self._numbers, self._grads):
@@ -85,6 +89,10 @@ class CompiledTrainer(Trainer):
         self._read()
         return self
 
+    def _is_stale(self) -> bool:
+        """The user's own optimizer may change anything in its step."""
+        return not self._built_in and not self._tracer.holds()
+
     def _current_settings(self) -> Any:
         """What the compiled code assumes about the optimizer."""
         return self._built_in and (is_built_in(self.optimizer), list(self.optimizer.params))
@@ -93,7 +101,7 @@ class CompiledTrainer(Trainer):
         self._numbers = [float(node.data) for node in self._live]
         self._grads = [parameter.grad for parameter in self._parameters]
 
-    def _on_the_engine(self, work: Callable[[], Any]) -> Any:
+    def _on_the_engine(self, work: Callable[[], T]) -> T:
         """Something failed or was not finite. The engine either copes with that, or words the error."""
         self.hand_back()
         try:
@@ -144,7 +152,7 @@ class FusedTrainer(CompiledTrainer):
         super().epochs(plans, means, rows)
 
     def train(self, batch: Sequence[Example]) -> float:
-        return self._on_the_engine(lambda: self._eager.train(batch))  # type: ignore[no-any-return]
+        return self._on_the_engine(lambda: self._eager.train(batch))
 
     def hand_back(self) -> None:
         super().hand_back()

@@ -8,9 +8,10 @@ from typing import Any
 from .. import ops
 from ..calculus.nests import leaves_of
 from ..engine import Value
-from ..functions import ancestors, is_softmax
+from ..inspection import ancestors, is_softmax
 from ..nn.classes import Cut
-from ..nn.module import read_inputs
+from ..nn.contents import contents
+from ..nn.module import Module, read_inputs
 from ..support.checks import as_items
 from ..support.modes import evaluating
 from ..support.tables import column_names, read_rows
@@ -59,20 +60,21 @@ def read_data(model: Any, loss: Loss, X: Any, y: Any, trained: Sequence[Value] =
     X, y = (list(side) if isinstance(side, Iterator) else side for side in (X, y))
     rows = read_inputs(model, X, f"{prefix}X", like.columns if like else ())
     # The user's own loss may well use a whole-number target as an index.
-    targets = read_rows(y, f"{prefix}y", keep_ints=not built_in, columns=like.target_columns if like else ())
+    targets = read_rows(y, f"{prefix}y", keep=None if built_in else "ints", columns=like.target_columns if like else ())
     if len(rows) != len(targets):
         raise ValueError(f"{prefix}X has {len(rows)} rows, but {prefix}y has {len(targets)}. Give one target per row.")
     if not rows:
         raise ValueError(f"{prefix}X has no rows.")
     for name, side in (("X", X), ("y", y)):
         _refuse_parameters(side, name, trained)
+    _refuse_held_results(model, rows[0])
     if built_in:
         with evaluating():
             outputs = as_items(model(list(rows[0])))
         _check_outputs(outputs, loss)
         _check_targets(targets, loss, len(outputs), f"{prefix}y")
     examples = [row + target for row, target in zip(rows, targets, strict=True)]
-    return Data(examples, len(rows[0]), column_names(X), column_names(y), _cut(loss, targets))
+    return Data(examples, len(rows[0]), column_names(X), column_names(y), _cut(model, loss, targets))
 
 
 def read_validation(model: Any, loss: Loss, validation: Any, like: Data) -> Data:
@@ -98,10 +100,31 @@ def _refuse_parameters(table: Any, name: str, trained: Sequence[Value]) -> None:
         )
 
 
-def _cut(loss: Loss, targets: list[list[float]]) -> Cut | None:
+def _refuse_held_results(model: Any, row: Example) -> None:
+    """`self.w = Value(0.5) * 0.1` is no leaf, so `parameters()` passes it over and it would never be trained."""
+    if getattr(type(model), "parameters", None) is not Module.parameters:
+        return
+    held = {part: name for name, part in contents(model) if isinstance(part, Value) and not part.is_leaf}
+    if not held:
+        return
+    with evaluating():
+        used = set(ancestors([each for each in leaves_of(model(list(row))) if isinstance(each, Value)]))
+    for name, part in contents(model):  # a state that each call replaces is gone by now
+        if isinstance(part, Value) and part in held and part in used:
+            raise ValueError(
+                f"model.{name} is the result of {part.op!r}, worked out once, so training would never change it. "
+                "For a weight, do the arithmetic inside: Value(0.5 * 0.1). For a constant, use a plain number. "
+                "If it follows from other weights, work it out in __call__."
+            )
+
+
+def _cut(model: Any, loss: Loss, targets: list[list[float]]) -> Cut | None:
     if loss in _CUTS:
         return _CUTS[loss]
     labels = {target for row in targets for target in row}
+    before: Cut | None = getattr(model, "_cut", None)
+    if before and labels < {before.low, before.high}:  # a further batch, which happens to hold one class
+        return before
     for low in (0, -1):
         if labels == {low, 1} and len(targets[0]) == 1:
             aims_at_the_label = loss in (losses.mse, losses.sse, losses.mae) or low == -1

@@ -1,10 +1,11 @@
 """`fit`: the whole training loop in one call."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice, repeat
+from itertools import islice
 from typing import Any
 
 from ..compiler.tracing import warn
@@ -13,15 +14,17 @@ from ..support import hooks
 from ..support.checks import choose, count, random_source
 from . import losses
 from .choosing import Job, fastest
+from .clipping import checked_max_norm
 from .examples import Data, Example, Loss, read_data, read_validation
 from .history import History
 from .metrics import Metric, chosen_metrics, score
-from .optimizers import Adam, checked_max_norm
+from .optimizers import Adam
 from .progress import progress_bar
 from .stopping import Patience, divergence, has_blown_up, why_stuck
 from .trainers import Plan, Trainer
 
 SLOW_SECONDS = 5.0  # a run that has been on the engine for so long says what would compile it
+_ROWS_AT_ONCE = 800  # enough to spread the cost of a call, few enough for Ctrl-C and the progress bar
 Callback = Callable[[int, History], object]
 
 
@@ -106,8 +109,9 @@ def fit(
     # Where nothing is due between epochs, short ones are done several at a time. Not so if the model may share the
     # random numbers of the shuffling, as then the order of the draws matters.
     one_by_one = callback or held_out or metrics or (rng and not isinstance(seed, int))
+    most_at_once = 1 if one_by_one else 1 + _ROWS_AT_ONCE // rows
     with suppress(KeyboardInterrupt):
-        return run.train(_plans(data.examples, size, rng), epochs, 1 if one_by_one else 1 + 800 // rows, progress)
+        return run.train(_plans(data.examples, size, rng), epochs, most_at_once, progress)
     raise _interruption(model, run.history)  # out here, its traceback does not lead through the library
 
 
@@ -128,7 +132,7 @@ class _Run:
 
     def __post_init__(self) -> None:
         self.trainer = self.eager
-        self._next_look = 2  # the epoch from which a loss that stands still is looked into
+        self._next_stuck_check = 2  # the epoch from which a loss that stands still is looked into
 
     def train(self, plans: Iterator[Plan], epochs: int, most_at_once: int, progress: bool) -> History:
         history, start = self.history, time.monotonic()
@@ -136,7 +140,8 @@ class _Run:
         with progress_bar(epochs, progress) as show:
             try:
                 while (done := len(history.loss)) < epochs:
-                    until = min(self._look(done, epochs), done + min(most_at_once, max(1, done // 2)))
+                    at_once = min(most_at_once, max(1, done // 2))  # few at first, where training tends to blow up
+                    until = min(self._look(done, epochs), done + at_once)
                     self._epochs(list(islice(plans, until - done)))
                     if show:
                         show(history.loss)
@@ -178,8 +183,9 @@ class _Run:
             raise divergence(self.history, examples, optimizer, is_finite=False) from error
         if has_blown_up(curve):
             raise divergence(self.history, examples, optimizer, is_finite=True)
-        if len(curve) >= self._next_look and abs(curve[-1] - curve[-2]) <= 1e-14 * curve[-1] and not self.callback:
-            self._next_look = 4 * len(curve)
+        is_due = len(curve) >= self._next_stuck_check and not self.callback
+        if is_due and math.isclose(curve[-1], curve[-2], rel_tol=1e-14):
+            self._next_stuck_check = 4 * len(curve)
             self.trainer.hand_back()
             self.refuse_if_stuck()
 
@@ -188,6 +194,7 @@ class _Run:
         results = self.trainer.evaluate(data.examples, with_outputs=bool(self.metrics))
         predictions = [result[1] if len(result) == 2 else result[1:] for result in results] if self.metrics else []
         for name, metric in self.metrics.items():
+            self.trainer.hand_back()  # the user's metric may look at the model
             self.history.metrics.setdefault(prefix + name, []).append(score(metric, predictions, list(data.targets)))
         return sum([result[0] for result in results]) / len(results)
 
@@ -235,14 +242,13 @@ def _checked_optimizer(model: Any, optimizer: Any, lr: float | None, is_schedule
 
 def _plans(examples: list[Example], size: int, rng: Any) -> Iterator[Plan]:
     """For each epoch, its batches."""
-    order = list(examples)
-
-    def plan() -> Plan:
+    order, plan = list(examples), Plan()
+    while True:
         if rng:
             rng.shuffle(order)
-        return [order[i : i + size] for i in range(0, len(order), size)]
-
-    return iter(plan, None) if rng else repeat(plan())
+        if rng or not plan:
+            plan = [order[i : i + size] for i in range(0, len(order), size)]
+        yield plan
 
 
 def _interruption(model: Any, history: History) -> KeyboardInterrupt:

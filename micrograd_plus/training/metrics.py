@@ -42,9 +42,13 @@ def _accuracy(model: Any, data: list[Data]) -> Metric:
             "accuracy is for classes, but y looks like a regression's. Classes are 0 and 1, or -1 and 1, for one "
             'output, and else the number of an output. For a regression, use metrics=["mae"].'
         )
-    cut = None if outputs > 1 else data[0].cut or cut_of(model, row, None, targets)
-    if cut is not None and cut.threshold is None:
-        cut = cut_of(model, row, None, targets)
+    try:
+        cut = None if outputs > 1 else cut_of(model, row, None, targets, data[0].cut)
+    except ValueError:
+        raise ValueError(
+            "With this loss, nothing tells accuracy where the output changes class. Use a built-in loss, end the "
+            "model with a sigmoid, or put a function of your own, of (predictions, y), in metrics."
+        ) from None
 
     def accuracy(predictions: list[Any], targets: list[Any]) -> float:
         wanted = classes_of(targets, None) if isinstance(targets[0], list) else targets

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..engine import Value
 from ..nn.states import check_keys
-from ..support.checks import count, real, within
+from ..support.checks import count, within
 from ..support.tables import read_numbers
 
 Numbers = list[Any]
@@ -22,7 +22,7 @@ class Optimizer:
     _memories: tuple[int, ...] = (0, 1)  # how many numbers the rule keeps per parameter: at first, and at most
 
     def __init__(self, params: Iterable[Value], lr: float, weight_decay: float) -> None:
-        params = _checked_values(params)
+        params = checked_values(params)
         for i, parameter in enumerate(params):
             if not parameter.is_leaf:
                 raise ValueError(f"params[{i}] is the result of {parameter.op!r}. Only a leaf can be trained.")
@@ -209,14 +209,17 @@ class Adam(Optimizer):
         self.betas, self.eps = (within(first, "betas[0]", 0, 1), within(second, "betas[1]", 0, 1)), _epsilon(eps)
 
     def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
-        (beta1, beta2), (lr, eps, *_), (means, squares) = self.betas, rates, state
+        beta1, beta2 = self.betas
+        lr, eps = rates[:2]
+        means, squares = state
         grads, fresh = self._decayed(data, grads), 1.0 - beta1
         means = [beta1 * m + fresh * g for m, g in zip(means, grads)]
         squares = _running_squares(squares, grads, beta2)
         return [p - lr * m / (sqrt(s) + eps) for p, m, s in zip(data, means, squares)], (means, squares)
 
     def _rates(self, step: int) -> Rates:
-        # Both averages start at 0, so early on they are too small by these factors.
+        # Both averages start at 0, so early on they are too small by these factors. The textbook's step is
+        # lr * (m / short1) / (sqrt(s) / short2 + eps). Moving the factors into lr and eps gives the same for less work.
         short1, short2 = 1.0 - self.betas[0] ** step, math.sqrt(1.0 - self.betas[1] ** step)
         return self._lr * short2 / short1, self.eps * short2
 
@@ -251,35 +254,7 @@ class AdamW(Adam):
         return grads
 
 
-def clip_grad_norm(params: Iterable[Value], max_norm: float) -> float:
-    """Scale the gradients down, all by one factor, if their joint norm is above `max_norm`. Give the norm before.
-
-    >>> a, b = Value(3.0), Value(4.0)
-    >>> (a * b).backward()
-    >>> clip_grad_norm([a, b], 1.0), round(a.grad, 4), round(b.grad, 4)
-    (5.0, 0.8, 0.6)
-    """
-    params = _checked_values(params)
-    grads, norm = clipped([parameter.grad for parameter in params], checked_max_norm(max_norm, "max_norm"))
-    for parameter, gradient in zip(params, grads):
-        parameter.grad = gradient
-    return norm
-
-
-def clipped(grads: Numbers, max_norm: float) -> tuple[Numbers, float]:
-    """Gradients that are not finite stay as they are, for the optimizer to refuse."""
-    norm = math.hypot(*grads)
-    scale = max_norm / (norm + 1e-6)
-    return [gradient * scale for gradient in grads] if scale < 1.0 and math.isfinite(norm) else grads, norm
-
-
-def checked_max_norm(number: float, name: str) -> float:
-    if not real(number, name) > 0.0:
-        raise ValueError(f"{name} must be above 0, but it is {number}.")
-    return float(number)
-
-
-def _checked_values(params: Iterable[Value]) -> list[Value]:
+def checked_values(params: Iterable[Value]) -> list[Value]:
     if not isinstance(params, Iterable):
         raise TypeError(f"params must be a list of Values, such as model.parameters(), not {params!r:.60}.")
     params = list(params)

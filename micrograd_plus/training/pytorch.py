@@ -79,7 +79,7 @@ def from_torch(module: Any) -> MLP | Sequential:
             layers.append(_embedding_from(each))
         elif type(each) is nn.Dropout:
             layers.append(Dropout(each.p))
-        elif not (type(each) is nn.Flatten and type(last) is Embedding):  # ours puts the rows end to end already
+        elif not (type(each) is nn.Flatten and _ends_with_embedding(layers)):  # ours puts the rows end to end already
             kind = _our_name(each, nn)
             if type(last) is not Layer or last.neurons[0].nonlin:
                 raise ValueError(f"{each} has no counterpart here: an activation must come right after a Linear.")
@@ -92,6 +92,10 @@ def from_torch(module: Any) -> MLP | Sequential:
     model = MLP(1, [1], rng=0)
     model.layers = layers
     return model
+
+
+def _ends_with_embedding(layers: list[Any]) -> bool:
+    return [type(layer) for layer in layers if type(layer) is not Dropout][-1:] == [Embedding]
 
 
 def _layer_from(linear: Any) -> Layer:

@@ -38,6 +38,7 @@ class BadRecord(ValueError):
 class Writer:
     def __init__(self) -> None:
         self._places: dict[Value, str] = {}  # where each weight was met
+        self._generators: dict[tuple[int, ...], list[Any]] = {}  # by their state
 
     def record(self, thing: Any, place: str, depth: int = 0) -> Any:
         if depth > MAX_DEPTH:
@@ -75,7 +76,7 @@ class Writer:
             extra = {"feature_range": list(thing.feature_range)} if isinstance(thing, MinMaxScaler) else {}
             return extra | {"centres": thing._centres, "spreads": thing._spreads}
         if kind is Dropout:
-            return {"p": thing.p, "generator": generator_state(thing)}
+            return {"p": thing.p, **self._generator(thing)}
         if kind in _PARTS:
             name = _PARTS[kind][0]
             return {name: self.record(list(getattr(thing, name)), f"{place}.{name}", depth)}
@@ -84,6 +85,14 @@ class Writer:
             return self._labels(values, place) | {"rows": [[float(each.data) for each in row] for row in thing.rows]}
         labels = self._labels([*thing.w, thing.b], place)
         return _neuron_record(thing, place) | labels
+
+    def _generator(self, dropout: Dropout) -> dict[str, Any]:
+        """Two generators from one seed are in the same state, so `twin` tells them apart."""
+        state = generator_state(dropout)
+        twins = self._generators.setdefault(tuple(state), [])
+        if dropout.rng not in twins:
+            twins.append(dropout.rng)
+        return {"generator": state} | ({"twin": twin} if (twin := twins.index(dropout.rng)) else {})
 
     def _labels(self, weights: list[Value], place: str) -> dict[str, Any]:
         """Check the weights, and give their labels if they have any."""
@@ -157,9 +166,14 @@ class Reader:
         elif kind is Dropout:
             thing.p = float(fields.take("p", "a number from 0 to 1", lambda p: _is_finite(p) and 0 <= p <= 1))
             state = fields.take("generator", "a list", lambda each: type(each) is list)
-            thing.rng = generator_from(state, f"{fields.place}.generator", self._generators)
+            twin = fields.take("twin", "a number", _is_finite) if "twin" in fields.left else 0
+            thing.rng = generator_from(state, f"{fields.place}.generator", self._generators, twin)
+        elif kind is Embedding:
+            _embedding(thing, fields)
+        elif issubclass(kind, Scaler):
+            _scaler(thing, fields)
         else:
-            (_scaler if issubclass(kind, Scaler) else _embedding if kind is Embedding else _neuron)(thing, fields)
+            _neuron(thing, fields)
         if "columns" in fields.left:
             thing._columns = tuple(fields.take("columns", "a list of strings", _is_strings))
         if "cut" in fields.left and issubclass(kind, Module):

@@ -11,7 +11,7 @@ Column = Sequence[float]
 
 
 class Scaler:
-    """Maps each column by `(x - centre) / spread`. Rows in give rows out; a flat list gives a flat list."""
+    """Maps each column by `(x - centre) / spread`. A flat list gives a flat list, and a Value keeps its gradient."""
 
     _columns: tuple[str, ...] = ()  # the names of the columns that were measured, if they had any
 
@@ -34,7 +34,7 @@ class Scaler:
 
     def fit_transform(self, X: Any, y: Any = None) -> list[Any]:
         """Measure `X`, then scale it."""
-        data = X if hasattr(X, "columns") else items(X, "X")  # an iterator can be read only once
+        data = _rereadable(X)
         return self.fit(data).transform(data)
 
     def inverse_transform(self, X: Any) -> list[Any]:
@@ -47,8 +47,8 @@ class Scaler:
     def _map(self, X: Any, change: Callable[[float, float, float], float]) -> list[Any]:
         if not self._centres:
             raise ValueError(f"This {type(self).__name__} has not seen any data. Call fit(X) first.")
-        data = X if hasattr(X, "columns") else items(X, "X")
-        rows = read_rows(data, "X", len(self._centres), columns=self._columns)
+        data = _rereadable(X)
+        rows = read_rows(data, "X", len(self._centres), keep="values", columns=self._columns)
         rows = [list(map(change, row, self._centres, self._spreads)) for row in rows]
         return [x for (x,) in rows] if type(data) is list and is_flat(data) else rows
 
@@ -97,6 +97,11 @@ class MinMaxScaler(Scaler):
         low, high = self.feature_range
         self._spreads = [(1.0 if _is_constant(c) else max(c) - min(c)) / (high - low) for c in columns]
         self._centres = [min(column) - low * spread for column, spread in zip(columns, self._spreads, strict=True)]
+
+
+def _rereadable(X: Any) -> Any:
+    """An iterator can be read only once. A frame stays as it is, with its names."""
+    return X if hasattr(X, "columns") else items(X, "X")
 
 
 def _is_constant(column: Column) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
-from ..functions import ancestors, trial_gradients
+from ..inspection import ancestors, trial_gradients
 from ..support.modes import evaluating
 from .examples import Example
 from .history import History
@@ -74,7 +74,8 @@ def why_stuck(trainer: Trainer, examples: Sequence[Example]) -> str:
             if not math.isfinite(loss.data) or any(gradients[node] != 0.0 for node in trained.intersection(nodes)):
                 return ""
             is_joined = is_joined or not trained.isdisjoint(nodes)
-            wrong = gradients if loss.data > 1e-6 else wrong
+            if loss.data > 1e-6 or (loss.data < -1e-6 and not is_joined):  # a loss below 0 may be at its best
+                wrong = gradients
     except ArithmeticError:  # training will meet that too, and say more
         return ""
     finally:

@@ -11,8 +11,8 @@ from ..nn.outputs import plain
 from ..support import hooks
 from ..support.checks import as_items
 from ..support.modes import evaluating
+from .clipping import clip_grad_norm
 from .examples import Example, Loss
-from .optimizers import clip_grad_norm
 
 Plan = list[list[Example]]  # the batches of one epoch
 

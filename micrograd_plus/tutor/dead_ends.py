@@ -7,7 +7,7 @@ from statistics import pstdev
 
 from .. import ops
 from ..engine import Value
-from ..functions import ancestors, is_softmax
+from ..inspection import ancestors, is_softmax
 from .graphs import Graph
 from .neurons import NeuronUses, is_weighted_sum, row_of
 from .notation import show
@@ -16,6 +16,7 @@ from .sources import made_at
 
 Layers = list[list[NeuronUses]]
 _CUT = "Look for predict(), .data or .detach() between the model and the loss. Call model(row), and keep the Values."
+_RANGES = {ops.SIGMOID: (0, 1), ops.TANH: (-1, 1)}
 _MOST_ROWS = 300  # that are compared with each other
 
 
@@ -71,6 +72,54 @@ def squashed_twice(graph: Graph) -> Iterator[Finding]:
                 "binary_cross_entropy_with_logits has one inside it: give it the raw score.",
             )
             return
+
+
+def out_of_reach(graph: Graph, layers: Layers) -> Iterator[Finding]:
+    """Targets that the output's activation can never give."""
+    outputs = {node for unit in (layers[-1] if layers else ()) for node in unit.outputs if node.rule in _RANGES}
+    for size in graph.results if outputs else ():
+        error = size.operands[0]
+        if size.rule in (ops.FIXED_POW, ops.ABS) and error is not None and error.rule is ops.SUB:
+            for output, other, target in zip(error.operands, error.operands[::-1], error.numbers[::-1]):
+                if output is None or output not in outputs or not (other is None or other.is_leaf):
+                    continue
+                low, high = _RANGES[output.rule]
+                if not low <= target <= high:
+                    yield Finding(
+                        "out-of-range",
+                        f"A target is {show(target)}, but the model ends with a {output.op}, which stays between "
+                        f'{low} and {high}. Use output_activation="linear", or scale the targets into that range.',
+                    )
+                    return
+
+
+def blocked(graph: Graph, layers: Layers) -> Iterator[Finding]:
+    """A narrow layer of ReLUs that is stuck: the model is wrong by far, and no small step would help."""
+    if len(layers) < 2 or graph.root.data < 0.01 or len(layers[-1][0].sums) < 4:
+        return
+    pulls = [math.hypot(*[graph.gradients[z] for z in row]) for row in zip(*[unit.sums for unit in layers[-1]])]
+    weights = [graph.gradients[node] for node in graph.names.parameters]
+    if not weights or math.hypot(*weights) >= 0.01 * math.hypot(*pulls):
+        return
+    for i, layer in enumerate(layers[:-1]):
+        relus = [unit.outputs for unit in layer if unit.outputs and unit.outputs[0].rule is ops.RELU]
+        if relus and (how := _how_blocked([[node.computed > 0.0 for node in each] for each in relus], pulls)):
+            yield Finding(
+                "dead-relu",
+                f"Training has come to rest at a loss of {show(graph.root.data)}, and in layer {i} {how}. If that "
+                'loss is too high, start again with more neurons, another seed, or activation="tanh".',
+            )
+            return
+
+
+def _how_blocked(is_on: list[list[bool]], pulls: list[float]) -> str:
+    """`is_on` is by neuron and row, and `pulls` tell how wrong each row is."""
+    if sum(map(any, is_on)) == 1 < len(is_on):
+        return "only one ReLU is ever on"
+    unseen = [pull for pull, row in zip(pulls, zip(*is_on)) if not any(row)]
+    if math.hypot(*unseen) > 0.8 * math.hypot(*pulls):
+        return "every ReLU is off for the rows that are most wrong, so it cannot tell them apart"
+    return ""
 
 
 def cannot_bend(graph: Graph, layers: Layers) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
-from .dead_ends import cannot_bend, squashed_twice, unused
+from .dead_ends import blocked, cannot_bend, out_of_reach, squashed_twice, unused
 from .graphs import Graph
 from .neurons import NeuronUses, is_hinge, layers_of
 from .notation import counted, formula, show
@@ -39,9 +39,10 @@ def diagnose(root: Value, model: Any = None) -> Report:
     # An inf or a nan spoils every other measurement, and a flat activation explains a small gradient.
     findings = list(exam.non_finite())
     if not findings:
-        flat = [*exam.dead_relus(), *exam.saturated()]
+        flat = [*out_of_reach(graph, exam.layers)] or [*exam.dead_relus(), *exam.saturated()]
         findings = [*exam.stale(), *unused(graph, exam.listed), *squashed_twice(graph), *exam.symmetric(), *flat]
         stuck = [] if findings else list(cannot_bend(graph, exam.layers))
+        stuck = stuck or ([] if findings else list(blocked(graph, exam.layers)))
         findings += [*stuck, *exam.exploding(), *([] if flat or stuck else exam.vanishing())]
     summary = f"Looked at {counted(len(graph.nodes), 'node')}" + ("." if findings else _SCOPE)
     if any(node.rule.kind == "compiled" for node in graph.results):
@@ -93,7 +94,9 @@ class _Examination:
         slack = 1e-9 * max([abs(self.gradients[node]) for node in self.parameters], default=0.0)
         wrong = [p for p in self.parameters if p.grad != 0.0 and not abs(p.grad - self.gradients[p]) <= slack]
         moved = [p for p in self.parameters if abs(self.gradients[p]) > 1e6 * slack]
-        if wrong and not _is_clipped([(p.grad, self.gradients[p]) for p in wrong], set(moved) <= set(wrong)):
+        if not wrong or _is_from_a_penalty([(p.grad - self.gradients[p], self.graph.number(p)) for p in wrong]):
+            return
+        if not _is_clipped([(p.grad, self.gradients[p]) for p in wrong], set(moved) <= set(wrong)):
             yield Finding(
                 "stale-gradient",
                 f"{self.graph.names.long(wrong[0])}.grad is {show(wrong[0].grad)}, but this loss gives it "
@@ -170,7 +173,8 @@ class _Examination:
         if self._has_relus():
             fix = 'The weights are too small for so many layers: start again with init="he".'
         sizes = self._sizes()
-        if len(sizes) > 1 and 0.0 < sizes[0] < 1e-3 * sizes[-1]:
+        fewest = 3 if self._has_relus() else 2  # one layer of ReLUs blocks some rows, but shrinks nothing
+        if len(sizes) >= fewest and 0.0 < sizes[0] < 1e-3 * sizes[-1]:
             shrinks = f"from {show(sizes[-1])} at the last of {len(sizes)} layers to {show(sizes[0])} at the first"
             yield Finding(
                 "vanishing", f"The gradient at the weighted sums shrinks {shrinks}, which will hardly learn. {fix}"
@@ -214,6 +218,14 @@ def _dead(layer: list[NeuronUses]) -> list[NeuronUses]:
         beyond_chance = mostly and min(rows, len(layer)) >= 10
     limit = 0.0 if beyond_chance else -5 * max([1.0, *on])
     return [unit for unit, peak in zip(relus, peaks) if peak <= limit]
+
+
+def _is_from_a_penalty(extra: list[tuple[float, float]]) -> bool:
+    """Whether these pairs of (extra gradient, weight) are what an L2 or L1 term on top of the loss would add."""
+    if len(extra) < 3 or not all(gradient * weight > 0.0 for gradient, weight in extra):
+        return False
+    l2, l1 = [gradient / weight for gradient, weight in extra], [abs(gradient) for gradient, _ in extra]
+    return any(math.isclose(min(strengths), max(strengths), rel_tol=1e-6) for strengths in (l2, l1))
 
 
 def _is_clipped(wrong: list[tuple[float, float]], everywhere: bool) -> bool:

@@ -61,10 +61,10 @@ class Explanation:
             route, factors = self._spelled(path)
             product = r" \times ".join([r"\cdots" if each == "…" else latex.number(each) for each in factors]) or "1"
             stops = r" \to ".join([r"\cdots" if each == "…" else latex.text(_clipped(each)) for each in route])
-            result = latex.number(factor(path.product))
+            result = f"(= {latex.number(factor(path.product))})" if self.path_count > 1 else ""
             rows.append(rf"&{'+' if rows else '='} \underbrace{{{product}}}_{{{stops}}} && {result}")
         if self.path_count > len(self.paths):
-            rows.append(f"&+ {latex.text(self._others())} && {latex.number(factor(self.remainder))}")
+            rows.append(f"&+ {latex.text(self._others())} && (= {latex.number(factor(self.remainder))})")
         rows.append(rf"&= \mathbf{{{latex.number(show(self.total))}}}")
         top, bottom = (latex.text(_clipped(names[node])) for node in (self.graph.root, self.wrt))
         sums = rf"\dfrac{{\mathrm{{d}}\,{top}}}{{\mathrm{{d}}\,{bottom}}} " + r" \\[4pt] ".join(rows)

@@ -10,8 +10,8 @@ from typing import Any
 
 from ..calculus.nests import by_place, flatten, rebuild
 from ..engine import Value
-from ..functions import ancestors, trial_gradients
 from ..handwritten import Closure
+from ..inspection import ancestors, trial_gradients
 from ..ops import IDENTITY
 from ..support import clock
 from ..support.checks import real

@@ -71,6 +71,7 @@ _MISTAKES = {
     "stops-early": "the gradient stops after one op. Visit every node, the last one made first.",
     "order": "a node that is used twice passes its gradient on too early, or more than once. "
     "Put the nodes in topological order, and visit each once, in reverse.",
+    "same-number": "it takes two nodes that hold the same number for one. Remember the nodes, not their .data.",
     "remembers": "it goes through an earlier graph again. Start with new lists.",
 }
 
@@ -103,6 +104,8 @@ class _Failure:
     form: Any = None  # None for a mistake in backward() itself
 
     def finding(self, subject: str = "") -> Finding:
+        if not self.trial.error and 0 in self.trial.wrong() and self.form is None:  # then backward() is not to blame
+            return self.trial.finding("wrong-value", "A longer calculation", _MISTAKES["wrong-value"])
         return self.trial.finding(self.kind, subject or str(self.form or "backward()"), _MISTAKES[self.kind])
 
     @property
@@ -120,8 +123,10 @@ class _Grader:
         findings, failed = self._findings()
         ops = dict.fromkeys([form.op for form in _FORMS], "missing") | {form.op: "passed" for form in self.present}
         ops |= {form.op: "failed" for form in failed}
-        tested = ", ".join(form.code for form in self.present)
-        lacking = ", ".join(form.code for form in _FORMS if form not in self.present)
+        tested = ", ".join(dict.fromkeys(form.name for form in self.present))
+        # An op that is missing altogether is named once, and not in each of its forms.
+        absent = [form.op if ops[form.op] == "missing" else form.name for form in _FORMS if form not in self.present]
+        lacking = ", ".join(dict.fromkeys(absent))
         return Report(findings, f"Tested: {tested or 'nothing'}." + (f" Not there: {lacking}." if lacking else ""), ops)
 
     def _findings(self) -> tuple[list[Finding], list[Form]]:
@@ -215,6 +220,9 @@ class _Grader:
         chains = [self._trial(f"(a {sign} b) {sign} Value(5.0)", _POSITIVE[0]) for sign in joins]
         if chains and all(trial.got[1] == 0.0 for trial in chains):
             yield _Failure("stops-early", chains[0])
+        for code in [f"(a {sign} Value(0.5)) {sign} (b {sign} Value(0.5))" for sign in joins[:1]]:
+            if not self._trial(code, _POSITIVE[0]).wrong():
+                yield from self._failing("same-number", [code], [(1.5, 1.5)], None)
         again = [f"(a {sign} b).backward(); a.grad = b.grad = 0.0; a {sign} b" for sign in joins[:1]]
         yield from self._failing("remembers", again, _POSITIVE[:1], None)
 
@@ -234,7 +242,7 @@ class _Grader:
 
     def _one_each(self, failures: list[_Failure]) -> list[Finding]:
         blamed: list[_Failure] = []
-        for failure in sorted(failures, key=lambda failure: not self._is_root(failure.form)):
+        for failure in sorted(failures, key=self._simplest_first):
             if not any(self._follows_from(failure, earlier) for earlier in blamed):
                 blamed.append(failure)
         symptom, times = Counter(failure.symptom for failure in blamed).most_common(1)[0] if blamed else ("", 0)
@@ -242,8 +250,13 @@ class _Grader:
         # The slopes of + and - are fixed, so they can come out right even where backward() leaves the slopes out.
         if (times > 1 and not spared) or (times > 2 and spared <= {"+", "-"}):
             first = next(failure for failure in blamed if failure.symptom == symptom)
-            return [first.finding(_SHARED_CAUSE)]
+            if first.trial.went_back or not first.trial.error:  # a crash in the forward pass speaks for itself
+                return [first.finding(_SHARED_CAUSE)]
         return [failure.finding() for failure in blamed]
+
+    def _simplest_first(self, failure: _Failure) -> tuple[bool, int]:
+        is_root = self._is_root(failure.form)
+        return not is_root, 0 if is_root else len(self.first[failure.form].functions)
 
     def _follows_from(self, failure: _Failure, earlier: _Failure) -> bool:
         ours, theirs = self.first[failure.form], self.first[earlier.form]
@@ -255,8 +268,9 @@ class _Grader:
                 return True
         if failure.symptom != earlier.symptom:
             return False
-        if isinstance(failure.trial.error, TypeError) and str(failure.trial.error) == str(earlier.trial.error):
-            return True  # as where both need a __neg__ that is missing
+        error = failure.trial.error
+        if isinstance(error, (TypeError, AttributeError)) and str(error) == str(earlier.trial.error):
+            return True  # as where both need a __neg__ that is missing, or both take a plain number for a Value
         return failure.kind == "same-input" or bool((failure.trial.lines & earlier.trial.lines) - self._sound_lines)
 
 

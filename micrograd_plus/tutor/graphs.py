@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ..engine import Value
-from ..functions import ancestors, trial_gradients
+from ..inspection import ancestors, trial_gradients
 from .names import Names
 from .notation import show
 

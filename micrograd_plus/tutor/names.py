@@ -133,12 +133,17 @@ def _is_model(thing: Any) -> bool:
     )
 
 
+def _is_part(thing: Any) -> bool:
+    """Inside a model, a learner's own neuron need have no `parameters`."""
+    return _is_model(thing) or (callable(thing) and hasattr(thing, "__dict__") and not isinstance(thing, type))
+
+
 def _inside(thing: Any, path: str, into_models: bool = False, depth: int = 0) -> Iterator[tuple[str, Value]]:
     """The Values in a container, each with the expression that reaches it."""
     parts: Any = ()
     if isinstance(thing, Value):
         yield path, thing
-    elif into_models and _is_model(thing):
+    elif into_models and _is_part(thing):
         parts = [(f".{name}", part) for name, part in vars(thing).items()]
     elif type(thing) in (list, tuple) and _leads_to_values(thing, into_models):
         parts = [(f"[{i}]", part) for i, part in enumerate(thing)]
@@ -154,4 +159,4 @@ def _leads_to_values(thing: Any, or_models: bool) -> bool:
     for _ in range(_DEEPEST):
         if type(thing) in (list, tuple) and thing:
             thing = thing[0]
-    return isinstance(thing, Value) or (or_models and _is_model(thing))
+    return isinstance(thing, Value) or (or_models and _is_part(thing))

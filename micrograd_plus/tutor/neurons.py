@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
-from ..functions import arguments
+from ..inspection import arguments
 
 
 def is_weighted_sum(node: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
-from ..functions import arguments
+from ..inspection import arguments
 from ..ops import Op
 from ..support import spelling
 from ..support.spelling import ATOM, SIGNED, Code, bracketed, dot_terms

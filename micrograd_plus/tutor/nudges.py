@@ -27,3 +27,15 @@ def nudged(leaf: Value, results: list[Value], move: float) -> dict[Value, float]
         except (ValueError, ArithmeticError):
             numbers[node] = math.nan
     return numbers
+
+
+def small_enough(graph: Graph, leaf: Value) -> float | None:
+    """A round move for which the leaf's gradient does predict the result. There is none at a kink."""
+    results, gradient = downstream(graph, leaf), graph.gradients[leaf]
+    if not (results and gradient and math.isfinite(gradient) and all(node.rule.has_formula for node in results)):
+        return None
+    for move in (1e-3, 1e-4, 1e-5, 1e-6, 1e-7):
+        change = nudged(leaf, results, move)[graph.root] - graph.number(graph.root)
+        if math.isclose(change, gradient * move, rel_tol=0.05):
+            return move
+    return None

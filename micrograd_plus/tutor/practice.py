@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
-from ..functions import ancestors, trial_gradients
+from ..inspection import ancestors, trial_gradients
 from ..support.checks import count
 
 _ARITHMETIC: list[Callable[[Any, Any], Value]] = [lambda p, q: p + q, lambda p, q: p - q, *[lambda p, q: p * q] * 2]

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from .. import ops
+from ..engine import Value
 from .narration import NameOf, shares
 from .notation import operand, show
 from .stepping import Step
@@ -30,8 +31,23 @@ def questions(step: Step, name_of: NameOf) -> list[dict[str, Any]]:
         slips.append((held + gradient, f"That is {name}.grad as it arrived. Multiply it by the slope."))
         if math.isfinite(edge.after):
             ranges = [[*_near(number), hint] for number, hint in slips if math.isfinite(number)]
-            asked.append({"ask": f"{target}.grad", "right": _near(edge.after), "slips": ranges})
+            right = _near(edge.after)
+            if math.isfinite(by_hand := held + gradient * _rounded_slope(step.node, source)):
+                right = [min(right[0], _near(by_hand)[0]), max(right[1], _near(by_hand)[1])]
+            asked.append({"ask": f"{target}.grad", "right": right, "slips": ranges})
     return asked
+
+
+def _rounded_slope(node: Value, source: Value) -> float:
+    """The slope from the numbers as the page shows them. 1 - 0.9993² is well off the true slope of tanh at 4."""
+    exact = [node.computed, *node.numbers]
+    rounded = [float(show(number)) for number in exact]
+    if rounded == exact or not node.rule.has_formula:
+        return math.nan
+    try:
+        return float(sum(slope for each, slope in zip(node.operands, node.rule.slopes(*rounded)) if each is source))
+    except (ValueError, ArithmeticError):
+        return math.nan
 
 
 def _near(number: float) -> list[float]:

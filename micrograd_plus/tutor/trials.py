@@ -83,8 +83,8 @@ class Trial:
 
     def wrong(self) -> list[int]:
         """Which of the results differ from ours."""
-        expected = expected_of(self.code, self.point)
-        return [i for i in range(5) if not math.isclose(self.got[i], expected[i], rel_tol=1e-6, abs_tol=1e-9)]
+        expected = expected_of(self.code, self.point)  # the slack is for an engine on 32-bit floats
+        return [i for i in range(5) if not math.isclose(self.got[i], expected[i], rel_tol=1e-5, abs_tol=1e-6)]
 
     def was_raised_by_python(self) -> bool:
         """Whether the error came from the line itself, as for an operator that the class does not take."""
@@ -97,11 +97,14 @@ class Trial:
             kind, mistake = "endless", f"it never finishes. It was stopped in {self.error}()."
         elif isinstance(self.error, SystemExit):
             kind, mistake = "raises", "it calls sys.exit(), which ends the whole program."
+        elif isinstance(self.error, AttributeError) and isinstance(self.error.obj, (int, float)):
+            kind, mistake = "raises", f"it asks a plain number for its .{self.error.name}. Wrap it in a Value first."
         elif self.error is not None:
             kind, mistake = "raises", f"it raises {type(self.error).__name__}: {self.error!s:.200}"
         for i in [] if self.error else self.wrong()[:1]:
             expected = expected_of(self.code, self.point)[i]
-            lines.append(f"{_SEEN[i]}  # is {show(self.got[i])}, should be {show(expected)}")
+            spelled = show if show(self.got[i]) != show(expected) else "{:.8g}".format
+            lines.append(f"{_SEEN[i]}  # is {spelled(self.got[i])}, should be {spelled(expected)}")
         return Finding(kind, "\n    ".join([f"{subject}: {mistake}", *lines]))
 
 

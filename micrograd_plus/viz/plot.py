@@ -69,7 +69,7 @@ def boundary(model: Any, X: Any, y: Any, *, threshold: float | None = None, ax: 
         (w0, w1), b = (weight.data for weight in model.w), model.b.data
         x0, y0 = (-b * w / (w0 * w0 + w1 * w1) for w in (w0, w1))
         ax.axline((x0, y0), (x0 - w1, y0 + w0), color=colours.INK, label="w·x = threshold")
-    ax.contourf(xs, ys, _as_grid(heights, len(xs)), levels=levels, colors=[colours.blend(c, 0.2) for c in shades])
+    _shade(ax, xs, ys, heights, levels, [colours.blend(shade, 0.2) for shade in shades])
     for i, label in enumerate(classes):
         points = zip(*[row for row, each in zip(rows, labels) if each == label])
         look = {"marker": _MARKERS[i], "edgecolors": "white", "s": 90 if len(rows) < 20 else 32, "zorder": 3}
@@ -211,6 +211,17 @@ def _regions(model: Any, grid: list[list[float]], cut: Callable[[], Cut]) -> tup
     else:
         return list(map(float, classes_of(outputs, None))), [k - 0.5 for k in range(n + 1)], ""
     return heights, [min(*heights, edge) - 1, edge, max(*heights, edge) + 1], key
+
+
+def _shade(
+    ax: Any, xs: list[float], ys: list[float], heights: list[float], levels: list[float], shades: list[str]
+) -> None:
+    if len(shades) == 2:
+        ax.contourf(xs, ys, _as_grid(heights, len(xs)), levels=levels, colors=shades)
+        return
+    for k, shade in enumerate(shades):  # one by one, or class 1 would be painted on the way from class 0 to class 2
+        inside = [float(height == k) for height in heights]
+        ax.contourf(xs, ys, _as_grid(inside, len(xs)), levels=[0.5, 1.5], colors=[shade])
 
 
 def _worth_showing(f: Callable[..., Any], paths: list[list[list[float]]]) -> list[list[float]]:

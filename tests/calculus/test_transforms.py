@@ -12,6 +12,8 @@ from pytest import approx
 from micrograd_plus import (
     MLP,
     Adam,
+    NotCompiledWarning,
+    StandardScaler,
     Value,
     dot,
     grad,
@@ -25,7 +27,7 @@ from micrograd_plus import (
     primitive,
     value_and_grad,
 )
-from micrograd_plus.functions import ancestors
+from micrograd_plus.inspection import ancestors
 
 from .. import programs
 from ..catalogue import CATALOGUE, IDS, derivative, free
@@ -252,3 +254,33 @@ def test_each_kind_of_container_goes_in_and_comes_out(torch):
 def test_a_dict_of_results_comes_before_the_arguments():
     found = jacobian(lambda x, y: {"sum": x + y, "product": x * y}, (0, 1))(2, 3)
     assert {key: numbers(each) for key, each in found.items()} == {"sum": (1, 1), "product": (3, 2)}
+
+
+def test_a_scaler_passes_the_gradient_on():
+    scaler = StandardScaler().fit([1, 4])  # a spread of 1.5
+    assert grad(lambda x: scaler.transform([[x]])[0][0])(2.0).data == approx(1 / 1.5)
+    assert grad(lambda x: scaler.inverse_transform([x])[0])(2.0).data == approx(1.5)
+
+
+def test_predict_and_a_small_term_on_data_are_cuts_too():
+    model = MLP(1, [4, 1], activation="tanh", rng=0)
+    for f in (lambda x: x + model.predict([[x]])[0], lambda w: (w - 5) ** 2 + 1e-4 * w.data**2):
+        with pytest.raises(ValueError, match="no graph joins them"):
+            grad(f)(2.0)
+
+
+def test_gradients_refuses_a_graph_whose_numbers_have_moved():
+    w = Value(3.0)
+    loss = w * w.tanh()
+    w.data = 1.0
+    with pytest.raises(ValueError, match="changed from 3 to 1 since the forward pass"):
+        gradients(loss, w)
+
+
+def test_a_rule_that_asks_whether_two_numbers_are_equal():
+    larger = primitive("larger", max, lambda out, a, b: (1.0, 0.0) if out == a else (0.0, 1.0))
+    assert data(grad(larger, (0, 1))(3.0, 1.0)) == [1, 0]
+    assert data(grad(larger, (0, 1))(1.0, 3.0)) == [0, 1]
+    slope = jit(lambda a: grad(larger)(a, 2.0) * a)
+    with pytest.warns(NotCompiledWarning):
+        assert data([slope(Value(1.0)), slope(Value(3.0))]) == [0, 3]

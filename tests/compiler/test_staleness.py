@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from micrograd_plus import MLP, Module, Neuron, NotCompiledWarning, Value, dot, jit, losses
+from micrograd_plus import MLP, Embedding, Module, Neuron, NotCompiledWarning, Value, dot, gradients, jit, losses
 
 from ..helpers import HandBuilt, values
 from ..test_micrograd_habits import cube
@@ -300,3 +300,32 @@ def test_a_weight_that_is_replaced_by_its_own_number():
     weights[-1] = last.data
     f(1.0).backward()
     assert (weights[0].grad, last.grad) == (1, 0)
+
+
+def test_gradients_by_an_argument_that_another_may_be_made_from():
+    slope, x = jit(lambda x, y: gradients(x * y, x)), Value(2.0)
+    with pytest.warns(NotCompiledWarning, match="gradients"):
+        assert [slope(x, y).data for y in (Value(4.0), Value(4.0), x * x)] == [4, 4, 12]
+
+
+def test_gradients_by_a_row_that_may_be_looked_up_twice():
+    table = Embedding(2, 1)
+    table.rows = [[Value(3.0)], [Value(5.0)]]
+    slope = jit(lambda i, j: gradients(dot(row := table(i), table(j)), row[0]))
+    with pytest.warns(NotCompiledWarning, match="gradients"):
+        assert [slope(0, j).data for j in (1, 1, 0)] == [5, 5, 6]
+
+
+def test_gradients_by_a_value_of_its_own_compiles():
+    slope = jit(lambda t: gradients(W * (x := Value(t)) ** 2, x))
+    assert [slope(t).data for t in (1.0, 2.0, 3.0)] == [2 * W.data * t for t in (1, 2, 3)] and slope.source
+
+
+def test_arrays_whose_arithmetic_is_not_that_of_numbers():
+    w = Value(0.0)
+    masked, gap = jit(lambda pad: (w * ~pad).sum()), jit(lambda a, b: (w + 1) * (a - b).sum())
+    assert gap(np.array([5]), np.array([1])).data == 4 and gap.source
+    with pytest.warns(NotCompiledWarning, match="astype"):
+        masked(np.array([True, False])).backward()
+        assert gap(np.uint8([1]), np.uint8([5])).data == 252
+    assert w.grad == 1

@@ -109,3 +109,48 @@ def test_an_optimizers_state_that_does_not_fit_changes_nothing(change, words):
     with pytest.raises(ValueError, match=words):
         optimizer.load_state_dict(before | {"lr": 0.5} | change)
     assert optimizer.state_dict() == before
+
+
+def test_a_metric_that_looks_at_the_model_sees_it_as_it_is():
+    model = MLP(2, [4, 1], rng=0)
+
+    def gap(predictions, y):
+        return max(abs(a - b) for a, b in zip(predictions, model.predict(X)))
+
+    history = fit(model, X, Y, epochs=10, metrics=[gap])
+    assert history.compiled and max(history.metrics["gap"]) < 1e-12
+
+
+def test_an_optimizer_that_changes_what_the_loss_reads():
+    line, penalty = mg.Neuron(1, nonlin=False, rng=0), [1.0]
+
+    class Fading(SGD):
+        def step(self):
+            super().step()
+            penalty[0] /= 2
+
+    def loss(prediction, target):
+        return (prediction - target) ** 2 + penalty[0] * line.w[0] ** 2
+
+    fit(line, [0, 1, 2], [1, 3, 5], loss=loss, optimizer=Fading(line.parameters(), lr=0.1), epochs=300, jit=True)
+    assert data(line.parameters()) == approx([2, 1])
+
+
+@pytest.mark.parametrize("labels", [Y, SIGNS])
+def test_a_further_batch_of_one_class_keeps_the_cut(labels):
+    model = MLP(2, [6, 1], rng=0)
+    fit(model, X, labels)
+    fit(model, X[:1], labels[:1], epochs=1)
+    assert set(model.classify(X)) == set(labels)
+
+
+def test_accuracy_does_not_go_by_the_cut_of_an_earlier_loss():
+    model = MLP(2, [6, 1], rng=0)
+    fit(model, X, Y, epochs=1)
+    with pytest.raises(ValueError, match="Use a built-in loss"):
+        fit(model, X, Y, loss=lambda score, y: score.softplus() - y * score, metrics=["accuracy"])
+
+
+def test_a_loss_below_zero_that_is_cut_off_from_the_model():
+    with pytest.raises(ValueError, match="reaches no parameter"):
+        fit(MLP(2, [1]), X, Y, loss=lambda prediction, y: mg.Value(prediction.data - y) ** 2 - 100)

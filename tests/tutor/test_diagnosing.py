@@ -204,3 +204,25 @@ def test_the_advice_fits_the_model():
     model = MLP(2, [6] * 4 + [1], init="small")
     advice = str(diagnose(losses.mse([model(row) for row in X], Y), model))
     assert 'init="he"' in advice and 'activation="relu"' not in advice
+
+
+@pytest.mark.parametrize("seed", [0, 2, 6, 10, 24])
+def test_xor_that_is_stuck_on_a_dead_relu_is_told_so(seed):
+    model, xor = MLP(2, [2, 1], rng=seed), datasets.logic_gate("xor")
+    assert fit(model, *xor, epochs=1000).loss[-1] > 0.1
+    assert kinds(model, *xor) == ["dead-relu"]
+
+
+@pytest.mark.parametrize(("activation", "low", "high"), [("sigmoid", 10, 40), ("tanh", 0, 2), ("sigmoid", -1, 1)])
+def test_targets_that_the_output_cannot_reach(activation, low, high):
+    model, targets = MLP(2, [8, 1], output_activation=activation, rng=0), [high if y else low for y in Y]
+    fit(model, X, targets)
+    assert kinds(model, y=targets) == ["out-of-range"]
+
+
+@pytest.mark.parametrize("size", [abs, lambda p: p * p])
+def test_a_penalty_on_top_of_the_loss_is_no_stale_gradient(size):
+    model = MLP(2, [4, 1], activation="tanh", rng=0)
+    loss = losses.mse([model(row) for row in X], Y)
+    (loss + 0.1 * sum(map(size, model.parameters()))).backward()
+    assert diagnose(loss, model).ok

@@ -1,6 +1,7 @@
 import math
 
 import micrograd.engine
+import numpy as np
 import pytest
 
 from micrograd_plus import Value, check_engine
@@ -171,3 +172,50 @@ def test_two_mistakes_get_two_findings_and_ops_gives_partial_credit():
     assert verdicts == ["passed", "passed", "passed", "failed", "failed", "failed", "missing"]
     with pytest.raises(ValueError, match="Unknown op 'plus'"):
         check_engine(Value, require=["plus"])
+
+
+class Recursive:
+    """It goes back by recursion, and neither op wraps a plain number."""
+
+    def __init__(self, data, arrows=()):
+        self.data, self.grad, self.arrows = data, 0.0, arrows
+
+    def __add__(self, other):
+        return Recursive(self.data + other.data, [(self, 1.0), (other, 1.0)])
+
+    def __mul__(self, other):
+        return Recursive(self.data * other.data, [(self, other.data), (other, self.data)])
+
+    def backward(self, first=True):
+        if first:
+            self.grad = 1.0
+        for source, slope in self.arrows:
+            source.grad += slope * self.grad
+            source.backward(False)
+
+
+def test_a_crash_on_plain_numbers_does_not_hide_a_wrong_order():
+    order, crash, _ = check_engine(Recursive).findings
+    assert order.kind == "order"
+    assert "a + 3" in crash.message and "asks a plain number for its .data" in crash.message
+
+
+def test_nodes_that_are_told_apart_by_their_numbers_are_one_mistake():
+    cls = engine()
+    cls.__eq__ = lambda self, other: self.data == other.data
+    assert [finding.kind for finding in check_engine(cls).findings] == ["same-number"]
+
+
+def test_an_engine_on_32_bit_floats_is_right():
+    cls = engine()
+    start = cls.__init__
+    cls.__init__ = lambda self, data, *rest: start(self, np.float32(data), *rest)
+    assert check_engine(cls).ok
+
+
+def test_an_endless_op_is_blamed_and_not_one_that_is_built_on_it():
+    cls = engine()
+    cls.__neg__, cls.__rsub__ = (lambda self: 0 - self), (lambda self, other: -self + other)
+    cls.sigmoid = lambda self: 0.5 - (-self * 0.5).tanh() * 0.5
+    (finding,) = check_engine(cls).findings
+    assert "sigmoid" not in finding.message and "RecursionError" in finding.message

@@ -62,3 +62,22 @@ def test_a_loop_variable_does_not_rename_a_parameter():
     for p in model.parameters():
         p.data = 1.0
     assert names_of(model([w, 1]))[:3] == ["w", "w1[0,1]", "b1[0]"]
+
+
+def test_a_hand_built_neuron_needs_no_parameters_method():
+    class Unit:
+        def __init__(self):
+            self.w = [Value(1.0)]
+
+        def __call__(self, x):
+            return self.w[0] * x
+
+    class Net:
+        def __init__(self):
+            self.units = [Unit()]
+
+        def parameters(self):
+            return self.units[0].w
+
+    net = Net()
+    assert Graph(net.units[0](2.0), "a test").names[net.parameters()[0]] == "units[0].w[0]"

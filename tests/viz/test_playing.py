@@ -11,7 +11,8 @@ from nbconvert.preprocessors import ExecutePreprocessor
 from PIL import Image
 from pytest import approx
 
-from micrograd_plus import MLP, Value, play
+from micrograd_plus import MLP, Value, play, steps
+from micrograd_plus.tutor.quiz import questions
 
 from ..helpers import AWKWARD, ROOT, grads
 from .screens import SCREENS, problems_in_every_frame
@@ -257,3 +258,24 @@ def test_two_players_in_an_exported_notebook_do_not_interfere(visit, monkeypatch
 def test_a_folded_layer_is_one_step():
     titles = [frame["title"] for frame in play(MLP(2, [16, 16, 1])([1, 2]), fold="layer").frames]
     assert titles[1:3] == ["Forward: layer", "Forward: layer"] and len(titles) == 9
+
+
+@pytest.mark.parametrize(
+    ("number", "f", "words"),
+    [
+        (2.0, lambda w: w * w, "by 0.001, and loss rises by about 0.004."),
+        (2.9999, lambda w: (w - 3) ** 2, "by 1e-05, and loss falls by about 2e-09."),
+        (0.0001, lambda w: -w.log(), "by 1e-05, and loss falls by about 0.1."),
+        (0.0, lambda w: w.relu() + w * 2, "when that number is nudged."),
+    ],
+)
+def test_the_last_sentence_takes_a_nudge_for_which_it_is_true(number, f, words):
+    w = Value(number)
+    loss = f(w)
+    assert play(loss).frames[-1]["say"].endswith(words)
+
+
+def test_the_quiz_takes_an_answer_worked_from_the_rounded_numbers():
+    (question,) = questions(next(iter(steps(Value(4.0).tanh()))), lambda node: "x")
+    low, high = question["right"]
+    assert 0.0013 < low < math.cosh(4) ** -2 < 1 - 0.9993**2 < high < 0.0015

@@ -98,10 +98,10 @@ def test_a_function_that_fails_everywhere_says_why(ax):
 
 
 def test_three_classes_each_have_their_region_and_colour(ax):
-    regions, *points = plot.boundary(
+    _, second, _, *points = plot.boundary(
         lambda x: [-x[0], 0.5, x[0]], [[-1, 0], [0, 1], [1, 0]], [0, 1, 2], ax=ax
     ).collections
-    middle = regions.get_paths()[1].vertices[:, 0]
+    middle = second.get_paths()[0].vertices[:, 0]
     assert (middle.min(), middle.max()) == approx((-0.5, 0.5), abs=0.04)
     assert len({tuple(each.get_facecolor()[0]) for each in points}) == 3
 
@@ -119,3 +119,8 @@ def test_the_cut_is_never_guessed_from_the_outputs(ax):
 def test_a_path_that_diverges_leaves_the_others_readable(ax):
     paths = {"good": [(2 * 0.5**k, 1) for k in range(9)], "wild": [(2 * (-2.5) ** k, 1) for k in range(9)]}
     assert max(map(abs, plot.descent(lambda w, b: w * w + b * b, paths, ax=ax).get_xlim())) < 8
+
+
+def test_a_class_that_never_wins_has_no_region(ax):
+    regions = plot.boundary(lambda x: [-x[0], -100, x[0]], [[-1, 0], [0, 1], [1, 0]], [0, 1, 2], ax=ax).collections
+    assert [len(each.get_paths()[0].vertices) > 0 for each in regions[:3]] == [True, False, True]

@@ -72,7 +72,7 @@ def test_a_frame_shows_the_model_as_it_was_then():
     frame = recording.frames[8]
     history = fit(twin, *MOONS, lr=0.05, epochs=frame["epoch"], jit=True)
     right = sum(a == b for a, b in zip(twin.classify(MOONS[0]), MOONS[1]))
-    assert frame["say"] == f"loss {history.loss[-1]:.4g}, {right} of 30 rows right"
+    assert frame["say"] == f"loss during it {history.loss[-1]:.4g}, {right} of 30 rows right"
     (left, far_right), (bottom, top) = [
         (min(c) - 0.15 * (max(c) - min(c)), max(c) + 0.15 * (max(c) - min(c))) for c in zip(*MOONS[0])
     ]
@@ -136,3 +136,11 @@ def test_a_gif(name, tmp_path):
     RECORDINGS[name]().save(tmp_path / "run.gif")
     with Image.open(tmp_path / "run.gif") as gif:
         assert gif.n_frames > 5
+
+
+@pytest.mark.parametrize(("sizes", "loss"), [([4, 2], "cross_entropy"), ([1], "binary_cross_entropy_with_logits")])
+def test_a_classifier_of_one_input_is_drawn_on_the_scale_of_its_classes(sizes, loss):
+    recording = watch(MLP(1, sizes, rng=0), XS, [int(x > 0) for x in XS], loss=loss, lr=0.1, epochs=200)
+    dots, curve = recording._shown["main"]["dots"], recording.frames[-1]["curve"]
+    gap = abs(dots[-1][1] - dots[0][1])
+    assert [curve[0], curve[-1]] == approx([dots[0][1], dots[-1][1]], abs=0.02 * gap)

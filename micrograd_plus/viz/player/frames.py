@@ -9,6 +9,7 @@ from typing import Any
 from ...engine import Value, by_birth
 from ...tutor import narration
 from ...tutor.notation import counted, show
+from ...tutor.nudges import small_enough
 from ...tutor.quiz import questions
 from ...tutor.scripts import Script
 from ...tutor.sources import made_at
@@ -120,11 +121,17 @@ class Director:
 
     def _ending(self, leaves: list[Value]) -> Frame:
         say = f"Each grad says how fast {self._root} moves when that number is nudged."
-        if leaves and math.isfinite(gradient := self._grads[leaf := max(leaves, key=lambda p: abs(self._grads[p]))]):
-            way = f"{'rises' if gradient > 0 else 'falls'} by about {show(abs(gradient) / 1000)}"
-            say += f" Raise {self.name(leaf)} by 0.001, and {self._root} {way}." if gradient else ""
+        if leaves:
+            say += self._example(max(leaves, key=lambda leaf: abs(self._grads[leaf])))
         frame = self._frame("Done", say, [], [], [])
         return frame | {"chips": [self._chip(node, "grad") for node in leaves]}
+
+    def _example(self, leaf: Value) -> str:
+        move, gradient = small_enough(self.graph, leaf), self._grads[leaf]
+        if move is None:
+            return ""
+        way = f"{'rises' if gradient > 0 else 'falls'} by about {show(abs(gradient) * move)}"
+        return f" Raise {self.name(leaf)} by {show(move)}, and {self._root} {way}."
 
     def _frame(self, title: str, say: str, lines: list[str], run: list[Value], changes: list[Change]) -> Frame:
         arrows = dict.fromkeys(arrow.id for node in run for arrow in self.scene.arrows_of.get(node, ()))

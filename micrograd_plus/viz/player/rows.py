@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from ...engine import Value
-from ...functions import ancestors
+from ...inspection import ancestors
 from ...tutor.graphs import Graph
 from ...tutor.neurons import is_weighted_sum
 from ...tutor.notation import counted

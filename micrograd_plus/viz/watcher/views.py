@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from ... import ops
 from ...nn.classes import Cut, classes_of, cut_of
 from ...training.examples import Data
 from .. import colours
@@ -90,12 +91,21 @@ class Curve(View):
         self.y = Axis.around("output", [*self.firsts, 0.0], 0.35)
         self.grid = [[x] for x in spaced(self.x.low, self.x.high, self.points)]
         columns = self.probe.columns
-        self._hidden = columns[-2] if len(columns) > 1 and columns[-1].weights else None
+        self._picks_largest = self.has_classes and self.probe.outputs > 1
+        self._is_logit = self.cut == Cut(0.0, 0, 1)
+        self._hidden = columns[-2] if len(columns) > 1 and columns[-1].weights and not self._picks_largest else None
 
     def fixed(self) -> dict[str, Any]:
-        say = "The dots are the rows, and the thick line is the model."
+        line = "the class that the model picks" if self._picks_largest else "the model"
+        whole = (
+            "it"
+            if self._hidden and self.probe.columns[-1].kind == "linear"
+            else "what goes into the output's activation"
+        )
+        if self._is_logit:
+            line, whole = "the model's chance of class 1", "the score that this comes from"
+        say = f"The dots are the rows, and the thick line is {line}."
         if self._hidden:
-            whole = "it" if self.probe.columns[-1].kind == "linear" else "what goes into the output's activation"
             say += f" Each thin line is a hidden unit times its weight. With the bias, they add up to {whole}."
             say += f" Only the first {MOST_UNITS} are drawn." if self._hidden.size > MOST_UNITS else ""
         dots = self._dots(self.x.places([x for (x,) in self.rows]), self.y.places(self.firsts))
@@ -106,8 +116,11 @@ class Curve(View):
         if self._hidden:
             factors = self.probe.numbers_of(self.probe.columns[-1].weights[0][:MOST_UNITS], weights)
             pieces = [[w * h for h in results[self._hidden.start + j]] for j, w in enumerate(factors)]
+        curve = self.guesses(results) if self._picks_largest else results[0]
+        if self._is_logit:
+            curve = list(map(ops.SIGMOID.value, curve))
         at_grid = [[x for (x,) in self.grid[::4]]], [unit[::4] for unit in results]
-        return {"curve": self.y.places(results[0]), "pieces": list(map(self.y.places, pieces)), "at_grid": at_grid}
+        return {"curve": self.y.places(curve), "pieces": list(map(self.y.places, pieces)), "at_grid": at_grid}
 
 
 class Plane(View):
