@@ -3,9 +3,11 @@
 import functools
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakValueDictionary
 
 from ..support.observers import observers
 from .pacing import Pacing
+from .stages import Made
 from .tracing import Untraceable, is_tracing, warn
 from .variants import Arguments, Variant
 
@@ -39,6 +41,7 @@ class Jitted:
         self._name = getattr(f, "__name__", type(f).__name__).strip("<>")
         self._variants: dict[Any, Variant | None] = {}  # by the key of the arguments; None if it cannot be compiled
         self._pacing = Pacing()
+        self._stages: Made = WeakValueDictionary()  # each goes with the last variant that uses it
         self._ints_fixed = 0  # 1 if ints that are arguments by themselves belong to the key, 2 if all ints do
         self._warned = False
 
@@ -97,7 +100,7 @@ class Jitted:
         for ints_fixed in range(self._ints_fixed, 3):
             keyed = given.with_ints_fixed(ints_fixed)
             try:
-                variant.compile(self._name, keyed, result)
+                variant.compile(self._name, keyed, result, self._stages)
                 break
             except Untraceable:
                 if ints_fixed == 2 or not keyed.has_ints:

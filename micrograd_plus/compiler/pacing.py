@@ -22,6 +22,7 @@ class Pacing:
     def __init__(self) -> None:
         self._waiting = Counter[int]()  # the calls so far, by the hash of their key
         self._spent = self._cost = self._payback = 0.0
+        self._compiled = 0
         self._wasted = 0  # the traces that went stale before they had paid
 
     def is_due(self, key: Any, variants: int) -> bool:
@@ -29,7 +30,10 @@ class Pacing:
             self._waiting.clear()
         self._waiting[hash(key)] += 1
         is_free = self._spent + self._cost <= _FREE
-        if variants < MAX_VARIANTS and (is_free or self._waiting[hash(key)] > self._payback * 2**self._wasted):
+        # The first call is often the odd one out, as where a recurrent network starts from plain zeros.
+        is_the_usual_call = self._compiled == 1 and len(self._waiting) == 1 and self._waiting[hash(key)] > 2
+        has_paid = self._waiting[hash(key)] > self._payback * 2**self._wasted
+        if variants < MAX_VARIANTS and (is_free or is_the_usual_call or has_paid):
             del self._waiting[hash(key)]
             return True
         return False
@@ -39,6 +43,7 @@ class Pacing:
         self._cost = _TO_COMPILE + _TO_COMPILE_NODE * nodes + _TO_COMPILE_OPERAND * operands
         self._payback = self._cost / (_TO_RUN_NODE * nodes + _TO_RUN_OPERAND * operands)
         self._spent += self._cost
+        self._compiled += 1
 
     def went_stale(self, calls: int) -> None:
         if calls >= 2 * self._payback:

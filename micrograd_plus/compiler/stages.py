@@ -3,17 +3,20 @@
 That is how `prediction.grad` comes out right for a function that gives `loss, prediction`.
 """
 
+from collections.abc import MutableMapping
 from typing import Any
 
 from ..engine import Value
 from .calls import Compiled
 from .tracing import Trace
 
+Made = MutableMapping[Any, Compiled]
+
 
 class Stages:
-    """A whole trace as compiled code."""
+    """A whole trace as compiled code. `made` has the stages of the function's other traces, as some are the same."""
 
-    def __init__(self, name: str, trace: Trace) -> None:
+    def __init__(self, name: str, trace: Trace, made: Made) -> None:
         live = set(trace.live)
         self._handed_back = [output for output in trace.outputs if output in live]
         places = {node: i for i, node in enumerate(self._handed_back)}
@@ -21,7 +24,9 @@ class Stages:
         self._steps = []
         for stage in [Trace([], [], [], trace.arguments), *_cut(trace)]:
             if stage.nodes:
-                code = Compiled(name, stage, [node not in trace.plain for node in stage.arguments])
+                is_value = tuple([node not in trace.plain for node in stage.arguments])
+                key = is_value, tuple(stage.signature()), tuple([node.rule for node in stage.nodes])
+                code = made[key] = made.get(key) or Compiled(name, stage, is_value)
                 self._steps.append((code, [places[node] for node in stage.arguments]))
             places |= {node: count + i for i, node in enumerate(stage.outputs)}
             count += len(stage.outputs)

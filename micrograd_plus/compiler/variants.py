@@ -10,7 +10,7 @@ from ..engine import Value
 from ..support.modes import being_evaluated
 from . import allowed
 from .snapshot import TOO_MUCH, Snapshot
-from .stages import Stages
+from .stages import Made, Stages
 from .tracing import Rehearsal, Trace, Untraceable, checked_trace
 
 _VARYING = ({Value, float, int}, {Value, float, int}, {Value, float})  # for each level of `ints_fixed`
@@ -98,7 +98,7 @@ class Variant:
         self.draws = rehearsal.has_drawn
         return result
 
-    def compile(self, name: str, given: Arguments, result: Any) -> None:
+    def compile(self, name: str, given: Arguments, result: Any, made: Made) -> None:
         before, after = self._before, given.with_ints_fixed(2)
         if before.key != after.key or before.varying != after.varying:
             raise Untraceable("it changes its arguments")
@@ -117,7 +117,7 @@ class Variant:
         older = {*trace.arguments, *trace.live}
         if any(output not in older and output.rule in (None, ops.DETACH) for output in trace.outputs):
             raise Untraceable("it gives back a constant, or a leaf that it has made")
-        self.code, self._signature = Stages(name, trace), trace.signature()
+        self.code, self._signature = Stages(name, trace, made), trace.signature()
 
     def __call__(self, given: Arguments) -> Any:
         if self.snapshot.compares_identity and self._has_look_alikes(given):
