@@ -106,3 +106,18 @@ def test_state_that_keeps_changing_is_not_compiled_again_and_again(compilations)
             settings["k"] = float(step)
             assert f([1.0] * 30).data == approx(model([1.0] * 30).data * step)
     assert len(compilations) <= 4
+
+
+def test_a_cell_that_starts_from_plain_zeros_is_soon_compiled_for_values_too():
+    mix, head = mg.Layer(41, 40, activation="tanh", rng=0), mg.Layer(40, 1, activation="linear", rng=0)
+    cell = jit(lambda state, x: (new := mix([*state, x]), head(new)))
+    found = []
+    for step in (cell, cell.__wrapped__):
+        state, outputs = [0.0] * 40, []
+        for x in (0.1, 0.2, 0.3, 0.4, 0.5):
+            state, output = step(state, x)
+            outputs.append(output)
+        head.zero_grad()
+        sum(outputs).backward()
+        found.append((output.rule.kind, grads(head.parameters())))
+    assert found[0] == ("compiled", approx(found[1][1]))
