@@ -72,7 +72,7 @@ def test_a_frame_shows_the_model_as_it_was_then():
     frame = recording.frames[8]
     history = fit(twin, *MOONS, lr=0.05, epochs=frame["epoch"], jit=True)
     right = sum(a == b for a, b in zip(twin.classify(MOONS[0]), MOONS[1]))
-    assert frame["say"] == f"loss during it {history.loss[-1]:.4g}, {right} of 30 rows right"
+    assert frame["say"] == f"loss in that epoch {history.loss[-1]:.4g}, {right} of 30 rows right"
     (left, far_right), (bottom, top) = [
         (min(c) - 0.15 * (max(c) - min(c)), max(c) + 0.15 * (max(c) - min(c))) for c in zip(*MOONS[0])
     ]

@@ -44,7 +44,11 @@ def content_of(model: Any, recorder: Recorder, history: History, seconds: float)
 def _frame(view: View, units: Units, history: History, epoch: int, weights: list[float], detail: float) -> Frame:
     at_rows, facts = view.probe(weights, view.rows), []
     # The loss was met on the way to these weights. All else was measured with them.
-    for name, curve in {"loss during it": history.loss, "validation loss": history.val_loss, **history.metrics}.items():
+    for name, curve in {
+        "loss in that epoch": history.loss,
+        "validation loss": history.val_loss,
+        **history.metrics,
+    }.items():
         facts += [f"{name} {show(curve[epoch - 1])}"] if curve and epoch else []
     if view.has_classes:
         right = sum(guess == target for guess, target in zip(view.guesses(at_rows), view.targets))
