@@ -34,6 +34,11 @@ def arguments(node: Value) -> list[Number]:
     return [number if source is None else source for source, number in zip(node.operands, node.numbers)]
 
 
+def bare(thing: Any) -> Any:
+    """A Value's number. Anything else stays as it is."""
+    return thing.data if isinstance(thing, Value) else thing
+
+
 def is_softmax(node: Value | None) -> bool:
     """Whether this is an exp divided by a sum, from `softmax` or written by hand."""
     if node is None or node.rule is not ops.DIV or None in node.operands:

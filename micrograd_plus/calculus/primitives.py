@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..engine import Value, apply
+from ..inspection import bare
 from ..ops import Op
 from ..support.checks import real
 from ..support.observers import tell_read
@@ -76,7 +77,7 @@ class _Slopes(_Value):
 
 
 def _numbers(things: Sequence[Any]) -> list[float]:
-    return [each.data if isinstance(each, Value) else each for each in things]
+    return [bare(each) for each in things]
 
 
 def slopes_by_calling(name: str, rule: Callable[..., Any], operands: Sequence[Any]) -> list[Value]:

@@ -31,15 +31,8 @@ _PURE = {
     operator: "add mul neg pow sub truediv",
 }
 _PURE_IDS = {id(getattr(module, name)) for module, names in _PURE.items() for name in names.split()}
-_SAFE_MODULES = (
-    "functions",
-    "sums",
-    "ops",
-    "floats",
-    "choices",
-    "losses",
-    "transforms",
-)  # of ours: they only make nodes
+# Modules of ours whose functions only make nodes.
+_SAFE_MODULES = ("functions", "sums", "ops", "floats", "choices", "losses", "transforms")
 _SAFE_NAMES = ("parameters", "fire")
 _STATEMENTS = {  # by how their bytecode starts
     "PUSH_EXC_INFO": "it has a try or a with",

@@ -15,7 +15,7 @@ from ..calculus.primitives import slopes_by_calling
 from ..calculus.sweeps import Sweep, slopes_as_graph
 from ..engine import Value, apply
 from ..functions import Number
-from ..inspection import arguments
+from ..inspection import arguments, bare
 from ..support import clock
 from ..support.checks import as_float
 from ..support.observers import Observer, observers, run_observed, tell_read
@@ -242,7 +242,7 @@ def checked_trace(
 
 
 def _agree(ours: Any, theirs: Any) -> bool:
-    a, b = (as_float(each.data if isinstance(each, Value) else each) for each in (ours, theirs))
+    a, b = (as_float(bare(each)) for each in (ours, theirs))
     return a is not None and b is not None and (math.isclose(a, b, rel_tol=1e-12) or (a != a and b != b))
 
 

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from ..engine import Value
+from ..inspection import bare
 from ..support.checks import real
 
 
@@ -24,7 +24,7 @@ def wrong(what_it_does: str, hint: str) -> str:
 def number(answer: Any) -> float:
     if answer is ...:
         raise NotStarted
-    return real(answer.data if isinstance(answer, Value) else answer, "The answer")
+    return real(bare(answer), "The answer")
 
 
 def hint_for(answer: float, slips: Mapping[Any, str], otherwise: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..engine import Value
+from ..inspection import bare
 from ..support.checks import as_float, as_items, count, is_list, random_source, real
 from ..support.observers import fetch
 from ..support.places import is_our_function
@@ -68,7 +69,7 @@ class Embedding(Module):
         return [value for index in as_items(indices) for value in fetch(self._row, index)]
 
     def _row(self, index: Any, place: str = "The index") -> list[Value]:
-        number = as_float(index.data if isinstance(index, Value) else index)
+        number = as_float(bare(index))
         if number is None or not number.is_integer() or not 0 <= number < len(self.rows):
             raise ValueError(
                 f"{place} is {index!r:.40}, but this Embedding has {len(self.rows)} rows, "

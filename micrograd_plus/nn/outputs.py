@@ -5,7 +5,7 @@ from typing import Any
 
 from ..compiler.rows import Kernel
 from ..compiler.tracing import is_tracing, trace
-from ..engine import Value
+from ..inspection import bare
 from ..support.checks import as_items, real
 from ..support.modes import evaluating
 from .structure import pays_off
@@ -30,4 +30,4 @@ def _compiled(model: Any, rows: list[list[float]]) -> list[Any]:
 def plain(output: Any) -> Any:
     if isinstance(output, (list, tuple)):
         return [plain(each) for each in output]
-    return real(output.data if isinstance(output, Value) else output, "The output of a model")
+    return real(bare(output), "The output of a model")

@@ -193,8 +193,9 @@ class _Run:
         """Note the metrics, and give the mean loss."""
         results = self.trainer.evaluate(data.examples, with_outputs=bool(self.metrics))
         predictions = [result[1] if len(result) == 2 else result[1:] for result in results] if self.metrics else []
-        for name, metric in self.metrics.items():
+        if self.metrics:
             self.trainer.hand_back()  # the user's metric may look at the model
+        for name, metric in self.metrics.items():
             self.history.metrics.setdefault(prefix + name, []).append(score(metric, predictions, list(data.targets)))
         return sum([result[0] for result in results]) / len(results)
 

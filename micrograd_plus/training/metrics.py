@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from ..engine import Value
+from ..inspection import bare
 from ..nn.classes import classes_of, cut_of
 from ..support.checks import as_items, choose, real
 from .examples import Data
@@ -26,7 +26,7 @@ def chosen_metrics(wanted: Any, model: Any, data: list[Data]) -> dict[str, Metri
 
 def score(metric: Metric, predictions: list[Any], targets: list[Any]) -> float:
     result = metric(predictions, targets)
-    return real(result.data if isinstance(result, Value) else result, "What a metric gives")
+    return real(bare(result), "What a metric gives")
 
 
 def _accuracy(model: Any, data: list[Data]) -> Metric:

@@ -7,6 +7,7 @@ from typing import Any
 from ..calculus.transforms import grad, value_and_grad
 from ..engine import Value
 from ..functions import dot
+from ..inspection import bare
 from ..nn import Module
 from ..nn.classes import Cut, classes_of, cut_of
 from ..nn.module import input_count, read_inputs
@@ -252,7 +253,7 @@ def _heights(f: Callable[..., Any], points: list[list[float]]) -> list[float]:
 
 
 def _number(thing: Any) -> float:
-    return real(thing.data if isinstance(thing, Value) else thing, "Each number to plot")
+    return real(bare(thing), "Each number to plot")
 
 
 def _plain(label: Any) -> str:
