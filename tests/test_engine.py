@@ -251,7 +251,8 @@ def test_a_binary_node_takes_about_200_bytes():
 
 def test_training_leaves_no_cyclic_garbage():
     model = MLP(2, [4, 1])
-    gc.collect()
+    while gc.collect():  # what earlier tests left may take several rounds
+        pass
     gc.disable()
     try:
         for _ in range(20):

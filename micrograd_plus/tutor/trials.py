@@ -1,5 +1,6 @@
 """Runs a line of code on a learner's Value class and on ours, and survives whatever theirs does."""
 
+import gc
 import io
 import math
 import sys
@@ -41,8 +42,9 @@ class Trial:
     _count: int = 0
 
     def run(self) -> "Trial":
-        before = sys.gettrace()
+        before, was_collecting = sys.gettrace(), gc.isenabled()
         try:
+            gc.disable()  # or a finalizer that happens to run now would pass for the learner's code
             with redirect_stdout(io.StringIO()):
                 sys.settrace(self._trace)
                 self._run()
@@ -50,6 +52,8 @@ class Trial:
             self.error = error
         finally:
             sys.settrace(before)
+            if was_collecting:
+                gc.enable()
         return self
 
     def _run(self) -> None:

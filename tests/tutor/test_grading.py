@@ -1,3 +1,4 @@
+import gc
 import math
 
 import micrograd.engine
@@ -219,3 +220,16 @@ def test_an_endless_op_is_blamed_and_not_one_that_is_built_on_it():
     cls.sigmoid = lambda self: 0.5 - (-self * 0.5).tanh() * 0.5
     (finding,) = check_engine(cls).findings
     assert "sigmoid" not in finding.message and "RecursionError" in finding.message
+
+
+def test_the_garbage_collector_has_no_say_in_who_is_blamed():
+    before = gc.get_threshold()
+    gc.callbacks.append(lambda *details: None)
+    try:
+        for threshold in range(3, 120):
+            gc.set_threshold(threshold)
+            assert "The op '+' " in check_engine(engine("overwrites", "+")).findings[0].message
+    finally:
+        gc.callbacks.pop()
+        gc.set_threshold(*before)
+    assert gc.isenabled()
