@@ -241,3 +241,21 @@ def test_column_names_go_with_a_state_dict_and_with_single_rows():
     restored.load_state_dict(model.state_dict())
     turned = frame[["b", "a"]]
     assert restored.predict(turned) == model.predict(X) == model.predict([row for _, row in turned.iterrows()])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: MLP(2, [1], rng=0),
+        lambda: mg.Neuron(2, nonlin=False, rng=0),
+        lambda: Layer(2, 1, activation="linear", rng=0),
+        lambda: mg.Maxout(2, 1, rng=0),
+        lambda: Sequential(MLP(2, [1], rng=0)),
+    ],
+)
+def test_a_model_called_on_a_row_of_pandas_goes_by_its_names(make):
+    model = make()
+    fit(model, pd.DataFrame(X, columns=["a", "b"]), Y, epochs=1)
+    assert model(pd.Series({"b": 2.0, "a": 1.0})).data == model([1.0, 2.0]).data != model([2.0, 1.0]).data
+    with pytest.raises(ValueError, match="learned from"):
+        model(pd.Series({"a": 1.0, "c": 2.0}))

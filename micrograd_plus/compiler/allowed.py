@@ -67,6 +67,11 @@ def is_number(thing: Any) -> bool:
     return type(thing) in (float, int) or _is_numpy(thing, "floating") or _is_numpy(thing, "integer")
 
 
+def is_unlike_python(dtype: str) -> bool:
+    """Whether this code of NumPy's is for bools or small or unsigned ints. They wrap around, and `~` means logic."""
+    return dtype[1:].startswith(("b", "u", "i1", "i2"))
+
+
 def is_constant(thing: Any) -> bool:
     return is_number(thing) or type(thing) in (bool, str, bytes, NoneType, range, slice) or _is_numpy(thing, "bool_")
 

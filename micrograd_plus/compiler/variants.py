@@ -65,7 +65,7 @@ class Arguments:
 def _sorted_out(leaf: Any, ints_fixed: int) -> Any:
     if type(leaf) in (Value, Fixed):
         return leaf
-    if not allowed.is_number(leaf):
+    if not allowed.is_number(leaf) or (hasattr(leaf, "dtype") and allowed.is_unlike_python(leaf.dtype.str)):
         return Fixed(leaf)
     if isinstance(leaf, Integral):
         return Fixed(leaf) if ints_fixed == 2 else int(leaf)
@@ -75,7 +75,7 @@ def _sorted_out(leaf: Any, ints_fixed: int) -> Any:
 def _checked_container(kind: type, dtype: str) -> type:
     if not (kind in (list, tuple, dict) or hasattr(kind, "_make") or allowed.is_array_type(kind)):
         raise Untraceable(f"it is given a {kind.__name__}. Pass a list, a tuple, a dict or a NumPy array")
-    if dtype[1:].startswith(("b", "u", "i1", "i2")):  # they wrap around, and `~` and `+` mean logic
+    if allowed.is_unlike_python(dtype):
         raise Untraceable("it is given an array of bools, or of small or unsigned ints. Pass x.astype(float)")
     return kind
 

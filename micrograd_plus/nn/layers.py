@@ -9,6 +9,7 @@ from ..inspection import bare
 from ..support.checks import as_float, as_items, count, is_list, random_source, real
 from ..support.observers import fetch
 from ..support.places import is_our_function
+from ..support.tables import in_order
 from .module import Module, check_row, input_count, output_count
 from .networks import MLP
 
@@ -33,6 +34,7 @@ class Sequential(Module):
         self.layers: list[Any] = list(modules)
 
     def __call__(self, x: Any) -> Any:
+        x = in_order(x, self._columns)
         for layer in self.layers:
             x = layer(x)
         return x

@@ -5,6 +5,7 @@ from typing import Any
 from ..engine import Value
 from ..functions import maximum
 from ..support.checks import as_items, count, random_source
+from ..support.tables import in_order
 from .module import Module, input_count, one_or_all, output_count
 from .networks import Layer
 from .sums import Row
@@ -28,7 +29,7 @@ class Maxout(Module):
         self.pieces = [Layer(nin, nout, nonlin=False, init=init, rng=rng) for _ in range(count(pieces, "pieces"))]
 
     def __call__(self, x: Any) -> Any:
-        x = Row(x)
+        x = Row(in_order(x, self._columns))
         sums = [as_items(piece(x)) for piece in self.pieces]
         return one_or_all([maximum(rivals) for rivals in zip(*sums, strict=True)])
 

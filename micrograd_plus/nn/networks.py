@@ -6,7 +6,7 @@ from typing import Any
 
 from ..engine import Value
 from ..support.checks import choose, count, random_source
-from ..support.tables import read_numbers, read_rows
+from ..support.tables import in_order, read_numbers, read_rows
 from ..support.text import Text
 from .choices import INITS, Activation, activate, checked_activation
 from .module import Module, activation_name, input_count, one_or_all, output_count
@@ -45,6 +45,8 @@ class Neuron(Module):
         self.activation = activation if nonlin else "linear"
 
     def __call__(self, x: Any) -> Value:
+        if self._columns:  # it has learned from a data frame
+            x = in_order(x, self._columns)
         z = weighted_sum(self.w, x, self.b)  # w[0] * x[0] + w[1] * x[1] + ... + b, as one node
         return activate(self.activation, z)
 
@@ -90,7 +92,7 @@ class Layer(Module):
         self.neurons = [Neuron(nin, rng=rng, _layer_size=nout, **options) for _ in range(nout)]
 
     def __call__(self, x: Any) -> Any:
-        row = Row(x)  # read once, for all the neurons
+        row = Row(in_order(x, self._columns))  # read once, for all the neurons
         return one_or_all([neuron(row) for neuron in self.neurons])
 
     def parameters(self) -> list[Value]:
@@ -164,6 +166,7 @@ class MLP(Module):
         self.layers.append(Layer(*last, activation=output_activation, init=init, rng=rng))
 
     def __call__(self, x: Any) -> Any:
+        x = in_order(x, self._columns)
         for layer in self.layers:
             x = layer(x)
         return x

@@ -7,7 +7,7 @@ from typing import Any
 from .. import ops
 from ..engine import Value, unary
 from ..support.checks import count, within
-from ..support.tables import column_names, read_numbers
+from ..support.tables import column_names, in_order, read_numbers
 from .module import read_inputs
 from .networks import Neuron
 
@@ -93,7 +93,7 @@ class Perceptron(Neuron):
         (-1.0, 0.5, -0.5)
         """
         lr = within(lr, "lr", 0)
-        error = self(read_numbers(x, "x", len(self.w))) - _label(within(y, "y"), "y")
+        error = self(read_numbers(in_order(x, self._columns, "x"), "x", len(self.w))) - _label(within(y, "y"), "y")
         self.zero_grad()
         (error**2 / 2).backward()
         for parameter in self.parameters():

@@ -43,6 +43,14 @@ def column_names(data: Any) -> tuple[str, ...]:
     return tuple(map(str, getattr(data, "columns", ())))
 
 
+def in_order(row: Any, columns: Sequence[str], place: str = "row") -> Any:
+    """A row of pandas names its numbers, so it is put in the order of `columns`. Any other row stays as it is."""
+    if not (columns and hasattr(row, "axes") and row.ndim == 1):
+        return row
+    order = _order(list(map(str, row.axes[0])), columns, place)
+    return row.iloc[order] if order else row
+
+
 def _order(found: Sequence[str], wanted: Sequence[str], name: str) -> list[int] | None:
     """Where each wanted column is. None to go by position."""
     if not found or not wanted or list(found) == list(wanted):
@@ -79,9 +87,7 @@ def items(data: Any, name: str) -> list[Any]:
 
 
 def _row(row: Any, place: str, keep: Keep, columns: Sequence[str]) -> list[float]:
-    cells = items(row, place)
-    if hasattr(row, "axes") and (order := _order(list(map(str, row.axes[0])), columns, place)):  # a row of pandas
-        cells = [cells[j] for j in order]
+    cells = items(in_order(row, columns, place), place)
     if set(map(type, cells)) == {float} and math.isfinite(sum(cells)):
         return cells
     return [_cell(cell, f"{place}[{j}]", keep) for j, cell in enumerate(cells)]

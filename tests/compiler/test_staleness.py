@@ -329,3 +329,10 @@ def test_arrays_whose_arithmetic_is_not_that_of_numbers():
         masked(np.array([True, False])).backward()
         assert gap(np.uint8([1]), np.uint8([5])).data == 252
     assert w.grad == 1
+
+
+def test_an_unsigned_scalar_wraps_around_as_on_the_engine():
+    w = Value(1.0)
+    gap = jit(lambda a, b: w * (a - b))
+    with np.errstate(over="ignore"):
+        assert [gap(np.uint8(a), np.uint8(b)).data for a, b in [(5, 1), (5, 1), (1, 5)]] == [4, 4, 252]
