@@ -1,13 +1,11 @@
 """What micrograd_plus is timed against, besides the micrograd and PyTorch packages."""
 
 import math
-import operator
 from collections.abc import Callable, Sequence
+from math import sumprod
 from typing import Any
 
 Matrix = list[list[float]]  # one row per neuron: its weights, then its bias
-
-sumprod: Any = getattr(math, "sumprod", lambda a, b: sum(map(operator.mul, a, b)))
 
 
 class Lean:
@@ -15,16 +13,16 @@ class Lean:
 
     __slots__ = ("data", "grad", "parents", "partials")
 
-    def __init__(self, data: float, parents: tuple["Lean", ...] = (), partials: tuple[float, ...] = ()) -> None:
+    def __init__(self, data: float, parents: tuple[Lean, ...] = (), partials: tuple[float, ...] = ()) -> None:
         self.data, self.grad = data, 0.0
         self.parents, self.partials = parents, partials
 
-    def __add__(self, other: Any) -> "Lean":
+    def __add__(self, other: Any) -> Lean:
         if type(other) is Lean:
             return Lean(self.data + other.data, (self, other), (1.0, 1.0))
         return Lean(self.data + other, (self,), (1.0,))
 
-    def __mul__(self, other: Any) -> "Lean":
+    def __mul__(self, other: Any) -> Lean:
         if type(other) is Lean:
             return Lean(self.data * other.data, (self, other), (other.data, self.data))
         return Lean(self.data * other, (self,), (other,))
@@ -34,19 +32,19 @@ class Lean:
     def __sub__(self, other: Any) -> Any:
         return self + other * -1.0
 
-    def __pow__(self, power: float) -> "Lean":
+    def __pow__(self, power: float) -> Lean:
         return Lean(self.data**power, (self,), (power * self.data ** (power - 1),))
 
-    def relu(self) -> "Lean":
+    def relu(self) -> Lean:
         return Lean(self.data, (self,), (1.0,)) if self.data > 0 else Lean(0.0, (self,), (0.0,))
 
-    def tanh(self) -> "Lean":
+    def tanh(self) -> Lean:
         return Lean(height := math.tanh(self.data), (self,), (1.0 - height * height,))
 
-    def exp(self) -> "Lean":
+    def exp(self) -> Lean:
         return Lean(height := math.exp(self.data), (self,), (height,))
 
-    def log(self) -> "Lean":
+    def log(self) -> Lean:
         return Lean(math.log(self.data), (self,), (1.0 / self.data,))
 
     def backward(self) -> None:
@@ -58,7 +56,7 @@ class Lean:
             for parent, partial in zip(node.parents, node.partials):
                 parent.grad += node.grad * partial
 
-    def _finish(self, finished: list["Lean"], started: set["Lean"]) -> None:
+    def _finish(self, finished: list[Lean], started: set[Lean]) -> None:
         started.add(self)
         for parent in self.parents:
             if parent not in started:

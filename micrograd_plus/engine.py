@@ -4,8 +4,6 @@ Going forward, `a * b` works out the number and records how, in a new Value: a *
 `backward()` visits those nodes and applies the chain rule to each. What each op computes is in `ops.py`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import Any

@@ -1,7 +1,5 @@
 """Functions of many Values. All but `softmax` make one node, however many inputs they have."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

@@ -7,8 +7,6 @@ for `x` is `y`, and the slope for `y` is `x`. `slopes` gets the output, `out`, a
 `backward()`. On Values it gives more graph, which can be differentiated again, compiled or printed.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

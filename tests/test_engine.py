@@ -1,6 +1,5 @@
 import gc
 import math
-import sys
 import tracemalloc
 import weakref
 from decimal import Decimal
@@ -239,14 +238,14 @@ def test_runs_repeat_to_the_last_bit(program, point):
     assert grads(first) == grads(second)
 
 
-def test_a_binary_node_takes_about_200_bytes():
+def test_a_binary_node_takes_about_250_bytes():
     a, b, nodes = V(2), V(3), [None] * 10_000
     tracemalloc.start()
     for i in range(len(nodes)):
         nodes[i] = a * b
     size = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert size / len(nodes) <= (215 if sys.version_info < (3, 14) else 290)  # 3.14 keeps room for attributes
+    assert size / len(nodes) <= 290
 
 
 def test_training_leaves_no_cyclic_garbage():

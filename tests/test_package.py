@@ -6,9 +6,15 @@ from .helpers import run_python
 
 
 def test_importing_loads_only_the_standard_library():
-    code = "import sys; before = set(sys.modules); import micrograd_plus; print(*set(sys.modules) - before)"
-    loaded = {name.split(".")[0] for name in run_python(code).stdout.split()}
-    assert loaded - sys.stdlib_module_names == {"micrograd_plus"}
+    code = """
+        import sys, sysconfig
+        before = set(sys.modules)
+        from micrograd_plus import *
+        for name in set(sys.modules) - before:
+            if (getattr(sys.modules[name], "__file__", None) or "").startswith(sysconfig.get_path("purelib")):
+                print(name)
+    """
+    assert run_python(code).stdout == ""
 
 
 def test_every_public_name_has_a_docstring_with_an_example():

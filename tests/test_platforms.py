@@ -1,4 +1,4 @@
-"""Where students run it. `.ci/run` also runs the kernel tests under the IPython and ipykernel that Colab has."""
+"""Where students run it."""
 
 import base64
 import os

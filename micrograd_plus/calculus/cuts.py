@@ -35,7 +35,7 @@ def refuse_data_cuts(run: Run, inputs: list[Value], outputs: list[Value]) -> Non
         if _constants(*above) == _constants(inputs, outputs):
             return
         below, again = run([x - move for x, move in zip(point, moves)]), run(point)
-    except (ValueError, ArithmeticError):  # at the edge of its domain
+    except ValueError, ArithmeticError:  # at the edge of its domain
         return
     claims = Sweep.between(inputs, outputs).forward(moves, outputs)
     for claim, out, up, down, repeat in zip(claims, outputs, above[1], below[1], again[1]):

@@ -48,7 +48,7 @@ class Sweep:
                 self._nodes.append(node)
 
     @classmethod
-    def between(cls, inputs: Sequence[Value], outputs: Sequence[Value]) -> "Sweep":
+    def between(cls, inputs: Sequence[Value], outputs: Sequence[Value]) -> Sweep:
         oldest = min([node.born for node in inputs], default=0)
         return cls(inputs, results_behind(outputs, oldest)[::-1])
 
@@ -66,7 +66,7 @@ class Sweep:
         """How fast each output moves when the inputs move at the speeds in `tangents`."""
         speeds = {node: speed for node, speed in zip(self._inputs, tangents) if not _is(speed, 0.0)}
         for node in self._nodes:
-            if not speeds.keys().isdisjoint(node.operands):
+            if any(source in speeds for source in node.operands):
                 edges = self._edges_of(node)
                 speeds[node] = _sum([_product(speeds[source], slope) for source, slope in edges if source in speeds])
         return [speeds.get(node, 0.0) for node in outputs]

@@ -74,7 +74,7 @@ class Call(Op):
     kind = "compiled"
 
     def __init__(
-        self, code: Compiled, plain: list[float], inputs: Sequence[Value], numbers: Any, run: Generator[Any, Any, None]
+        self, code: Compiled, plain: list[float], inputs: Sequence[Value], numbers: Any, run: Generator[Any, Any]
     ) -> None:
         self.name, self._code, self._plain = code.name, code, plain
         self._inputs, self._numbers, self._run = inputs, numbers, run

@@ -12,7 +12,7 @@ from .tracing import Untraceable, is_tracing, warn
 from .variants import Arguments, Variant
 
 
-def jit(f: Callable[..., Any]) -> "Jitted":
+def jit(f: Callable[..., Any]) -> Jitted:
     """Compile `f`. A call gives the same results and gradients, but as one node each and from generated Python.
 
     Where a trace could go stale, as with `if x > 0`, `f` runs as it is and a `NotCompiledWarning` names the line.

@@ -79,7 +79,7 @@ class Snapshot:
             return list(map(len, self._containers.values())) == self._lengths and all(
                 map(operator.is_, self._now(), self._seen)
             )
-        except (AttributeError, ValueError):  # a slot or a closure variable has been deleted
+        except AttributeError, ValueError:  # a slot or a closure variable has been deleted
             return False
 
     def _check_arrays(self) -> None:

@@ -17,8 +17,7 @@ from ..ops import Op
 from ..support.spelling import dot_terms
 
 LONGEST_SUM = 64  # Python's compiler recurses once per `+`
-# From this length on, `math.sumprod` beats a written-out sum. Python 3.11 does not have it.
-SHORTEST_SUMPROD = 24 if hasattr(math, "sumprod") else math.inf
+SHORTEST_SUMPROD = 24  # from this length on, `math.sumprod` beats a written-out sum
 
 
 @dataclass(frozen=True, eq=False)

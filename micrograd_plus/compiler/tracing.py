@@ -230,7 +230,7 @@ def checked_trace(
         raise Untraceable(SIDE_EFFECT)
     try:
         found = trace(f, given)
-    except (TooLargeToCompile, Untraceable):
+    except TooLargeToCompile, Untraceable:
         raise
     except Exception as error:
         raise Untraceable("it needs an argument as a plain number", last_user_place(error)) from None

@@ -46,7 +46,7 @@ class Arguments:
     def has_ints(self) -> bool:
         return int in map(type, self.varying)
 
-    def with_ints_fixed(self, ints_fixed: int) -> "Arguments":
+    def with_ints_fixed(self, ints_fixed: int) -> Arguments:
         return Arguments(self._args, self._kwargs, ints_fixed)
 
     def call(self, f: Callable[..., Any]) -> Any:

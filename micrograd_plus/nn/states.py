@@ -53,7 +53,7 @@ def generator_from(state: Any, place: str, shared: dict[Any, random.Random], own
         numbers = tuple([int(x) if isinstance(x, float) and x.is_integer() else x for x in state])
         generator = random.Random(0)
         generator.setstate((random.Random.VERSION, numbers, None))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise ValueError(f"{place} is not the state of a random generator.") from None
     return shared.setdefault((numbers, owner), generator)
 

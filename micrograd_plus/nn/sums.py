@@ -1,13 +1,13 @@
 """A neuron's weighted sum. Nearly all of a network's time goes here, so it takes a short cut past `dot`."""
 
 from collections.abc import Sequence
+from math import sumprod
 from typing import Any
 
 from ..engine import Value, apply, record, split
 from ..functions import Number
 from ..ops import DOT
 from ..support.checks import as_items
-from ..support.floats import sumprod
 
 
 class Row(list[Number]):
@@ -34,7 +34,7 @@ def weighted_sum(weights: Sequence[Value], x: Any, bias: Value) -> Value:
         numbers = [weight.data for weight in weights if weight.rule is None]
         out = sumprod(numbers, row.numbers) + bias.data
         ordinary = type(out) is float and len(numbers) == len(weights) and bias.rule is None
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         ordinary = False
     if not ordinary:  # someone has put in a weight that is not a leaf holding a float
         return apply(DOT, (*weights, *row, bias))

@@ -5,9 +5,7 @@ import random
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 def as_float(thing: Any) -> float | None:
@@ -85,11 +83,11 @@ def count(thing: Any, what: str, low: int = 1) -> int:
     return int(thing)
 
 
-def choose(options: Mapping[str, T], name: Any, what: str) -> T:
+def choose[T](options: Mapping[str, T], name: Any, what: str) -> T:
     """The option called `name`, or an error that lists the names."""
     try:
         return options[name]
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise ValueError(f"Unknown {what} {name!r}. The known ones are: {', '.join(options)}.") from None
 
 

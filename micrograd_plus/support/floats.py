@@ -4,16 +4,6 @@ Nothing here knows about gradients: `ops.py` pairs these functions with their sl
 """
 
 import math
-import operator
-import sys
-from collections.abc import Iterable
-
-if sys.version_info >= (3, 12):
-    sumprod = math.sumprod
-else:
-
-    def sumprod(a: Iterable[float], b: Iterable[float]) -> float:
-        return sum(map(operator.mul, a, b), 0.0)
 
 
 def power(x: float, y: float) -> float:
@@ -37,7 +27,7 @@ def softplus(x: float) -> float:
 def dot(*numbers: float) -> float:
     """Multiply the first half by the second half and add up. An odd one out is a bias."""
     n = len(numbers) // 2
-    products = sumprod(numbers[:n], numbers[n : 2 * n])
+    products = math.sumprod(numbers[:n], numbers[n : 2 * n])
     return products + numbers[-1] if len(numbers) % 2 else float(products)
 
 

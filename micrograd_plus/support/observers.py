@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Observer:
@@ -52,7 +50,7 @@ def fetch(get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | N
     return get(argument)
 
 
-def run_observed(observer: Observer, call: Callable[[], T]) -> T:
+def run_observed[T](observer: Observer, call: Callable[[], T]) -> T:
     """The observer lives in a throwaway context, so not even Ctrl-C can leave it behind."""
     context = copy_context()
     context.run(_current.set, (*observers(), observer))

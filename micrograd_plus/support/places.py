@@ -1,7 +1,6 @@
 """Finding the user's line among the frames of the library."""
 
 import os
-import re
 import sys
 import traceback
 from types import CodeType, FrameType
@@ -16,11 +15,9 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-        if shell is None or not re.search(r"ipykernel_\d+|ipython-input", self.file):
-            return f"{self.file}:{self.line}"
-        # A cell's own file name is only a hash. IPython 7, as on Colab, cannot say which cell it was.
-        cell = getattr(shell.compile, "format_code_name", lambda file: None)(self.file)
-        return f"{' '.join(cell or ['a cell'])}, line {self.line}"
+        # A cell's own file name is only a hash, so IPython is asked which cell it is.
+        cell = shell and shell.compile.format_code_name(self.file)
+        return f"{' '.join(cell)}, line {self.line}" if cell else f"{self.file}:{self.line}"
 
 
 def is_ours(code: CodeType) -> bool:

@@ -75,7 +75,7 @@ def fastest(eager: Trainer, job: Job, jit: bool | None) -> tuple[Trainer, str]:
         if jit:
             warn("fit", problem)
         return eager, "" if jit else str(problem)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return eager, ""  # the engine will meet this error again, at the right moment
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from .. import ops
 from ..compiler.epochs import compile_epochs
@@ -20,7 +20,6 @@ from .examples import Example
 from .optimizers import SGD, Optimizer
 from .trainers import Plan, Trainer
 
-T = TypeVar("T")
 # What sends a step to the engine. A KeyError is from a table that is not among the model's parameters.
 _TROUBLE = (ValueError, ArithmeticError, KeyError)
 
@@ -101,7 +100,7 @@ class CompiledTrainer(Trainer):
         self._numbers = [float(node.data) for node in self._live]
         self._grads = [parameter.grad for parameter in self._parameters]
 
-    def _on_the_engine(self, work: Callable[[], T]) -> T:
+    def _on_the_engine[T](self, work: Callable[[], T]) -> T:
         """Something failed or was not finite. The engine either copes with that, or words the error."""
         self.hand_back()
         try:
@@ -147,7 +146,7 @@ class FusedTrainer(CompiledTrainer):
                 self._steps += sum(map(len, plans))
                 means += [total / rows for total in totals]
                 return
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             pass
         super().epochs(plans, means, rows)
 

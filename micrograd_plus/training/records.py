@@ -144,7 +144,7 @@ class Reader:
             raise BadRecord(place, f"has a field that a {kind.__name__} does not: {next(iter(fields.left))!r:.40}")
         return thing
 
-    def _data(self, kind: type, fields: "_Fields", depth: int) -> Any:
+    def _data(self, kind: type, fields: _Fields, depth: int) -> Any:
         place = fields.place
         if kind is float:
             return float(fields.take("text", "inf, -inf or nan", lambda text: text in ("inf", "-inf", "nan")))
@@ -156,7 +156,7 @@ class Reader:
             raise BadRecord(place, f"must have the items {', '.join(asdict(History()))}")
         return items if kind is dict else History(**items)
 
-    def _ours(self, kind: Any, fields: "_Fields", depth: int) -> Any:
+    def _ours(self, kind: Any, fields: _Fields, depth: int) -> Any:
         thing = object.__new__(kind)
         if kind in _PARTS:
             name, allowed = _PARTS[kind]

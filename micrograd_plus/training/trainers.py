@@ -81,6 +81,6 @@ class Trainer:
     def hand_back(self) -> None:
         """Bring the model up to date, before anyone else looks at it."""
 
-    def resume(self) -> "Trainer":
+    def resume(self) -> Trainer:
         """The trainer to go on with, after the user's code has had the model."""
         return self

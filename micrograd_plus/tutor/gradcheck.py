@@ -90,7 +90,7 @@ class _Check:
         try:
             with _moved(leaf, leaf.data + step):
                 rise = self.result().data - self.nodes[-1].data
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             return False
         return math.isclose(rise / step, claimed, rel_tol=10 * _TOLERANCE)
 
@@ -125,7 +125,7 @@ class _Check:
         while step < 0.1 * max(abs(x), 1.0):
             try:
                 sides = [self._numbers_at(self.inputs[i], x + move) for move in (-step, step)]
-            except (ValueError, ArithmeticError):
+            except ValueError, ArithmeticError:
                 return  # the step has left the function's domain
             if any(len(side) != len(self.nodes) for side in sides):
                 return  # it has crossed a branch

@@ -72,7 +72,7 @@ def slope_formulas(
     printer = Printer({out: (name_of(node), ATOM), **known}, spell, number)
     try:
         graphs = node.rule.slopes(out, *stand_ins)
-    except (ValueError, ArithmeticError):  # a user's rule may take another branch on Values than on floats
+    except ValueError, ArithmeticError:  # a user's rule may take another branch on Values than on floats
         return [None] * len(inputs)
     same = [repr(getattr(a, "data", a)) == repr(b) for a, b in zip(graphs, node.rule.slopes(node.computed, *numbers))]
     return [printer.attempt(slope) if is_same else None for slope, is_same in zip(graphs, same)]
@@ -87,7 +87,7 @@ class Printer:
     def attempt(self, thing: Any) -> Code | None:
         try:
             return self._code(thing)
-        except (Unprintable, RecursionError):
+        except Unprintable, RecursionError:
             return None
 
     def _code(self, thing: Any) -> Code:

@@ -24,7 +24,7 @@ def nudged(leaf: Value, results: list[Value], move: float) -> dict[Value, float]
         operands = [x + move if source is leaf else numbers.get(source, x) for source, x in given]  # type: ignore[arg-type]
         try:
             numbers[node] = node.rule.value(*operands)
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             numbers[node] = math.nan
     return numbers
 

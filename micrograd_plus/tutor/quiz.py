@@ -46,7 +46,7 @@ def _rounded_slope(node: Value, source: Value) -> float:
         return math.nan
     try:
         return float(sum(slope for each, slope in zip(node.operands, node.rule.slopes(*rounded)) if each is source))
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return math.nan
 
 

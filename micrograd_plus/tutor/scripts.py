@@ -160,7 +160,7 @@ class Script:
             code = Printer(dict(zip(stand_ins, args)), self._spell, literal).attempt(result)
             if code and isinstance(result, Value) and not result.is_leaf:
                 return code
-        except (TypeError, AttributeError):
+        except TypeError, AttributeError:
             pass
         return f"{self._imported(node.rule)}({', '.join(text for text, _ in args)})", ATOM
 

@@ -41,7 +41,7 @@ class Trial:
     lines: set[tuple[CodeType, int]] = field(default_factory=set)
     _count: int = 0
 
-    def run(self) -> "Trial":
+    def run(self) -> Trial:
         before, was_collecting = sys.gettrace(), gc.isenabled()
         try:
             gc.disable()  # or a finalizer that happens to run now would pass for the learner's code

@@ -50,7 +50,7 @@ def test_pythonbreakpoint_is_obeyed():
 )
 def test_stepping_in_reaches_the_arithmetic_and_every_local_prints(line, commands, arithmetic):
     code = f"from micrograd_plus import Value\na, b = Value(2.0), Value(3.0)\nloss = a * b\nbreakpoint(); 0\n{line}"
-    typed = ("n\n" if sys.version_info >= (3, 13) else "") + "".join(f"{step}\np locals()\n" for step in commands)
+    typed = "n\n" + "".join(f"{step}\np locals()\n" for step in commands)
     output = run_python(code, stdin=typed + "c\n").stdout
     assert "***" not in output and arithmetic in output.rpartition("-> ")[2]
 

@@ -19,7 +19,7 @@ class Axis:
     is_whole: bool = False  # whether only whole numbers make sense as ticks
 
     @classmethod
-    def around(cls, name: str, numbers: Iterable[float], margin: float = 0.08, is_whole: bool = False) -> "Axis":
+    def around(cls, name: str, numbers: Iterable[float], margin: float = 0.08, is_whole: bool = False) -> Axis:
         return cls(name, *padded(list(filter(math.isfinite, numbers)) or [0.0], margin), is_whole=is_whole)
 
     def place(self, number: float) -> int | None:

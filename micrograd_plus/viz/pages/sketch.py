@@ -60,7 +60,7 @@ class Sketch:
         image.putpalette(b"".join(bytes.fromhex(colour[1:]) for colour in palette))
         self._image.paste(image.convert("RGB"), (round(left), round(top)))
 
-    def paste(self, other: "Sketch", corner: Point) -> None:
+    def paste(self, other: Sketch, corner: Point) -> None:
         """The way to clip: draw on a sketch of its own, and paste that."""
         ((left, top),) = self._fine([corner])
         self._image.paste(other._image, (round(left), round(top)))

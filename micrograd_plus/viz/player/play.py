@@ -24,7 +24,7 @@ from .stage import Stage
 MAX_NODES, MAX_OPERANDS = 1500, 20_000
 
 
-def play(root: Value, *, quiz: bool = False, fold: str | None = None, open_sums: bool = False) -> "Player":
+def play(root: Value, *, quiz: bool = False, fold: str | None = None, open_sums: bool = False) -> Player:
     """Walk through the forward pass and then the backward pass, in a notebook or a saved page.
 
     It starts from gradients of 0, and leaves yours as they are. With `quiz`, the learner types each gradient before it

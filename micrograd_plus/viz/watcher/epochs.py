@@ -80,7 +80,7 @@ def _takes_any_number(probe: Probe, recorder: Recorder, row: list[float]) -> boo
     """Not so if its inputs are indices."""
     try:
         return not math.isnan(probe(recorder.weights[0], [[x + 0.01 for x in row]])[0][0])
-    except (TypeError, LookupError):
+    except TypeError, LookupError:
         return False
 
 

@@ -71,7 +71,7 @@ class Probe:
     def _on_the_engine(self, row: Sequence[float]) -> list[float]:
         try:
             return plain(self._read(list(row)))  # type: ignore[no-any-return]
-        except (ValueError, ArithmeticError):  # a point between the rows may lie where the model is not defined
+        except ValueError, ArithmeticError:  # a point between the rows may lie where the model is not defined
             return [math.nan] * (self.outputs + sum(min(column.size, MOST_UNITS) for column in self.columns))
 
     def _read(self, x: Any) -> list[Any]:
@@ -99,7 +99,7 @@ class Probe:
                 found = checked_trace(self._read, row, Rehearsal().run(lambda: self._read(row)), guard.holds)
             else:
                 found = trace(self._read, row)
-        except (Untraceable, ValueError, ArithmeticError):
+        except Untraceable, ValueError, ArithmeticError:
             return None
         values = list(dict.fromkeys([*self._parameters, *found.live]))
         self._fixed = [value.data for value in values[len(self._parameters) :]]

@@ -6,7 +6,6 @@ from typing import Any
 
 from ...nn import Perceptron
 from ...nn.perceptron import Outcome, Update
-from ...support.floats import sumprod
 from ...tutor.narration import cut_short
 from ...tutor.notation import factor, show
 from .. import colours
@@ -135,4 +134,4 @@ def _near_the_line(state: list[float], columns: list[Any]) -> list[Point]:
 
 
 def _sum(state: list[float], row: Any) -> float:
-    return sumprod(state[:-1], row) + state[-1]
+    return math.sumprod(state[:-1], row) + state[-1]

@@ -20,7 +20,7 @@ MAX_PARAMETERS = 30_000
 _MOST_GIF_FRAMES = 150
 
 
-def watch(model: Any, X: Any, y: Any, **options: Any) -> "Recording":
+def watch(model: Any, X: Any, y: Any, **options: Any) -> Recording:
     """Train `model` just as `fit` would with these options, or a `Perceptron` as its `train` would, and record that.
 
     The recording shows itself in a notebook, and has `.history` and `.save("x.html")` or `.save("x.gif")`.
@@ -39,7 +39,7 @@ def watch(model: Any, X: Any, y: Any, **options: Any) -> "Recording":
     return Recording(content_of(model, recorder, history, 0.4 + 0.6 * (time.process_time() - start)), history)
 
 
-def _watch_perceptron(unit: Perceptron, X: Any, y: Any, options: dict[str, Any]) -> "Recording":
+def _watch_perceptron(unit: Perceptron, X: Any, y: Any, options: dict[str, Any]) -> Recording:
     X, y = (as_items(side) if isinstance(side, Iterator) else side for side in (X, y))
     start, updates = [each.data for each in (*unit.w, unit.b)], list[Update]()
     outcome = unit.train(X, y, on_update=updates.append, **options)
