@@ -6,32 +6,34 @@
 6.0
 """
 
-from .calculus.primitives import primitive
-from .calculus.transforms import grad, gradients, hessian, jacobian, jvp, value_and_grad
-from .compiler.jitted import jit
-from .compiler.tracing import NotCompiledWarning
+from .autodiff.primitive import primitive
+from .autodiff.transforms import grad, gradients, hessian, jacobian, jvp, value_and_grad
+from .checks.check_engine import check_engine
+from .checks.diagnose import diagnose
+from .checks.gradcheck import gradcheck
+from .checks.reports import Finding, Report
+from .compiler.jit.api import jit
+from .compiler.trace import NotCompiledWarning
+from .data import datasets
+from .data.scalers import MinMaxScaler, StandardScaler
 from .engine import Value
 from .functions import dot, logsumexp, maximum, mean, minimum, softmax, total
+from .io.load import load
+from .io.pytorch import from_torch, to_torch
+from .io.save import save
 from .nn import MLP, Dropout, Embedding, Layer, Maxout, Module, Neuron, Perceptron, Sequential
-from .training import datasets, losses
-from .training.clipping import clip_grad_norm
-from .training.fitting import fit
+from .training import losses
+from .training.clip_grad_norm import clip_grad_norm
+from .training.fit import fit
 from .training.history import History
-from .training.optimizers import SGD, Adam, AdamW, RMSprop
-from .training.pytorch import from_torch, to_torch
-from .training.saving import load, save
-from .training.scalers import MinMaxScaler, StandardScaler
+from .training.optim import SGD, Adam, AdamW, RMSprop
 from .training.stopping import DivergenceError
-from .tutor.debugging import debug
-from .tutor.diagnosing import diagnose
-from .tutor.explaining import explain
-from .tutor.gradcheck import gradcheck
-from .tutor.grading import check_engine
+from .tutor.debug import debug
+from .tutor.explain import explain
 from .tutor.practice import practice
-from .tutor.reports import Finding, Report
-from .tutor.scripts import to_source
-from .tutor.sources import track_source
-from .tutor.stepping import steps
+from .tutor.steps import steps
+from .tutor.to_source import to_source
+from .tutor.track_source import track_source
 from .viz import plot
 from .viz.draw import draw
 from .viz.player.play import play

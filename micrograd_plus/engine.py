@@ -9,12 +9,12 @@ from operator import attrgetter
 from typing import Any
 
 from . import ops
-from .handwritten import HandWritten
+from ._core import clock, errors, hooks
+from ._core.checks import as_float, leaf_number, real
+from ._core.comparing import Manners
+from ._core.handwritten import HandWritten
+from ._core.observers import observers, tell_made
 from .ops import Op
-from .support import clock, errors, hooks
-from .support.checks import as_float, leaf_number, real
-from .support.manners import Manners
-from .support.observers import observers, tell_made
 
 Operands = tuple["Value | None", ...]  # None stands for a plain number, like the 2 in `x * 2`: it has no gradient
 Many = tuple[Operands, tuple[float, ...], Operands]  # operands, their numbers, and the operands worth searching behind

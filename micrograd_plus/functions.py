@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from . import ops
+from ._core.checks import as_items
 from .engine import Value, apply
 from .ops import DOT, Op
-from .support.checks import as_items
 
 Number = Value | float
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from .support import floats
+from ._core import floats
 
 
 @dataclass(eq=False, repr=False)

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from micrograd_plus import MLP, NotCompiledWarning, Value, datasets, fit, jit, losses, play, steps
-from micrograd_plus.support import hooks
+from micrograd_plus._core import hooks
 
 X, Y = datasets.moons(20)
 

@@ -20,7 +20,7 @@ from micrograd_plus import (
     dot,
     fit,
     losses,
-)  # fmt: skip
+)
 
 from .helpers import data, grads
 

@@ -10,8 +10,8 @@ from pytest import approx
 
 import micrograd_plus
 from micrograd_plus import Value, ops
+from micrograd_plus._core.spelling import as_python, literal
 from micrograd_plus.ops import Op
-from micrograd_plus.support.spelling import as_python, literal
 
 from .catalogue import CATALOGUE, IDS, derivative, free
 from .helpers import grads, values

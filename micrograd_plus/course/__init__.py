@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..support.checks import choose
+from .._core.checks import choose
 from . import basics, further
 from .verdicts import NotStarted
 

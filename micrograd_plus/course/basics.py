@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from ..data import datasets
 from ..engine import Value
-from ..training import datasets
-from ..tutor.explaining import explain
+from ..tutor.explain import explain
 from ..tutor.notation import counted, show
 from .verdicts import NotStarted, hint_for, number, right, wrong
 

@@ -4,15 +4,16 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from ..calculus.transforms import grad
+from .._core.checks import as_items
+from ..autodiff.transforms import grad
+from ..checks.check_engine import check_engine
+from ..checks.diagnose import diagnose
+from ..checks.gradcheck import gradcheck
+from ..data import datasets
+from ..data.tables import read_rows
 from ..engine import Value
 from ..nn import MLP
-from ..support.checks import as_items
-from ..support.tables import read_rows
-from ..training import datasets, losses
-from ..tutor.diagnosing import diagnose
-from ..tutor.gradcheck import gradcheck
-from ..tutor.grading import check_engine
+from ..training import losses
 from ..tutor.notation import show
 from .verdicts import NotStarted, hint_for, number, right, wrong
 

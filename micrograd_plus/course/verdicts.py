@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from ..inspection import bare
-from ..support.checks import real
+from .._core.checks import real
+from ..graph import bare
 
 
 class NotStarted(Exception):

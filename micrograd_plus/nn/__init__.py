@@ -2,8 +2,8 @@
 
 from .layers import Dropout, Embedding, Sequential
 from .maxout import Maxout
+from .mlp import MLP, Layer, Neuron
 from .module import Module
-from .networks import MLP, Layer, Neuron
 from .perceptron import Perceptron
 
 __all__ = ["MLP", "Dropout", "Embedding", "Layer", "Maxout", "Module", "Neuron", "Perceptron", "Sequential"]

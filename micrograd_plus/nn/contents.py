@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .._core.checks import is_object_array
 from ..engine import Value
-from ..support.checks import is_object_array
 
 
 def contents(

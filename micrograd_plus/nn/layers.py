@@ -4,14 +4,14 @@ import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from .._core.checks import as_float, as_items, count, is_list, random_source, real
+from .._core.locations import is_our_function
+from .._core.observers import fetch
+from ..data.tables import in_order
 from ..engine import Value
-from ..inspection import bare
-from ..support.checks import as_float, as_items, count, is_list, random_source, real
-from ..support.observers import fetch
-from ..support.places import is_our_function
-from ..support.tables import in_order
+from ..graph import bare
+from .mlp import MLP
 from .module import Module, check_row, input_count, output_count
-from .networks import MLP
 
 
 class Sequential(Module):

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from .._core.checks import as_items, count, random_source
+from ..data.tables import in_order
 from ..engine import Value
 from ..functions import maximum
-from ..support.checks import as_items, count, random_source
-from ..support.tables import in_order
+from .mlp import Layer
 from .module import Module, input_count, one_or_all, output_count
-from .networks import Layer
-from .sums import Row
+from .weighted_sum import Row
 
 
 class Maxout(Module):

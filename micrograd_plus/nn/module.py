@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+from .._core.locations import is_our_function
+from ..data.tables import read_rows
 from ..engine import Value
-from ..support import modes
-from ..support.places import is_our_function
-from ..support.tables import read_rows
-from . import states
-from .classes import Cut, classes_of, cut_of
+from . import modes, state_dict
+from .classification import Cut, classes_of, cut_of
 from .contents import contents
 from .outputs import outputs_of
 
@@ -76,11 +75,11 @@ class Module:
 
     def state_dict(self) -> dict[str, Any]:
         """Each parameter's number by its place, such as "layers[0].neurons[1].b"."""
-        return states.state_of(self)
+        return state_dict.state_of(self)
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Take over what `state_dict` gave. If it does not fit, nothing is changed."""
-        states.restore(self, state)
+        state_dict.restore(self, state)
 
     def _check_row(self, row: Sequence[float], place: str) -> None:
         """Raise an error if the model cannot take these numbers."""

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from typing import Any
 
-from ..compiler.rows import Kernel
-from ..compiler.tracing import is_tracing, trace
-from ..inspection import bare
-from ..support.checks import as_items, real
-from ..support.modes import evaluating
+from .._core.checks import as_items, real
+from ..compiler.row_kernel import Kernel
+from ..compiler.trace import is_tracing, trace
+from ..graph import bare
+from .modes import evaluating
 from .structure import pays_off
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import ops
+from .._core.checks import count, within
+from ..data.tables import column_names, in_order, read_numbers
 from ..engine import Value, unary
-from ..support.checks import count, within
-from ..support.tables import column_names, in_order, read_numbers
+from .mlp import Neuron
 from .module import read_inputs
-from .networks import Neuron
 
 # A step is flat, so its true slope would teach nothing. Taking the slope as 1 turns gradient
 # descent on error**2 / 2 into the classic perceptron rule.

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from .._core.locations import is_our_function
 from ..engine import Value
 from ..functions import softmax
-from ..support.places import is_our_function
-from .choices import ACTIVATIONS
+from .activations import ACTIVATIONS
 
 _AS_SHIPPED = [(table, dict(table)) for table in (vars(Value), ACTIVATIONS)]
 

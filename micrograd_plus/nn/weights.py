@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from .._core.checks import within
+from ..data.tables import read_numbers
 from ..engine import Value
-from ..support.checks import within
-from ..support.tables import read_numbers
 
 
 class Numbers(list[Any]):

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..compiler.snapshot import Snapshot
-from ..compiler.tracing import Rehearsal, TooLargeToCompile, Trace, Untraceable, checked_trace, is_tracing, trace, warn
+from .._core import hooks
+from ..compiler.jit.guards import Snapshot
+from ..compiler.trace import Rehearsal, TooLargeToCompile, Trace, Untraceable, checked_trace, is_tracing, trace, warn
 from ..nn.structure import pays_off, structure
-from ..support import hooks
 from . import losses
 from .compiled import CompiledTrainer, FusedTrainer, is_built_in
+from .eager import Trainer
 from .examples import Example
-from .trainers import Trainer
 
 # Writing out the optimizer's step for each parameter pays for itself within these bounds.
 SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000

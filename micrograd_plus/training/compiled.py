@@ -8,17 +8,17 @@ from itertools import chain
 from typing import Any
 
 from .. import ops
-from ..compiler.epochs import compile_epochs
-from ..compiler.rows import Kernel
-from ..compiler.tracing import Trace, Untraceable, trace
+from .._core import hooks
+from .._core.locations import is_our_function
+from ..compiler.epoch_kernel import compile_epochs
+from ..compiler.row_kernel import Kernel
+from ..compiler.trace import Trace, Untraceable, trace
 from ..engine import Value
-from ..support import hooks
-from ..support.modes import evaluating
-from ..support.places import is_our_function
-from .clipping import clipped
+from ..nn.modes import evaluating
+from .clip_grad_norm import clipped
+from .eager import Plan, Trainer
 from .examples import Example
-from .optimizers import SGD, Optimizer
-from .trainers import Plan, Trainer
+from .optim import SGD, Optimizer
 
 # What sends a step to the engine. A KeyError is from a table that is not among the model's parameters.
 _TROUBLE = (ValueError, ArithmeticError, KeyError)

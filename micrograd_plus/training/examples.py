@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from .. import ops
-from ..calculus.nests import leaves_of
+from .._core.checks import as_items
+from ..autodiff.pytree import leaves_of
+from ..data.tables import column_names, read_rows
 from ..engine import Value
-from ..inspection import ancestors, is_softmax
-from ..nn.classes import Cut
+from ..graph import ancestors, is_softmax
+from ..nn.classification import Cut
 from ..nn.contents import contents
+from ..nn.modes import evaluating
 from ..nn.module import Module, read_inputs
-from ..support.checks import as_items
-from ..support.modes import evaluating
-from ..support.tables import column_names, read_rows
 from . import losses
 
 Loss = Callable[[Any, Any], Value]

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import ops
+from .._core.checks import as_items, is_list, real
 from ..engine import Value, apply
 from ..functions import logsumexp, mean, total
 from ..ops import Op
-from ..support.checks import as_items, is_list, real
 
 __all__ = ["binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "hinge", "mae", "mse", "sse"]
 

@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from ..inspection import bare
-from ..nn.classes import classes_of, cut_of
-from ..support.checks import as_items, choose, real
+from .._core.checks import as_items, choose, real
+from ..graph import bare
+from ..nn.classification import classes_of, cut_of
 from .examples import Data
 
 Metric = Callable[[list[Any], list[Any]], Any]  # of the predictions and the targets, each one or a list per row

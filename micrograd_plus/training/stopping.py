@@ -8,11 +8,11 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
-from ..inspection import ancestors, trial_gradients
-from ..support.modes import evaluating
+from ..graph import ancestors, trial_gradients
+from ..nn.modes import evaluating
+from .eager import Trainer
 from .examples import Example
 from .history import History
-from .trainers import Trainer
 
 # A loss has blown up once it has risen for so many epochs in a row, to so many times where it began (or 1).
 _BLOWN_UP = ((3, 1e8), (20, 100.0))

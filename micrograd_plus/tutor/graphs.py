@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ..engine import Value
-from ..inspection import ancestors, trial_gradients
+from ..graph import ancestors, trial_gradients
 from .names import Names
 from .notation import show
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from types import FrameType
 from typing import Any
 
+from .._core.locations import is_ours
 from ..engine import Value
+from ..graph import is_activation, is_weighted_sum
 from ..nn import Module
-from ..support.places import is_ours
-from .neurons import is_activation, is_weighted_sum
 
 _DEEPEST = 8  # lists in lists, and modules in modules
 _LOOP_NAMES = ("p", "w", "wi", "param", "parameter", "weight")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from .. import ops
 from ..engine import Value
 from .notation import factor, formula, operand, show
-from .stepping import Edge, Step
+from .steps import Edge, Step
 
 NameOf = Callable[[Value], str]
 MOST_LINES = 9

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import ops
+from .._core import spelling
+from .._core.spelling import ATOM, SIGNED, Code, bracketed, dot_terms
 from ..engine import Value
-from ..inspection import arguments
+from ..graph import arguments
 from ..ops import Op
-from ..support import spelling
-from ..support.spelling import ATOM, SIGNED, Code, bracketed, dot_terms
 
 Spell = Callable[[Op, Sequence[Code], Sequence[float]], Code]
 

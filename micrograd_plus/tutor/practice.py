@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import ops
+from .._core.checks import count
 from ..engine import Value
-from ..inspection import ancestors, trial_gradients
-from ..support.checks import count
+from ..graph import ancestors, trial_gradients
 
 _ARITHMETIC: list[Callable[[Any, Any], Value]] = [lambda p, q: p + q, lambda p, q: p - q, *[lambda p, q: p * q] * 2]
 _BENDS: list[Callable[[Value], Value]] = [lambda p: p**2, lambda p: p.relu(), lambda p: p * p]

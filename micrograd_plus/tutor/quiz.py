@@ -7,7 +7,7 @@ from .. import ops
 from ..engine import Value
 from .narration import NameOf, shares
 from .notation import operand, show
-from .stepping import Step
+from .steps import Step
 
 _MOST_QUESTIONS = 3
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import ops
+from .._core.checks import choose
 from ..engine import Value
-from ..support.checks import choose
+from ..graph import is_weighted_sum, row_of
 from ..tutor.graphs import Graph, differ
-from ..tutor.neurons import is_weighted_sum, row_of
 from ..tutor.notation import factor, formula, show
 from .folding import FOLDINGS, Folding, Group, around
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from .._core.checks import as_items, choose
 from ..engine import Value
-from ..support.checks import as_items, choose
 from ..tutor.graphs import Graph
 from .boxes import scene_of
 from .circles import network

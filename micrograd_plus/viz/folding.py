@@ -6,8 +6,8 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value
+from ..graph import NeuronUses, is_activation, is_weighted_sum, layers_of, row_of
 from ..tutor.graphs import Graph
-from ..tutor.neurons import NeuronUses, is_activation, is_weighted_sum, layers_of, row_of
 from ..tutor.notation import counted
 
 _TERMS_SHOWN = 4

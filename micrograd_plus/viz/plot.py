@@ -4,17 +4,17 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ..calculus.transforms import grad, value_and_grad
+from .._core.checks import count, real, within
+from ..autodiff.transforms import grad, value_and_grad
+from ..data.tables import column_names, read_numbers, read_rows
 from ..engine import Value
 from ..functions import dot
-from ..inspection import bare
+from ..graph import bare
 from ..nn import Module
-from ..nn.classes import Cut, classes_of, cut_of
+from ..nn.classification import Cut, classes_of, cut_of
 from ..nn.module import input_count, read_inputs
 from ..nn.outputs import outputs_of
 from ..nn.perceptron import Perceptron
-from ..support.checks import count, real, within
-from ..support.tables import column_names, read_numbers, read_rows
 from . import colours
 from .ranges import padded, spaced
 

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..support.checks import within
+from .._core.checks import within
 from .colours import FAINT, INK, LINE, PAPER
 
 FORMATS = ("svg", "png", "pdf", "dot")

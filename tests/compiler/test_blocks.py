@@ -9,7 +9,7 @@ from pytest import approx
 
 import micrograd_plus as mg
 from micrograd_plus import NotCompiledWarning, Value, dot, jit
-from micrograd_plus.compiler import calls
+from micrograd_plus.compiler.jit import call_node
 
 from .. import programs
 from ..helpers import data, grads, values
@@ -84,8 +84,8 @@ def test_a_small_transformer_agrees_with_pytorch(torch):
 
 @pytest.fixture
 def compilations(monkeypatch):
-    seen, define = [], calls.define
-    monkeypatch.setattr(calls, "define", lambda *parts: seen.append(1) or define(*parts))
+    seen, define = [], call_node.define
+    monkeypatch.setattr(call_node, "define", lambda *parts: seen.append(1) or define(*parts))
     return seen
 
 

@@ -316,9 +316,9 @@ def test_a_tuple_of_a_generator_needs_one_trace():
 
 
 def test_a_hole_in_the_guard_is_found_by_checking_again(monkeypatch):
-    from micrograd_plus.compiler import allowed
+    from micrograd_plus.compiler.jit import allowlist
 
-    monkeypatch.setattr(allowed, "is_pure", lambda thing: thing is object.__hash__ or thing is sys.getswitchinterval)
+    monkeypatch.setattr(allowlist, "is_pure", lambda thing: thing is object.__hash__ or thing is sys.getswitchinterval)
     f, before = jit(lambda x: x * sys.getswitchinterval()), sys.getswitchinterval()
     f(Value(1))
     sys.setswitchinterval(0.5)

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from micrograd_plus import MLP, NotCompiledWarning, Value, dot, grad, jit, losses, primitive, total, track_source
-from micrograd_plus.compiler import pacing, tracing
+from micrograd_plus.compiler import trace
+from micrograd_plus.compiler.jit import policy
 
 from .. import programs
 from ..catalogue import CATALOGUE, IDS, free
@@ -142,7 +143,7 @@ def test_a_new_shape_is_traced_anew_and_the_cache_is_bounded():
     compiled = jit(total)
     with pytest.warns(NotCompiledWarning, match="new trace"):
         assert [compiled([1.0] * n).data for n in range(1, 100)] == list(range(1, 100))
-    assert len(compiled._variants) <= pacing.MAX_VARIANTS
+    assert len(compiled._variants) <= policy.MAX_VARIANTS
 
 
 @pytest.mark.parametrize(
@@ -194,7 +195,7 @@ def test_names_never_become_code():
 
 
 def test_a_graph_past_the_limit_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr(tracing, "MAX_SIZE", 1000)
+    monkeypatch.setattr(trace, "MAX_SIZE", 1000)
     with pytest.raises(ValueError, match="too many to compile"):
         jit(lambda x: sum(x * k for k in range(10**12)))(Value(1))
 
@@ -238,7 +239,7 @@ def test_inside_track_source_and_beside_another_thread():
         return x.grad if x > 0 and not hasattr(x, "made_at") else None
 
     with ThreadPoolExecutor(1) as pool, track_source():
-        found = tracing.trace(lambda xs: [xs[0] * pool.submit(elsewhere).result()], [1.0])
+        found = trace.trace(lambda xs: [xs[0] * pool.submit(elsewhere).result()], [1.0])
         compiled = jit(lambda x: x * x)
         assert outcome(compiled, 4) == [16, 16] and compiled.source
     assert [node.numbers for node in found.nodes] == [(1, 3)]

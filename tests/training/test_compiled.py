@@ -8,7 +8,7 @@ from pytest import approx
 
 import micrograd_plus as mg
 from micrograd_plus import MLP, SGD, Adam, DivergenceError, Maxout, Neuron, NotCompiledWarning, Value, datasets, fit
-from micrograd_plus.compiler import epochs, rows, tracing
+from micrograd_plus.compiler import epoch_kernel, row_kernel, trace
 from micrograd_plus.training import choosing
 
 from ..helpers import data, grads
@@ -21,8 +21,8 @@ pytestmark = pytest.mark.filterwarnings("error::micrograd_plus.NotCompiledWarnin
 @pytest.fixture
 def sources(monkeypatch):
     """The names of the functions that get compiled."""
-    seen, define = [], rows.define
-    for module in (rows, epochs):
+    seen, define = [], row_kernel.define
+    for module in (row_kernel, epoch_kernel):
         monkeypatch.setattr(
             module, "define", lambda name, *rest: seen.append(name.split("(")[0]) or define(name, *rest)
         )
@@ -80,7 +80,7 @@ def test_every_loss(loss, sizes, last, y, sources):
 @pytest.mark.parametrize(
     "make",
     [
-        *[lambda kind=kind: small(activation=kind) for kind in mg.nn.choices.ACTIVATIONS],
+        *[lambda kind=kind: small(activation=kind) for kind in mg.nn.activations.ACTIVATIONS],
         lambda: Maxout(2, 1, 3),
         lambda: MLP(2, [150, 1], init="xavier"),
     ],
@@ -160,7 +160,7 @@ def test_a_monkeypatch_is_the_users_own_code(monkeypatch, sources):
 
 def test_a_short_fit_and_a_huge_graph_run_eagerly(monkeypatch, sources):
     agree(epochs=1)
-    monkeypatch.setattr(tracing, "MAX_SIZE", 10)
+    monkeypatch.setattr(trace, "MAX_SIZE", 10)
     agree()
     assert not sources
 

@@ -3,7 +3,6 @@ from pytest import approx
 
 import micrograd_plus as mg
 from micrograd_plus import MLP, SGD, Adam, NotCompiledWarning, clip_grad_norm, datasets, fit
-from micrograd_plus.training import fitting
 
 from ..helpers import data, grads, values
 
@@ -87,7 +86,7 @@ def test_lr_is_for_the_default_optimizer():
 
 
 def test_a_slow_run_on_the_engine_says_why_once(monkeypatch):
-    monkeypatch.setattr(fitting, "SLOW_SECONDS", 0)
+    monkeypatch.setattr("micrograd_plus.training.fit.SLOW_SECONDS", 0)
     with pytest.warns(NotCompiledWarning, match="the loss is your own code.*jit=True") as caught:
         history = fit(MLP(2, [1]), X, Y, loss=lambda p, t: (p - t) ** 4, epochs=9)
     assert len(caught) == 1 and not history.compiled

@@ -2,7 +2,7 @@ import pytest
 from PIL import Image
 
 from micrograd_plus import Value, draw, explain, practice, steps, to_source
-from micrograd_plus.inspection import ancestors
+from micrograd_plus.graph import ancestors
 
 
 @pytest.mark.parametrize("level", [1, 2, 3])

@@ -11,9 +11,9 @@ from ...tutor import narration
 from ...tutor.notation import counted, show
 from ...tutor.nudges import small_enough
 from ...tutor.quiz import questions
-from ...tutor.scripts import Script
-from ...tutor.sources import made_at
-from ...tutor.stepping import Step, rehearsed_steps
+from ...tutor.steps import Step, rehearsed_steps
+from ...tutor.to_source import Script
+from ...tutor.track_source import made_at
 from ..boxes import Box, Scene
 from ..colours import largest_finite
 from ..dot_source import numbers_line

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from ..._core.checks import choose
+from ..._core.handwritten import grads_kept
 from ...engine import Value
-from ...handwritten import grads_kept
-from ...support.checks import choose
 from ...tutor.graphs import Graph
-from ...tutor.scripts import Script
+from ...tutor.to_source import Script
 from ..boxes import Scene, scene_of
 from ..dot_source import diagram
 from ..folding import FOLDINGS

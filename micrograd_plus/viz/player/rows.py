@@ -4,9 +4,8 @@ from collections import Counter
 from typing import Any
 
 from ...engine import Value
-from ...inspection import ancestors
+from ...graph import ancestors, is_weighted_sum
 from ...tutor.graphs import Graph
-from ...tutor.neurons import is_weighted_sum
 from ...tutor.notation import counted
 from ..folding import Folding, Group, by_neuron, sum_box, sums_in
 

@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ...compiler.rows import Kernel
-from ...compiler.snapshot import Snapshot
-from ...compiler.tracing import Rehearsal, Untraceable, checked_trace, trace
+from ..._core.checks import as_items
+from ...compiler.jit.guards import Snapshot
+from ...compiler.row_kernel import Kernel
+from ...compiler.trace import Rehearsal, Untraceable, checked_trace, trace
 from ...engine import Value
 from ...nn import Dropout
 from ...nn.layers import layers_in_order
+from ...nn.modes import evaluating
 from ...nn.module import activation_name
 from ...nn.outputs import plain
 from ...nn.structure import structure
-from ...support.checks import as_items
-from ...support.modes import evaluating
 
 MOST_UNITS = 32  # of each layer
 _MOST_COMPILED = 3000  # parameters. Past that, compiling takes longer than we have

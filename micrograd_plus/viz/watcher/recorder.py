@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from ...training.examples import Data
-from ...training.fitting import Onlooker
+from ...training.fit import Onlooker
 
 _MOST_LOOKS, _MOST_NUMBERS = 300, 2_000_000
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ... import ops
-from ...nn.classes import Cut, classes_of, cut_of
+from ...nn.classification import Cut, classes_of, cut_of
 from ...training.examples import Data
 from .. import colours
 from ..pages.charts import Axis

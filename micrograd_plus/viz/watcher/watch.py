@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from ..._core.checks import as_items
+from ...data.tables import read_numbers
 from ...nn import Perceptron
 from ...nn.module import read_inputs
 from ...nn.perceptron import Update
-from ...support.checks import as_items
-from ...support.tables import read_numbers
-from ...training.fitting import checked_model, fit
+from ...training.fit import checked_model, fit
 from ..pages.page import Page
 from . import gif
 from .epochs import content_of

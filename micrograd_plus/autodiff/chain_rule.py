@@ -1,0 +1,99 @@
+"""The chain rule once more, but on Values: where `backward()` leaves numbers, this leaves graph."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn
+
+from .. import ops
+from ..engine import Value, apply, binary, results_behind
+from ..functions import Number
+from ..graph import arguments
+from ..ops import Op
+
+Slopes = Callable[[Value], Sequence[Number]]
+
+
+def slopes_as_graph(node: Value) -> Sequence[Number]:
+    """The node's slopes, from the same rule that `backward()` calls on floats."""
+    if node.rule.kind != "hand-written":
+        return node.rule.slopes(node, *arguments(node))  # type: ignore[no-any-return]
+    problem = f"The op {node.op or 'custom'!r} was written by hand, so it has first derivatives only."
+    problem += " Define it with primitive() to get more."
+
+    def as_node(slope: float) -> Value:
+        return apply(first_order_only(lambda *numbers: slope, problem), arguments(node))
+
+    return [as_node(slope) for slope in node.rule.slopes(node.computed, *node.numbers)]
+
+
+def first_order_only(value: Callable[..., float], message: str) -> Op:
+    """An op that stands for a slope known only as a number. Taken for a constant, it would give wrong answers."""
+
+    def refuse(*inputs: Any) -> NoReturn:
+        raise NotImplementedError(message)
+
+    return Op("slope", value, refuse, kind="primitive")
+
+
+class Sweep:
+    """The part of a graph that depends on `inputs`, to be differentiated either way. `nodes` come oldest first."""
+
+    def __init__(self, inputs: Sequence[Value], nodes: Sequence[Value], slopes: Slopes = slopes_as_graph) -> None:
+        self._inputs, self._slopes = inputs, slopes
+        self._edges: dict[Value, list[tuple[Value, Number]]] = {}
+        self.moving = set(inputs)
+        self._nodes = []
+        for node in nodes:
+            if not self.moving.isdisjoint(node.operands):
+                self.moving.add(node)
+                self._nodes.append(node)
+
+    @classmethod
+    def between(cls, inputs: Sequence[Value], outputs: Sequence[Value]) -> Sweep:
+        oldest = min([node.born for node in inputs], default=0)
+        return cls(inputs, results_behind(outputs, oldest)[::-1])
+
+    def backward(self, seeds: Mapping[Value, Number]) -> list[Number]:
+        """The gradient of each input, if each output starts with its seed."""
+        arrived = {output: [seed] for output, seed in seeds.items()}
+        for node in reversed(self._nodes):
+            if node in arrived:
+                gradient = _sum(arrived[node])
+                for source, slope in self._edges_of(node):
+                    arrived.setdefault(source, []).append(_product(gradient, slope))
+        return [_sum(arrived.get(node, ())) for node in self._inputs]
+
+    def forward(self, tangents: Sequence[Number], outputs: Sequence[Value]) -> list[Number]:
+        """How fast each output moves when the inputs move at the speeds in `tangents`."""
+        speeds = {node: speed for node, speed in zip(self._inputs, tangents) if not _is(speed, 0.0)}
+        for node in self._nodes:
+            if any(source in speeds for source in node.operands):
+                edges = self._edges_of(node)
+                speeds[node] = _sum([_product(speeds[source], slope) for source, slope in edges if source in speeds])
+        return [speeds.get(node, 0.0) for node in outputs]
+
+    def _edges_of(self, node: Value) -> list[tuple[Value, Number]]:
+        """Like `node.edges()`, but with slopes that are graph. They are kept, since a Jacobian sweeps many times."""
+        if node not in self._edges:
+            pairs: Any = zip(node.operands, self._slopes(node))
+            self._edges[node] = [(s, slope) for s, slope in pairs if s in self.moving and not _is(slope, 0.0)]
+        return self._edges[node]
+
+
+# Known zeros and ones are dropped, or each order of derivative would multiply the size of the graph.
+# Only a plain number is known: a Value that happens to hold 0 may still have a slope.
+
+
+def _is(thing: Number, number: float) -> bool:
+    return type(thing) is float and thing == number
+
+
+def _product(gradient: Number, slope: Number) -> Number:
+    if type(slope) is float and slope == 1.0:
+        return gradient
+    if type(gradient) is float:
+        return slope if gradient == 1.0 else ops.TIMES(gradient, slope)
+    return binary(ops.TIMES, gradient, slope)
+
+
+def _sum(terms: Sequence[Number]) -> Number:
+    return terms[0] if len(terms) == 1 else ops.TOTAL(*terms)

@@ -1,0 +1,93 @@
+"""Ops of the user's own."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from .._core.checks import real
+from .._core.observers import tell_read
+from .._core.walk import names_used
+from ..engine import Value, apply
+from ..graph import bare
+from ..ops import Op
+from .chain_rule import first_order_only
+
+
+def primitive(name: str, value: Callable[..., float], slopes: Callable[..., Any]) -> Op:
+    """Make an op from `value(*inputs)`, on floats, and `slopes(out, *inputs)`, which gives one slope per input.
+
+    Write the slopes with operators and Value's methods, and they serve for derivatives of any
+    order. A rule that calls into `math` gives first derivatives only.
+
+    >>> cube = primitive("cube", lambda x: x**3, lambda out, x: (3 * x * x,))
+    >>> x = Value(2.0)
+    >>> cube(x).backward()
+    >>> x.grad
+    12.0
+    """
+    if not (isinstance(name, str) and callable(value) and callable(slopes)):
+        raise TypeError('primitive takes a name and two functions, as in primitive("cube", value, slopes).')
+
+    return Op(name, _Value(name, value), _Slopes(name, slopes), kind="primitive")
+
+
+# The user's functions are wrapped in classes, not closures, so that a model that uses them can be pickled.
+
+
+class _Value:
+    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+        self.name, self.__wrapped__ = name, function
+
+    def __call__(self, *numbers: float) -> Any:
+        result = self.__wrapped__(*numbers)
+        return result if type(result) is float else real(result, f"The value of {self.name!r}")
+
+
+class _Slopes(_Value):
+    """Runs a rule on floats and on Values, even if it was written for only one of the two."""
+
+    def __call__(self, *operands: Any) -> Any:
+        if any(isinstance(operand, Value) for operand in operands):
+            return self._as_graph(operands)
+        with suppress(AttributeError):  # a rule that says x.cos() needs Values
+            return self._one_per_input(operands)
+        return _numbers(self._one_per_input(list(map(Value, operands))))
+
+    def _as_graph(self, operands: Sequence[Any]) -> list[Any]:
+        names = names_used(self.__wrapped__)
+        if "data" not in names:  # on Values, such a rule would give what passes for a constant
+            with suppress(TypeError):  # a rule that says math.cos(x) needs floats
+                found = self._one_per_input([each if isinstance(each, Value) else Value(each) for each in operands])
+                if names.isdisjoint(("==", "!=")) or self._agrees(found, operands):
+                    return found
+        return slopes_by_calling(self.name, self, operands)
+
+    def _agrees(self, found: list[Any], operands: Sequence[Any]) -> bool:
+        """A rule that asks `out == x` means their numbers, but two Values are never equal."""
+        tell_read("compares a Value")
+        return all(map(math.isclose, _numbers(found), self(*_numbers(operands))))
+
+    def _one_per_input(self, operands: Sequence[Any]) -> list[Any]:
+        found, inputs = self.__wrapped__(*operands), len(operands) - 1
+        slopes = found if isinstance(found, (tuple, list)) else [found]
+        if len(slopes) != inputs:
+            raise ValueError(f"The rule of {self.name!r} must give one slope per input: {inputs}, not {len(slopes)}.")
+        return [s if type(s) is float or isinstance(s, Value) else real(s, f"A slope of {self.name!r}") for s in slopes]
+
+
+def _numbers(things: Sequence[Any]) -> list[float]:
+    return [bare(each) for each in things]
+
+
+def slopes_by_calling(name: str, rule: Callable[..., Any], operands: Sequence[Any]) -> list[Value]:
+    """One node per slope, whose value is found by calling the rule on floats. It works for any rule."""
+    message = (
+        f"The slopes of {name!r} work on floats only, so it has first derivatives only. "
+        "Write them with operators and Value's methods: x.cos(), not math.cos(x)."
+    )
+
+    def slope(i: int) -> Value:
+        return apply(first_order_only(lambda *numbers: rule(*numbers)[i], message), operands)
+
+    return [slope(i) for i in range(len(operands) - 1)]

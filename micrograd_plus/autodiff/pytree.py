@@ -1,0 +1,111 @@
+"""Takes nested arguments and results apart into their leaves and their shape, and puts them together again.
+
+A shape is the type of a leaf, or `(type of container, its keys or sizes, the shapes inside)`. It can be a dict's key.
+"""
+
+import importlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import product
+from typing import Any, NamedTuple
+
+from .._core.checks import as_items
+from ..engine import Value
+
+Shape = Any
+_LEAVES = {float, int, Value}
+
+
+class Grid(NamedTuple):
+    """The keys of an array."""
+
+    axes: tuple[Any, ...]  # sizes, or for pandas the labels
+    dtype: str  # NumPy's code, such as "<f8"
+
+
+def flatten(thing: Any, leaves: list[Any]) -> Shape:
+    """Add the leaves of `thing` to `leaves`, and give its shape."""
+    kind = type(thing)
+    if kind in _LEAVES:
+        layout = None
+    elif isinstance(thing, (list, tuple, range)):
+        layout = (), thing
+    else:
+        layout = _layout(thing)
+    if layout is None:
+        leaves.append(thing)
+        return kind
+    keys, items = layout
+    kinds = tuple(map(type, items))
+    if _LEAVES.issuperset(kinds):
+        leaves += items
+        return kind, keys, kinds
+    return kind, keys, tuple([flatten(item, leaves) for item in items])
+
+
+def _layout(thing: Any) -> tuple[Any, Any] | None:
+    """The keys or sizes of a dict or an array, and its items."""
+    if isinstance(thing, Mapping):
+        return tuple(thing), list(thing.values())
+    if isinstance(thing, type) or not isinstance(getattr(thing, "shape", None), tuple) or not thing.shape:
+        return None
+    items = as_items(thing)
+    for _ in thing.shape[1:]:
+        items = [cell for row in items for cell in row]
+    axes = tuple(map(tuple, thing.axes)) if hasattr(thing, "axes") else tuple(thing.shape)
+    return Grid(axes, getattr(getattr(thing, "dtype", None), "str", "")), items
+
+
+def rebuild(shape: Shape, leaves: Iterator[Any]) -> Any:
+    """Undo `flatten`, with other leaves. A container that cannot hold Values, such as a tensor, becomes an array."""
+    if type(shape) is not tuple:
+        return next(leaves)
+    kind, keys, inside = shape
+    items = [rebuild(each, leaves) if type(each) is tuple else next(leaves) for each in inside]
+    if issubclass(kind, (list, range)):
+        return items
+    if issubclass(kind, tuple):
+        return kind._make(items) if hasattr(kind, "_make") else tuple(items)
+    if issubclass(kind, Mapping):
+        return dict(zip(keys, items))
+    array = importlib.import_module("numpy").array(items, dtype=object)  # the user's container came with NumPy
+    if hasattr(kind, "axes"):  # pandas
+        return kind(array.reshape([len(axis) for axis in keys.axes]), *map(list, keys.axes))
+    return array.reshape(keys.axes + array.shape[1:])
+
+
+def leaves_of(nest: Any) -> list[Any]:
+    leaves: list[Any] = []
+    flatten(nest, leaves)
+    return leaves
+
+
+def mapped(nest: Any, change: Callable[[Any], Any]) -> Any:
+    """A new nest of the same shape, with `change` applied to each leaf."""
+    leaves: list[Any] = []
+    return rebuild(flatten(nest, leaves), iter([change(leaf) for leaf in leaves]))
+
+
+def by_place(nest: Any) -> dict[tuple[Any, ...], Any]:
+    """The leaves in order, each under the keys and indices that lead to it."""
+    leaves: list[Any] = []
+    return dict(zip(_places(flatten(nest, leaves)), leaves))
+
+
+def _places(shape: Shape) -> list[tuple[Any, ...]]:
+    if type(shape) is not tuple:
+        return [()]
+    kind, keys, inside = shape
+    if issubclass(kind, Mapping):
+        steps: Any = [(key,) for key in keys]
+    else:
+        axes: Any = keys.axes if keys else [len(inside)]
+        steps = product(*[range(axis) if type(axis) is int else axis for axis in axes])
+    return [step + place for step, each in zip(steps, inside) for place in _places(each)]
+
+
+def containers(shapes: Iterable[Shape]) -> set[tuple[type, str]]:
+    """The type of each container in some shapes, and its dtype if it is an array."""
+    found = set()
+    for kind, keys, inside in [shape for shape in shapes if type(shape) is tuple]:
+        found |= {(kind, keys.dtype if type(keys) is Grid else ""), *containers(inside)}
+    return found

@@ -1,0 +1,204 @@
+"""Functions that turn a function into its derivative, as in JAX. None of them touches a `.grad`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar, copy_context
+from typing import Any, NamedTuple
+
+from .. import ops
+from .._core import clock
+from .._core.checks import as_items, count, real
+from .._core.observers import tell_differentiated
+from .._core.walk import names_used
+from ..engine import Value, apply
+from ..functions import Number
+from .chain_rule import Sweep
+from .pytree import by_place, flatten, leaves_of, mapped, rebuild
+from .safeguards import refuse_data_cuts, refuse_moved_numbers, refuse_other_routes
+
+Function = Callable[..., Any]
+Argnums = int | Sequence[int]
+
+
+def grad(f: Function, argnums: Argnums = 0) -> Function:
+    """The derivative of `f` by the argument numbered `argnums`, or by each of several.
+
+    >>> cube = lambda x: x**3
+    >>> grad(cube)(2).data, grad(grad(cube))(2).data
+    (12.0, 12.0)
+    """
+    both = value_and_grad(f, argnums)
+    return _named(lambda *args, **kwargs: both(*args, **kwargs)[1], "grad", f)
+
+
+def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
+    """Like `grad`, but the new function gives the pair (value, derivative).
+
+    >>> value, slopes = value_and_grad(lambda v: v[0] * v[1])([3, 4])
+    >>> value.data, [slope.data for slope in slopes]
+    (12.0, [4.0, 3.0])
+    """
+
+    def both(*args: Any, **kwargs: Any) -> tuple[Value, Any]:
+        inputs, output = _call(f, args, kwargs, argnums)
+        if not isinstance(output, Value):
+            raise TypeError("grad needs a function that gives one Value, not a list. For a list, use jacobian.")
+        return output, _shaped(inputs, Sweep.between(leaves_of(inputs), [output]).backward({output: 1.0}))
+
+    return _named(both, "value_and_grad", f)
+
+
+def jacobian(f: Function, argnums: Argnums = 0) -> Function:
+    """The derivative of each output of `f`: one row per output, one column per input.
+
+    >>> rows = jacobian(lambda v: [v[0] * v[1], v[0]])([3, 4])
+    >>> [[entry.data for entry in row] for row in rows]
+    [[4.0, 3.0], [1.0, 0.0]]
+    """
+
+    def rows(*args: Any, **kwargs: Any) -> Any:
+        inputs, outputs = _call(f, args, kwargs, argnums)
+        sweep = Sweep.between(leaves_of(inputs), leaves_of(outputs))
+        table = {output: _shaped(inputs, sweep.backward({output: 1.0})) for output in leaves_of(outputs)}
+        if isinstance(argnums, Sequence):  # each output holds one block per argument
+            return _by_argument(outputs, table, len(inputs))
+        return mapped(outputs, table.__getitem__)
+
+    return _named(rows, "jacobian", f)
+
+
+def hessian(f: Function, argnums: Argnums = 0) -> Function:
+    """The matrix of second derivatives.
+
+    >>> rows = hessian(lambda v: v[0] ** 2 * v[1])([3, 4])
+    >>> [[entry.data for entry in row] for row in rows]
+    [[8.0, 6.0], [6.0, 0.0]]
+    """
+    return _named(jacobian(jacobian(f, argnums), argnums), "hessian", f)
+
+
+def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
+    """Forward mode: `f(*args)`, and how fast it changes when the arguments move at the speeds in `tangents`.
+
+    >>> value, speed = jvp(lambda x, y: x * y, (3, 4), (1, 0))
+    >>> value.data, speed.data
+    (12.0, 4.0)
+    """
+    if not (isinstance(args, (list, tuple)) and isinstance(tangents, (list, tuple))):
+        raise TypeError("args and tangents are tuples with one item per argument, as in jvp(f, (x,), (1.0,)).")
+    if len(args) != len(tangents):
+        raise ValueError(f"Each argument needs a tangent, but there are {len(tangents)} for {len(args)}.")
+    given = by_place(tangents)
+    places = by_place(args)
+    if odd := [place for place in (*places, *given) if place not in given or place not in places]:
+        where = "".join(f"[{key!r}]" for key in odd[0])
+        raise ValueError(f"Each tangent needs the sizes and keys of its argument, but only one side has {where}.")
+    speeds = [given[at] if isinstance(given[at], Value) else real(given[at], "A tangent") for at in places]
+    inputs, outputs = _call(f, args, {}, range(len(args)))
+    results = leaves_of(outputs)
+    return outputs, _shaped(outputs, Sweep.between(leaves_of(inputs), results).forward(speeds, results))
+
+
+def gradients(output: Value, inputs: Any) -> Any:
+    """The derivative of `output` by Values that it was made from, such as `model.parameters()`.
+
+    The results are Values, in the shape of `inputs`, so they can be differentiated again. No `.grad` is touched.
+
+    >>> x = Value(2.0)
+    >>> slope = gradients(x**3, x)
+    >>> slope.data, gradients(slope, x).data
+    (12.0, 12.0)
+    """
+    if not isinstance(output, Value):
+        raise TypeError(f"gradients(output, inputs) needs one Value as the output, not {output!r:.60}.")
+    inputs = list(inputs) if isinstance(inputs, Iterator) else inputs
+    nodes = leaves_of(inputs)
+    for node in nodes:
+        if not isinstance(node, Value):
+            raise TypeError(f"The inputs must be Values, such as model.parameters(). {node!r:.40} has no gradient.")
+    tell_differentiated(nodes)
+    sweep = Sweep.between(nodes, [output])
+    refuse_moved_numbers(sweep.moving.difference(nodes))
+    return _shaped(inputs, sweep.backward({output: 1.0}))
+
+
+class _Calls(NamedTuple):
+    """The transforms that are under way, one inside the other."""
+
+    start: int
+    given: set[Value]  # the Values from before the start that were passed as arguments
+    fresh: set[Value]
+
+
+_under_way: ContextVar[_Calls | None] = ContextVar("transforms", default=None)
+
+
+def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Argnums) -> tuple[Any, Any]:
+    """Call `f` with fresh nodes for the chosen arguments. Return those nodes, and the result."""
+    places = _places(argnums, len(args))
+    chosen = tuple([args[i] for i in places])
+    outer = _under_way.get() or _Calls(clock.now(), set(), set())
+    given = outer.given | {x for x in leaves_of(chosen) if isinstance(x, Value) and x.born < outer.start}
+
+    def run(point: Any) -> tuple[Any, Any]:
+        inputs = mapped(point, _fresh)
+        calls = _Calls(outer.start, given, outer.fresh.union(leaves_of(inputs)))
+        own = dict(zip(places, mapped(inputs, _as_result)))  # in containers of its own, in case `f` changes them
+        context = copy_context()
+        context.run(_under_way.set, calls)
+        result = mapped(context.run(f, *[own.get(i, arg) for i, arg in enumerate(args)], **kwargs), _as_result)
+        if given:
+            refuse_other_routes(leaves_of(result), given, calls.fresh, calls.start)
+        return inputs, result
+
+    def run_at(numbers: Sequence[float]) -> tuple[list[Value], list[Value]]:
+        inputs, result = run(rebuild(flatten(chosen, []), iter(numbers)))
+        return leaves_of(inputs), leaves_of(result)
+
+    inputs, result = run(chosen)
+    names = names_used(f)
+    if names & {"data", "predict"} and "detach" not in names and leaves_of(inputs):
+        refuse_data_cuts(run_at, leaves_of(inputs), leaves_of(result))
+    return inputs if isinstance(argnums, Sequence) else inputs[0], result
+
+
+def _places(argnums: Argnums, given: int) -> list[int]:
+    places = [count(i, "argnums", -given) for i in as_items(argnums)]
+    if any(i >= given for i in places):
+        raise TypeError(f"argnums is {argnums}, but the function was given {given} positional arguments.")
+    places = [i % given for i in places]
+    if len(set(places)) < len(places):
+        raise ValueError(f"argnums names an argument twice: {argnums}.")
+    return places
+
+
+def _fresh(x: Any) -> Value:
+    """A Value may also reach `f` some other way, as in a nested derivative. Only this use of it counts."""
+    return apply(ops.IDENTITY, (x,)) if isinstance(x, Value) else Value(real(x, "Each number in an argument"))
+
+
+def _as_result(thing: Any) -> Value:
+    return thing if isinstance(thing, Value) else Value(real(thing, "The result of the function"))
+
+
+def _shaped(nest: Any, numbers: Sequence[Number]) -> Any:
+    return rebuild(flatten(nest, []), map(_as_result, numbers))
+
+
+def _by_argument(outputs: Any, table: dict[Value, Any], arguments: int) -> Any:
+    """As in JAX: the result's tuples and dicts come first, then the arguments, then the rows of a list or array."""
+    if isinstance(outputs, dict):
+        return {key: _by_argument(each, table, arguments) for key, each in outputs.items()}
+    if isinstance(outputs, tuple):
+        return tuple(_by_argument(each, table, arguments) for each in outputs)
+
+    def block(i: int) -> Any:
+        return mapped(outputs, lambda output: table[output][i])
+
+    return tuple(map(block, range(arguments)))
+
+
+def _named(derivative: Function, how: str, f: Function) -> Function:
+    if not callable(f):
+        raise TypeError(f"{how} takes a function, as in {how}(f)(x), not {f!r:.60}. For a Value, call .backward().")
+    derivative.__name__ = derivative.__qualname__ = f"{how}_{getattr(f, '__name__', 'f').strip('<>')}"
+    return derivative

@@ -1,0 +1,283 @@
+"""`check_engine`: grades a learner's own Value class, by running the same lines on it and on ours."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from .._core.checks import choose
+from .reports import Finding, Report
+from .trials import Endless, Point, Trial, expected_of
+
+# Near to 0, to 1 and far out, on both sides, so that no kink or branch goes untried.
+_POSITIVE: list[Point] = [(1.7, 0.6), (0.4, 2.3), (0.03, -1.2), (6.5, -0.3), (3, 2)]
+_NOT_ZERO = [*_POSITIVE, (-0.8, -2.3), (-0.03, 0.9), (-1.4, 0.2), (-6.5, 1.1)]
+_ANY = [*_NOT_ZERO, (0.0, 1.3)]
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """One way to use an op. It is there if the class has `method`."""
+
+    op: str
+    name: str
+    code: str
+    method: str
+    points: list[Point]
+
+    def __str__(self) -> str:
+        return f"The op {self.name!r} ({self.code})"
+
+
+def _operator(sign: str, word: str) -> list[Form]:
+    return [
+        Form(sign, sign, f"a {sign} b", f"__{word}__", _ANY + ([] if sign == "/" else [(1.3, 0.0)])),
+        Form(sign, f"{sign} number", f"a {sign} 3", f"__{word}__", _ANY),
+        Form(sign, f"{sign} number", f"a {sign} -0.5", f"__{word}__", _POSITIVE[:1]),
+        Form(sign, f"number {sign}", f"3 {sign} a", f"__r{word}__", _NOT_ZERO),
+    ]
+
+
+_FUNCTIONS = {"exp": _ANY, "log": _POSITIVE, "sqrt": _POSITIVE, "sin": _ANY, "cos": _ANY, "tanh": _ANY}
+_FUNCTIONS |= {"sigmoid": _ANY, "relu": _NOT_ZERO, "softplus": _ANY}
+_POWERS = {"3": _ANY, "2": _ANY, "-1": _NOT_ZERO, "-2": _NOT_ZERO, "0.5": _POSITIVE}
+_FORMS = [
+    *_operator("+", "add"),
+    *_operator("*", "mul"),
+    *[Form("**", "**", f"a ** {power}", "__pow__", points) for power, points in _POWERS.items()],
+    *[Form(name, name, f"a.{name}()", name, points) for name, points in _FUNCTIONS.items()],
+    Form("neg", "unary -", "-a", "__neg__", _ANY),
+    Form("abs", "abs", "abs(a)", "__abs__", _NOT_ZERO),
+    *_operator("-", "sub"),
+    *_operator("/", "truediv"),
+    Form("**", "** Value", "a ** b", "__pow__", _POSITIVE),
+    Form("**", "number **", "3 ** a", "__rpow__", _ANY),
+]
+# Ways to use `h` twice, by routes of unlike length. Each is tried often, as a set of inputs has no fixed order.
+_SHARED = ["h ? (h ? b)", "h ? b ? h", "h ? b ? b ? (h ? b)", "h ? (b ? (b ? (b ? h)))"] * 5
+_SHARED_CAUSE = "Op after op goes wrong, so look in what they share, such as backward()"
+_MISTAKES = {
+    "wrong-value": "the forward pass gives the wrong number.",
+    "changes-input": "it changes the .data of an input. Put the result in a new Value.",
+    "reflected": "it is backwards. In a reflected method, self is on the right.",
+    "misplaced-backward": "it gives its _backward to an input. That belongs on the result: out._backward = _backward.",
+    "wrong-slope": "the slope is wrong.",
+    "ignores-incoming": "the slope must be multiplied by the result's own gradient, whatever that is.",
+    "overwrites": "an input that is used twice must gain from both uses. Add to its .grad with +=, and never reset it.",
+    "same-input": "with one Value on both sides, only one share arrives. A set or dict keyed by input drops the other.",
+    "loses-input": "backward() does not get past it. List every input among the children of its result.",
+    "no-gradient": "no gradient arrives. Start with self.grad = 1, and then visit every node.",
+    "stops-early": "the gradient stops after one op. Visit every node, the last one made first.",
+    "order": "a node that is used twice passes its gradient on too early, or more than once. "
+    "Put the nodes in topological order, and visit each once, in reverse.",
+    "same-number": "it takes two nodes that hold the same number for one. Remember the nodes, not their .data.",
+    "remembers": "it goes through an earlier graph again. Start with new lists.",
+}
+
+
+def check_engine(cls: Any, *, require: Iterable[str] = ()) -> Report:
+    """Test the ops that your own Value class has, and name each mistake with a few lines that show it.
+
+    It needs only the constructor, the operators and methods, `.data`, `.grad` and `.backward()`. The report's `ops`
+    says of each op whether it "passed", "failed" or is "missing". A missing op is a finding only if you `require` it.
+
+    >>> from micrograd_plus import Value
+    >>> report = check_engine(Value, require=["+", "tanh"])
+    >>> report.ok, report.ops["tanh"]
+    (True, 'passed')
+    """
+    if not isinstance(cls, type):
+        raise TypeError(f"check_engine takes the class itself, as in check_engine(Value), not {cls!r:.60}.")
+    known = {form.op: form.op for form in _FORMS}
+    required = dict.fromkeys([choose(known, op, "op") for op in ([require] if isinstance(require, str) else require)])
+    report = _Grader(cls).report()
+    missing = [op for op in required if report.ops[op] == "missing"]
+    report.findings += [Finding("missing", f"The op {op!r} is required, but the class lacks it.") for op in missing]
+    return report
+
+
+@dataclass
+class _Failure:
+    kind: str
+    trial: Trial
+    form: Any = None  # None for a mistake in backward() itself
+
+    def finding(self, subject: str = "") -> Finding:
+        if not self.trial.error and 0 in self.trial.wrong() and self.form is None:  # then backward() is not to blame
+            return self.trial.finding("wrong-value", "A longer calculation", _MISTAKES["wrong-value"])
+        return self.trial.finding(self.kind, subject or str(self.form or "backward()"), _MISTAKES[self.kind])
+
+    @property
+    def symptom(self) -> str:
+        return "raises" if self.trial.error else self.kind
+
+
+class _Grader:
+    def __init__(self, cls: Any) -> None:
+        self.cls, self._sound_lines = cls, set[Any]()
+        self.first = {form: self._trial(form.code, form.points[0]) for form in _FORMS if self._has(form.method)}
+        self.present = [form for form, trial in self.first.items() if not _is_declined(form, trial)]
+
+    def report(self) -> Report:
+        findings, failed = self._findings()
+        ops = dict.fromkeys([form.op for form in _FORMS], "missing") | {form.op: "passed" for form in self.present}
+        ops |= {form.op: "failed" for form in failed}
+        tested = ", ".join(dict.fromkeys(form.name for form in self.present))
+        # An op that is missing altogether is named once, and not in each of its forms.
+        absent = [form.op if ops[form.op] == "missing" else form.name for form in _FORMS if form not in self.present]
+        lacking = ", ".join(dict.fromkeys(absent))
+        return Report(findings, f"Tested: {tested or 'nothing'}." + (f" Not there: {lacking}." if lacking else ""), ops)
+
+    def _findings(self) -> tuple[list[Finding], list[Form]]:
+        """One finding for each mistake, and all the forms that go wrong."""
+        if not self.present:
+            return [Finding("no-ops", "The class has none of the ops. Start with __add__ and __mul__.")], []
+        if basic := self._basics():
+            return [basic], self.present
+        alone = {form: next(self._alone(form), None) for form in self.present}
+        # To test how an op behaves inside a graph we need another on top, which need only be right on top.
+        joins = [form.op for form in self.present if form.name in ("+", "*") and alone[form] is None]
+        failures = {form: alone[form] or next(self._under(form, joins), None) for form in self.present}
+        sound = [form.op for form in self.present if form.name in joins and failures[form] is None]
+        if whole := next(self._stops(joins), None):
+            return [whole.finding()], self.present
+        failures = {form: failures[form] or next(self._above(form, sound), None) for form in self.present}
+        sound = [form.op for form in self.present if form.name in sound and failures[form] is None]
+        failed = [failure for failure in failures.values() if failure]
+        if whole := next(self._order(sound), None):
+            own = self._one_each([each for each in failed if each.kind == "wrong-value" or self._is_root(each.form)])
+            return own if any(_SHARED_CAUSE in each.message for each in own) else [whole.finding(), *own], self.present
+        return self._one_each(failed), [form for form, failure in failures.items() if failure]
+
+    def _has(self, method: str) -> bool:
+        return any(method in vars(base) for base in self.cls.__mro__)
+
+    def _trial(self, code: str, point: Point) -> Trial:
+        trial = Trial(self.cls, code, point).run()
+        if not trial.wrong():
+            self._sound_lines |= trial.lines
+        return trial
+
+    def _basics(self) -> Finding | None:
+        """Mistakes in the constructor, or at the start of `backward()`, which would make every op look wrong."""
+        made = Trial(self.cls, "a", (1.5, 0.5)).run()
+        if made.error and not made.went_back:
+            return made.finding("raises", "The constructor", "")
+        node = self.cls(1.5)
+        if callable(getattr(node, "grad", None)):
+            return Finding("bad-start", "grad is a method, but it must be a number. Set self.grad = 0.0 in __init__.")
+        if node.data != 1.5 or getattr(node, "grad", "") not in (0, None):
+            return Finding("bad-start", "A new Value(1.5) must have a .data of 1.5 and a .grad of 0.")
+        trials = [self.first[form] for form in self.present]
+        if len(trials) > 1 and all(trial.error and trial.went_back for trial in trials):
+            return trials[0].finding("raises", "backward()", "")
+        if len(trials) > 1 and all(trial.error or trial.got[1] == 0.0 for trial in trials) and not trials[0].error:
+            return _Failure("no-gradient", trials[0]).finding()
+        return None
+
+    def _failing(self, kind: str, codes: Iterable[str], points: list[Point], form: Form | None) -> Iterator[_Failure]:
+        trials = (self._trial(code, point) for code in codes for point in points)
+        return (_Failure(kind, trial, form) for trial in trials if trial.wrong())
+
+    def _alone(self, form: Form) -> Iterator[_Failure]:
+        trials = [self.first[form]]
+        if not isinstance(trials[0].error, Endless):
+            trials += [self._trial(form.code, point) for point in form.points[1:]]
+        for trial in trials:
+            if trial.touched:
+                yield _Failure("misplaced-backward", trial, form)
+            if {3, 4} & set(trial.wrong()):
+                yield _Failure("changes-input", trial, form)
+            if 0 in trial.wrong():
+                turned = " ".join(form.code.split()[::-1]) if form.name.startswith("number") else form.code
+                is_turned = abs(trial.got[0] - expected_of(turned, trial.point)[0]) < 1e-9
+                yield _Failure("reflected" if is_turned else "wrong-value", trial, form)
+        yield from (_Failure("wrong-slope", trial, form) for trial in trials if trial.wrong())
+
+    def _under(self, form: Form, joins: list[str]) -> Iterator[_Failure]:
+        """With another op on top."""
+        letters = re.findall(r"\b[ab]\b", form.code)
+        if "*" in joins:
+            yield from self._failing("ignores-incoming", [f"({form.code}) * Value(-2.5)"], form.points, form)
+            others = [f"({form.code}) * Value({factor})" for factor in (5.0, 0.3)]
+            yield from self._failing("ignores-incoming", others, form.points[:1], form)
+        twice = [f"({form.code}) {sign} {letter}" for sign in joins[:1] for letter in letters]
+        yield from self._failing("overwrites", twice, form.points, form)
+        if "b" in letters:
+            yield from self._failing("same-input", [form.code.replace("b", "a")], _POSITIVE[:2], form)
+
+    def _above(self, form: Form, sound: list[str]) -> Iterator[_Failure]:
+        """With another op underneath."""
+        for sign in sound[:1]:
+            for letter in re.findall(r"\b[ab]\b", form.code):
+                on_h = re.sub(rf"\b{letter}\b", "h", form.code)
+                yield from self._failing(
+                    "loses-input", [f"h = {letter} {sign} Value(0.5); {on_h}"], _POSITIVE[:1], form
+                )
+
+    def _stops(self, joins: list[str]) -> Iterator[_Failure]:
+        chains = [self._trial(f"(a {sign} b) {sign} Value(5.0)", _POSITIVE[0]) for sign in joins]
+        if chains and all(trial.got[1] == 0.0 for trial in chains):
+            yield _Failure("stops-early", chains[0])
+        for code in [f"(a {sign} Value(0.5)) {sign} (b {sign} Value(0.5))" for sign in joins[:1]]:
+            if not self._trial(code, _POSITIVE[0]).wrong():
+                yield from self._failing("same-number", [code], [(1.5, 1.5)], None)
+        again = [f"(a {sign} b).backward(); a.grad = b.grad = 0.0; a {sign} b" for sign in joins[:1]]
+        yield from self._failing("remembers", again, _POSITIVE[:1], None)
+
+    def _order(self, sound: list[str]) -> Iterator[_Failure]:
+        shared = [f"h = a ? b; {shape}".replace("?", sign) for sign in sound for shape in _SHARED]
+        yield from self._failing("order", shared, _POSITIVE[:1], None)
+
+    # From failures to mistakes. Which of the learner's functions ran tells what is built on what.
+
+    def _entry(self, form: Form | None) -> Any:
+        return next(iter(self.first[form].functions), None) if form else None
+
+    def _is_root(self, form: Form | None) -> bool:
+        """Whether it calls no other op's method."""
+        others = {self._entry(other) for other in self.present} - {self._entry(form)}
+        return form is not None and others.isdisjoint(self.first[form].functions)
+
+    def _one_each(self, failures: list[_Failure]) -> list[Finding]:
+        blamed: list[_Failure] = []
+        for failure in sorted(failures, key=self._simplest_first):
+            if not any(self._follows_from(failure, earlier) for earlier in blamed):
+                blamed.append(failure)
+        symptom, times = Counter(failure.symptom for failure in blamed).most_common(1)[0] if blamed else ("", 0)
+        spared = {form.op for form in self.present if self._is_root(form)} - {failure.form.op for failure in failures}
+        # The slopes of + and - are fixed, so they can come out right even where backward() leaves the slopes out.
+        if (times > 1 and not spared) or (times > 2 and spared <= {"+", "-"}):
+            first = next(failure for failure in blamed if failure.symptom == symptom)
+            if first.trial.went_back or not first.trial.error:  # a crash in the forward pass speaks for itself
+                return [first.finding(_SHARED_CAUSE)]
+        return [failure.finding() for failure in blamed]
+
+    def _simplest_first(self, failure: _Failure) -> tuple[bool, int]:
+        is_root = self._is_root(failure.form)
+        return not is_root, 0 if is_root else len(self.first[failure.form].functions)
+
+    def _follows_from(self, failure: _Failure, earlier: _Failure) -> bool:
+        ours, theirs = self.first[failure.form], self.first[earlier.form]
+        if self._entry(earlier.form) in ours.functions or failure.form.name == earlier.form.name:
+            return True
+        if failure.form.op == earlier.form.op:  # as where `a - b` and `3 - a` both use a class Minus
+            strangers = [form for form in self.present if form.op != failure.form.op]
+            if (ours.functions.keys() & theirs.functions).difference(*[self.first[f].functions for f in strangers]):
+                return True
+        if failure.symptom != earlier.symptom:
+            return False
+        error = failure.trial.error
+        if isinstance(error, (TypeError, AttributeError)) and str(error) == str(earlier.trial.error):
+            return True  # as where both need a __neg__ that is missing, or both take a plain number for a Value
+        return failure.kind == "same-input" or bool((failure.trial.lines & earlier.trial.lines) - self._sound_lines)
+
+
+def _is_declined(form: Form, trial: Trial) -> bool:
+    """Whether the class turns this form down on purpose. micrograd allows only numbers as exponents."""
+    if trial.error is None or trial.went_back:
+        return False
+    if form.code == "a ** b":
+        return isinstance(trial.error, (AssertionError, TypeError, NotImplementedError, ValueError))
+    return "number" in form.name and isinstance(trial.error, TypeError) and trial.was_raised_by_python()

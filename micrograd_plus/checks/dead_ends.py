@@ -1,0 +1,185 @@
+"""The part of `diagnose` that finds models which cannot learn, however healthy their gradients look."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from statistics import pstdev
+
+from .. import ops
+from ..engine import Value
+from ..graph import NeuronUses, ancestors, is_softmax, is_weighted_sum, row_of
+from ..tutor.graphs import Graph
+from ..tutor.notation import show
+from ..tutor.track_source import made_at
+from .reports import Finding
+
+Layers = list[list[NeuronUses]]
+_CUT = "Look for predict(), .data or .detach() between the model and the loss. Call model(row), and keep the Values."
+_RANGES = {ops.SIGMOID: (0, 1), ops.TANH: (-1, 1)}
+_MOST_ROWS = 300  # that are compared with each other
+
+
+def unused(graph: Graph, listed: Sequence[Value]) -> Iterator[Finding]:
+    """Parameters that the loss reaches through a penalty on their size, or not at all."""
+    terms = [term for term in _terms(graph.root) if not _is_penalty(term)]
+    used = {node for node in ancestors(terms) if node.is_leaf}
+    known = set(listed) or graph.names.parameters
+    if (known and used.isdisjoint(known)) or (terms and not used):
+        yield Finding("unused-parameter", f"The fit to the data depends on none of the parameters. {_CUT}")
+        return
+    # A batch seldom looks up every row of a table.
+    table_of = {node: re.sub(r"(\[[^][]*\])+$", "", place) for node, place in graph.names.places.items()}
+    tables_in_use = {table_of[node] for node in used if node in table_of}
+    if missing := [node for node in listed if node not in used and table_of.get(node) not in tables_in_use]:
+        share, example = f"{len(missing)} of the {len(listed)} parameters", graph.names.long(missing[0])
+        yield Finding("unused-parameter", f"The fit to the data does not depend on {share}, such as {example}. {_CUT}")
+
+
+def _terms(root: Value) -> list[Value]:
+    """What the root is a weighted sum of."""
+    terms, found, seen = [], [root], {root}
+    for node in found:  # the list grows as we go
+        is_scaled = node.rule in (ops.MUL, ops.DIV, ops.SQRT) and len(node.inputs) == 1
+        if node.inputs and (is_scaled or node.rule in (ops.ADD, ops.TOTAL, ops.MEAN)):
+            found += [source for source in node.inputs if source not in seen]
+            seen.update(node.inputs)
+        else:
+            terms.append(node)
+    return terms
+
+
+def _is_penalty(term: Value) -> bool:
+    """Whether this is `p ** 2`, `abs(p)`, `p * p` or `dot(ps, ps)`."""
+    inputs, half = term.inputs, len(term.operands) // 2
+    is_square = term.rule in (ops.MUL, ops.DOT) and term.operands[:half] == term.operands[half:]
+    return bool(inputs) and all(p.is_leaf for p in inputs) and (is_square or term.rule in (ops.FIXED_POW, ops.ABS))
+
+
+def squashed_twice(graph: Graph) -> Iterator[Finding]:
+    for node in graph.results:
+        if node.rule is ops.LOGSUMEXP and len(node.operands) > 1 and all(map(is_softmax, node.operands)):
+            yield Finding(
+                "softmax-twice",
+                f"Softmax is applied twice{made_at(node)}, so the model can never be sure. cross_entropy has a "
+                "softmax inside it: give it the raw scores.",
+            )
+            return
+        if node.rule in (ops.SIGMOID, ops.SOFTPLUS) and all(source.rule is ops.SIGMOID for source in node.inputs):
+            yield Finding(
+                "sigmoid-twice",
+                f"A sigmoid is applied twice{made_at(node)}, so the result stays between 0.5 and 0.73. "
+                "binary_cross_entropy_with_logits has one inside it: give it the raw score.",
+            )
+            return
+
+
+def out_of_reach(graph: Graph, layers: Layers) -> Iterator[Finding]:
+    """Targets that the output's activation can never give."""
+    outputs = {node for unit in (layers[-1] if layers else ()) for node in unit.outputs if node.rule in _RANGES}
+    for size in graph.results if outputs else ():
+        error = size.operands[0]
+        if size.rule in (ops.FIXED_POW, ops.ABS) and error is not None and error.rule is ops.SUB:
+            for output, other, target in zip(error.operands, error.operands[::-1], error.numbers[::-1]):
+                if output is None or output not in outputs or not (other is None or other.is_leaf):
+                    continue
+                low, high = _RANGES[output.rule]
+                if not low <= target <= high:
+                    yield Finding(
+                        "out-of-range",
+                        f"A target is {show(target)}, but the model ends with a {output.op}, which stays between "
+                        f'{low} and {high}. Use output_activation="linear", or scale the targets into that range.',
+                    )
+                    return
+
+
+def blocked(graph: Graph, layers: Layers) -> Iterator[Finding]:
+    """A narrow layer of ReLUs that is stuck: the model is wrong by far, and no small step would help."""
+    if len(layers) < 2 or graph.root.data < 0.01 or len(layers[-1][0].sums) < 4:
+        return
+    pulls = [math.hypot(*[graph.gradients[z] for z in row]) for row in zip(*[unit.sums for unit in layers[-1]])]
+    weights = [graph.gradients[node] for node in graph.names.parameters]
+    if not weights or math.hypot(*weights) >= 0.01 * math.hypot(*pulls):
+        return
+    for i, layer in enumerate(layers[:-1]):
+        relus = [unit.outputs for unit in layer if unit.outputs and unit.outputs[0].rule is ops.RELU]
+        if relus and (how := _how_blocked([[node.computed > 0.0 for node in each] for each in relus], pulls)):
+            yield Finding(
+                "dead-relu",
+                f"Training has come to rest at a loss of {show(graph.root.data)}, and in layer {i} {how}. If that "
+                'loss is too high, start again with more neurons, another seed, or activation="tanh".',
+            )
+            return
+
+
+def _how_blocked(is_on: list[list[bool]], pulls: list[float]) -> str:
+    """`is_on` is by neuron and row, and `pulls` tell how wrong each row is."""
+    if sum(map(any, is_on)) == 1 < len(is_on):
+        return "only one ReLU is ever on"
+    unseen = [pull for pull, row in zip(pulls, zip(*is_on)) if not any(row)]
+    if math.hypot(*unseen) > 0.8 * math.hypot(*pulls):
+        return "every ReLU is off for the rows that are most wrong, so it cannot tell them apart"
+    return ""
+
+
+def cannot_bend(graph: Graph, layers: Layers) -> Iterator[Finding]:
+    """A model that is wrong by far, and acts as a straight line: by its build, or since its weights are tiny."""
+    sums = [z for layer in layers for unit in layer for z in unit.sums]
+    if not sums or not all(map(is_weighted_sum, sums)) or graph.root.data <= 0.0:
+        return
+    first, output = layers[0][0].sums, layers[-1][0].sums
+    rows = [z.numbers[len(z.numbers) // 2 : -1] for z in first]
+    pulls, error = [graph.gradients[z] for z in output], math.sqrt(graph.root.data)
+    spread = pstdev([z.computed for z in output])
+    reads_data = not any(x in graph.names.parameters for x in row_of(first[0]))
+    if not reads_data or len(first) != len(output) or len(set(rows)) < 4 or error < max(0.15 * spread, 0.01):
+        return
+    is_flat = spread < 0.1 * error
+    hidden = {z for layer in layers[:-1] for unit in layer for z in unit.sums}
+    later = [x for layer in layers[1:] for z in layer[0].sums for x in row_of(z)]
+    if hidden and hidden.issuperset(later):
+        yield Finding(
+            "linear-model",
+            "The hidden layers have no activation, so together they are one straight line, however many there are. "
+            'Give them one, such as activation="tanh".',
+        )
+    elif hidden and is_flat and _has_settled(pulls, [[1.0]] * len(pulls)):
+        yield from _too_small(layers[0], rows)
+    elif not hidden and _has_settled(pulls, [(*row, 1.0) for row in rows]):
+        few_rows = len(set(rows)) < 20
+        if is_flat if few_rows else _neighbours_agree(pulls, rows):
+            evidence = "gives every row about the same output" if few_rows else "is wrong for whole regions of the data"
+            yield Finding(
+                "linear-model",
+                f"With no hidden layer the model is a straight line. This is about the best one, and it {evidence}. "
+                f'Add a hidden layer, as in MLP({len(rows[0])}, [8, {len(layers[0])}], activation="tanh").',
+            )
+
+
+def _too_small(layer: list[NeuronUses], rows: Sequence[Sequence[float]]) -> Iterator[Finding]:
+    sums = [[z.computed for z in unit.sums] for unit in layer]
+    reach = max(max(each) - min(each) for each in sums)
+    if reach < 1.0 and all(unit.outputs and unit.outputs[0].rule in (ops.TANH, ops.SIGMOID) for unit in layer):
+        fix = 'Start again with larger weights, such as init="xavier" or "uniform", and a higher learning rate.'
+        if max(max(column) - min(column) for column in zip(*rows)) < 0.3:
+            fix = "The inputs hardly vary: scale them with StandardScaler."
+        yield Finding(
+            "small-start",
+            f"The first layer's weighted sums differ by at most {show(reach)} between rows. Over so short a stretch "
+            f"{layer[0].outputs[0].op} is straight, and every row gets about the same output. {fix}",
+        )
+
+
+def _has_settled(pulls: Sequence[float], rows: Sequence[Sequence[float]]) -> bool:
+    """Whether the rows' pulls on each weight nearly cancel, as they do at the best fit."""
+    shares = [[pull * x for pull, x in zip(pulls, column)] for column in zip(*rows)]
+    return any(pulls) and all(abs(sum(each)) <= 0.1 * sum(map(abs, each)) for each in shares)
+
+
+def _neighbours_agree(pulls: Sequence[float], rows: Sequence[Sequence[float]]) -> bool:
+    """Whether nearby rows are wrong in the same way. With mere noise around a line, they are not."""
+    scales = [pstdev(column) or 1.0 for column in zip(*rows)]
+    by_point = {tuple(x / scale for x, scale in zip(row, scales)): pull for row, pull in zip(rows, pulls)}
+    points = list(by_point)[:: 1 + len(by_point) // _MOST_ROWS]
+    nearest = [min((math.dist(a, b), b) for b in points if b is not a)[1] for a in points]
+    together = sum(by_point[a] * by_point[b] for a, b in zip(points, nearest))
+    return together > (0.35 + 2 / math.sqrt(len(points))) * sum(by_point[a] ** 2 for a in points)

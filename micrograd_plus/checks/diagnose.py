@@ -1,0 +1,236 @@
+"""`diagnose`: why does it not learn?"""
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import Any
+
+from .. import ops
+from ..engine import Value
+from ..graph import NeuronUses, is_hinge, layers_of
+from ..tutor.graphs import Graph
+from ..tutor.notation import counted, formula, show
+from ..tutor.track_source import made_at
+from .dead_ends import blocked, cannot_bend, out_of_reach, squashed_twice, unused
+from .reports import Finding, Report
+
+_SCOPE = (
+    " for inf and nan, old gradients, a loss cut off from the model, softmax applied twice, dead, flat or identical "
+    "neurons, gradients that vanish or explode, and a model that cannot bend. One loss cannot show whether the "
+    "learning rate suits, whether training ran long enough, or whether the data is right: plot.loss(history) may."
+)
+
+
+def diagnose(root: Value, model: Any = None) -> Report:
+    """Look through the graph of a loss for the usual reasons why a model does not learn.
+
+    Call it after `backward()`, on the loss of many rows. With `model` it can also find unused parameters.
+
+    >>> w = Value(2.0)
+    >>> for _ in range(2):
+    ...     loss = w * w
+    ...     loss.backward()
+    >>> diagnose(loss).findings[0].kind
+    'stale-gradient'
+    """
+    if model is not None and not hasattr(model, "parameters"):
+        raise TypeError(f"model must have a parameters() method, but it is {model!r:.60}.")
+    exam = _Examination(graph := Graph(root, "diagnose", model), model)
+    # An inf or a nan spoils every other measurement, and a flat activation explains a small gradient.
+    findings = list(exam.non_finite())
+    if not findings:
+        flat = [*out_of_reach(graph, exam.layers)] or [*exam.dead_relus(), *exam.saturated()]
+        findings = [*exam.stale(), *unused(graph, exam.listed), *squashed_twice(graph), *exam.symmetric(), *flat]
+        stuck = [] if findings else list(cannot_bend(graph, exam.layers))
+        stuck = stuck or ([] if findings else list(blocked(graph, exam.layers)))
+        findings += [*stuck, *exam.exploding(), *([] if flat or stuck else exam.vanishing())]
+    summary = f"Looked at {counted(len(graph.nodes), 'node')}" + ("." if findings else _SCOPE)
+    if any(node.rule.kind == "compiled" for node in graph.results):
+        summary += " It cannot look inside a jitted call, so try it without jit."
+    if exam.layers and root.data > 1000:
+        summary += f" A loss of {show(root.data)} is large: scale the targets, or the weights have far to go."
+    return Report(findings, summary)
+
+
+class _Examination:
+    def __init__(self, graph: Graph, model: Any) -> None:
+        self.graph, self.gradients, self.layers = graph, graph.gradients, layers_of(graph.nodes)
+        self.listed: list[Value] = [] if model is None else list(model.parameters())
+        trained = set(self.listed) or graph.names.parameters
+        self.parameters = [node for node in graph.nodes if node.is_leaf and (node in trained or not trained)]
+
+    def non_finite(self) -> Iterator[Finding]:
+        for node in self.graph.nodes:
+            if not math.isfinite(number := self.graph.number(node)):
+                how = "" if node.is_leaf else f" = {formula(node)}"
+                fed = node.is_leaf or not all(map(math.isfinite, node.numbers))
+                fix = "Look for missing values in the data, or" if fed else "Scale the data, or"
+                first = f"{self._name(node)}{how} is {number}, and is the first node that is not finite"
+                yield Finding("non-finite", f"{first}. {fix} start again with a lower learning rate.")
+                return
+        for node in [*self.parameters, *self.listed]:
+            if not math.isfinite(node.data):
+                fix = "Start again with a new model and a lower learning rate."
+                yield Finding("non-finite", f"{self._name(node)} has become {node.data} since the forward pass. {fix}")
+                return
+        broken = {node for node in self.parameters if not math.isfinite(self.gradients[node])}
+        for node in self.graph.nodes:
+            if not broken.isdisjoint(node.inputs) and not math.isfinite(self.gradients[node]):
+                broken.add(node)
+        for node in reversed(self.graph.nodes):
+            if node not in broken and self.gradients[node] and not broken.isdisjoint(node.inputs):
+                source, slope = max((edge for edge in node.edges() if edge[0] in broken), key=lambda e: abs(e[1]))
+                yield Finding(
+                    "non-finite",
+                    f"The gradient of {self.graph.names.long(source)} is {self.gradients[source]}. It starts at "
+                    f"{self._name(node)} = {formula(node)}, whose slope is {show(slope)}. "
+                    "Keep that input away from the edge, as in (x + 1e-12).sqrt().",
+                )
+                return
+
+    def stale(self) -> Iterator[Finding]:
+        if self.graph.root.grad == 0.0:  # before backward(), zero_grad() may be still to come
+            return
+        slack = 1e-9 * max([abs(self.gradients[node]) for node in self.parameters], default=0.0)
+        wrong = [p for p in self.parameters if p.grad != 0.0 and not abs(p.grad - self.gradients[p]) <= slack]
+        moved = [p for p in self.parameters if abs(self.gradients[p]) > 1e6 * slack]
+        if not wrong or _is_from_a_penalty([(p.grad - self.gradients[p], self.graph.number(p)) for p in wrong]):
+            return
+        if not _is_clipped([(p.grad, self.gradients[p]) for p in wrong], set(moved) <= set(wrong)):
+            yield Finding(
+                "stale-gradient",
+                f"{self.graph.names.long(wrong[0])}.grad is {show(wrong[0].grad)}, but this loss gives it "
+                f"{show(self.gradients[wrong[0]])}. The rest is left from an earlier "
+                f"backward(), in {counted(len(wrong), 'parameter')}. Call zero_grad() before each backward().",
+            )
+
+    def symmetric(self) -> Iterator[Finding]:
+        for layer in self.layers:
+            if layer is self.layers[-1] and layer[0].sums[0].rule is ops.DOT:
+                continue  # equal outputs are pulled apart by their own targets
+            kinds: dict[Any, list[NeuronUses]] = {}
+            for unit in layer:
+                first = unit.sums[0]
+                weights = first.numbers if first.rule is ops.DOT else None
+                kinds.setdefault(weights or tuple(z.computed for z in unit.sums), []).append(unit)
+            twins = max(kinds.values(), key=len)
+            if len(twins) > 1 and (twins[0].sums[0].rule is ops.DOT or len(twins[0].sums) > 1):
+                yield Finding(
+                    "symmetric",
+                    f"{self._units(twins, layer)} have the same weights, so they do the work of one. "
+                    "Start the weights at random, not all at one number.",
+                )
+                return
+
+    def dead_relus(self) -> Iterator[Finding]:
+        for layer in self.layers:
+            fix = 'Start again with init="he" and a lower learning rate, or use activation="leaky_relu".'
+            if layer is self.layers[-1] and layer[0].sums[0].rule is ops.DOT:
+                fix = 'An output seldom needs a ReLU: use activation="linear" there.'
+            dead, rows = _dead(layer), len(layer[0].sums)
+            if dead:
+                yield Finding(
+                    "dead-relu",
+                    f"{self._units(dead, layer)}: the ReLU is off for all {counted(rows, 'row')} here, "
+                    f"and passes no gradient back. {fix}",
+                )
+                return
+        if not any(self.gradients[parameter] for parameter in self.parameters):
+            for node in reversed(self.graph.nodes):
+                if node.rule is ops.RELU and node.computed == 0.0 and self.gradients[node] and not is_hinge(node):
+                    off = f"{self._name(node)} = {formula(node)} is off, and no gradient gets past it"
+                    yield Finding("dead-relu", f"{off}. Start where its input is above 0, or use leaky_relu.")
+                    return
+
+    def saturated(self) -> Iterator[Finding]:
+        groups = [[node for unit in layer for node in unit.outputs] for layer in self.layers] or [self.graph.nodes]
+        for group in groups:
+            squashing = [node for node in group if node.rule in (ops.TANH, ops.SIGMOID)]
+            flat = [node for node in squashing if node.edges()[0][1] < 1e-3]
+            # A trained network saturates too, but then the loss does not want its outputs back.
+            if len(flat) >= 0.7 * len(squashing) and sum(map(self._pull_inwards, flat)) > 0.05:
+                yield Finding(
+                    "saturated",
+                    f"{len(flat)} of {len(squashing)} {flat[0].op} outputs are where the curve is flat, such as "
+                    f"{self._name(flat[0])} = {formula(flat[0])}, so almost no gradient gets through. "
+                    'Scale the inputs with StandardScaler, and start with smaller weights (init="xavier").',
+                )
+                return
+
+    def exploding(self) -> Iterator[Finding]:
+        largest = max(self.parameters, key=lambda node: abs(self.gradients[node]), default=None)
+        sizes, init = self._sizes(), "he" if self._has_relus() else "xavier"
+        if largest and (abs(self.gradients[largest]) > 1e5 or (sizes and sizes[0] > 1e3 * sizes[-1] > 0.0)):
+            yield Finding(
+                "exploding",
+                f"The gradient of {self._name(largest)} is {show(self.gradients[largest])}, so one step will "
+                f'overshoot by far. Scale the inputs and targets, start with smaller weights (init="{init}"), '
+                "or lower the learning rate.",
+            )
+
+    def vanishing(self) -> Iterator[Finding]:
+        fix = 'Use fewer layers, or activation="relu" with init="he".'
+        if self._has_relus():
+            fix = 'The weights are too small for so many layers: start again with init="he".'
+        sizes = self._sizes()
+        fewest = 3 if self._has_relus() else 2  # one layer of ReLUs blocks some rows, but shrinks nothing
+        if len(sizes) >= fewest and 0.0 < sizes[0] < 1e-3 * sizes[-1]:
+            shrinks = f"from {show(sizes[-1])} at the last of {len(sizes)} layers to {show(sizes[0])} at the first"
+            yield Finding(
+                "vanishing", f"The gradient at the weighted sums shrinks {shrinks}, which will hardly learn. {fix}"
+            )
+        elif not sizes:  # at a minimum the gradient is tiny too, but there one slope does that, not many
+            small = sum(0.0 < abs(slope) < 0.5 for node in self.graph.nodes for _, slope in node.edges())
+            parts = [abs(self.gradients[n] * s) for n in self.graph.nodes for p, s in n.edges() if p.is_leaf]
+            if small >= 5 and 0.0 < (size := max(parts, default=0.0)) < min(1e-8, 1e3 * abs(self.graph.root.data)):
+                yield Finding("vanishing", f"At most {show(size)} of gradient reaches any leaf. Shorten the chain.")
+
+    def _has_relus(self) -> bool:
+        outputs = [unit.outputs[0] for layer in self.layers for unit in layer if unit.outputs]
+        return any(node.rule in (ops.RELU, ops.LEAKY_RELU) for node in outputs)
+
+    def _pull_inwards(self, node: Value) -> float:
+        return max(0.0, self.gradients[node] * math.copysign(1.0, node.numbers[0]))
+
+    def _sizes(self) -> list[float]:
+        """For each layer, how much gradient arrives at its weighted sums."""
+        return [math.hypot(*[self.gradients[z] for unit in layer for z in unit.sums]) for layer in self.layers]
+
+    def _name(self, node: Value) -> str:
+        return self.graph.names.long(node) + made_at(node)
+
+    def _units(self, units: Sequence[NeuronUses], layer: list[NeuronUses]) -> str:
+        first = units[0]
+        name = self.graph.names.neuron(first.bias) or self.graph.names[first.sums[0]]
+        where = f"layer {self.layers.index(layer)}, such as {name}{made_at(first.sums[0])}"
+        return f"{len(units)} of the {counted(len(layer), 'neuron')} in {where}"
+
+
+def _dead(layer: list[NeuronUses]) -> list[NeuronUses]:
+    """The ReLUs that are off for every row. In a healthy layer a few are, by chance, but not by far."""
+    relus = [unit for unit in layer if unit.outputs and unit.outputs[0].rule is ops.RELU]
+    peaks, rows = [max(z.computed for z in unit.sums) for unit in relus], len(layer[0].sums)
+    off, on = [-peak for peak in peaks if peak <= 0.0], [peak for peak in peaks if peak > 0.0]
+    if not on:
+        beyond_chance = rows >= 4 or min(off, default=0.0) > 3.0
+    else:
+        mostly = len(off) >= 3 * len(on) or (len(off) > len(on) and median(off) > median(on))
+        beyond_chance = mostly and min(rows, len(layer)) >= 10
+    limit = 0.0 if beyond_chance else -5 * max([1.0, *on])
+    return [unit for unit, peak in zip(relus, peaks) if peak <= limit]
+
+
+def _is_from_a_penalty(extra: list[tuple[float, float]]) -> bool:
+    """Whether these pairs of (extra gradient, weight) are what an L2 or L1 term on top of the loss would add."""
+    if len(extra) < 3 or not all(gradient * weight > 0.0 for gradient, weight in extra):
+        return False
+    l2, l1 = [gradient / weight for gradient, weight in extra], [abs(gradient) for gradient, _ in extra]
+    return any(math.isclose(min(strengths), max(strengths), rel_tol=1e-6) for strengths in (l2, l1))
+
+
+def _is_clipped(wrong: list[tuple[float, float]], everywhere: bool) -> bool:
+    """Whether these pairs of (held, true) gradient were all scaled down by one factor, or cut off at one size."""
+    shares = [held / true if true else math.inf for held, true in wrong]
+    sizes = [abs(held) for held, _ in wrong]
+    is_scaled = everywhere and math.isclose(min(shares), max(shares), rel_tol=1e-6)
+    return all(0.0 < share < 1.0 for share in shares) and (is_scaled or min(sizes) == max(sizes))

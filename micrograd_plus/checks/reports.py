@@ -1,0 +1,47 @@
+"""What the checks give back."""
+
+import textwrap
+from dataclasses import dataclass, field
+
+from ..tutor.notation import counted
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that is wrong: a short `kind` for programs, and a `message` for people.
+
+    >>> print(Finding("dead-relu", "It is off for every row."))
+    [dead-relu] It is off for every row.
+    """
+
+    kind: str
+    message: str
+
+    def __str__(self) -> str:
+        first, *rest = f"[{self.kind}] {self.message}".split("\n")
+        return "\n".join([textwrap.fill(first, 100, subsequent_indent="  ", break_long_words=False), *rest])
+
+
+@dataclass(repr=False)
+class Report:
+    """The result of a check. It is true, and `ok`, if there are no `findings`. `summary` says what was checked.
+
+    >>> bool(Report([], "Checked 2 gradients."))
+    True
+    """
+
+    findings: list[Finding] = field(default_factory=list)
+    summary: str = ""
+    ops: dict[str, str] = field(default_factory=dict)  # from check_engine: "passed", "failed" or "missing"
+
+    @property
+    def ok(self) -> bool:
+        return not self.findings
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        count = len(self.findings)
+        verdict = f"{counted(count, 'problem')} found." if count else "No problem found."
+        return "\n".join([textwrap.fill(f"{verdict} {self.summary}", 100), *map(str, self.findings)])

@@ -1,0 +1,137 @@
+"""Runs a line of code on a learner's Value class and on ours, and survives whatever theirs does."""
+
+import gc
+import io
+import math
+import sys
+import traceback
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from functools import cache
+from types import CodeType, FrameType
+from typing import Any
+
+from ..engine import Value
+from ..tutor.notation import show
+from .reports import Finding
+
+Point = tuple[float, float]
+_MOST_LINES = 100_000
+_SEEN = ("out.data", "a.grad", "b.grad", "a.data", "b.data")
+
+
+class Endless(BaseException):
+    """Not an Exception, so that the learner's own `except` lets it through."""
+
+
+@dataclass
+class Trial:
+    """`code` is statements and a last expression, `out`, from which it goes back. Its results are those in _SEEN."""
+
+    cls: Any
+    code: str
+    point: Point
+    got: tuple[float, ...] = (math.nan,) * 5
+    error: BaseException | None = None
+    went_back: bool = False
+    touched: str = ""  # the name of a function on `a` or `b` that the forward pass replaced
+    # What ran of the learner's code: functions in the order of their first call, those of the backward pass, and lines.
+    functions: dict[CodeType, None] = field(default_factory=dict)
+    backward_functions: set[CodeType] = field(default_factory=set)
+    lines: set[tuple[CodeType, int]] = field(default_factory=set)
+    _count: int = 0
+
+    def run(self) -> Trial:
+        before, was_collecting = sys.gettrace(), gc.isenabled()
+        try:
+            gc.disable()  # or a finalizer that happens to run now would pass for the learner's code
+            with redirect_stdout(io.StringIO()):
+                sys.settrace(self._trace)
+                self._run()
+        except (Exception, SystemExit, Endless) as error:
+            self.error = error
+        finally:
+            sys.settrace(before)
+            if was_collecting:
+                gc.enable()
+        return self
+
+    def _run(self) -> None:
+        a, b = self.cls(self.point[0]), self.cls(self.point[1])
+        self.functions.clear()
+        held = [(node, name, thing) for node in (a, b) for name in _CLOSURES if (thing := _closure(node, name))]
+        variables = {"a": a, "b": b, "Value": self.cls}
+        exec(_compiled(self.code), variables)  # only the lines in grading.py
+        self.touched = next((name for node, name, thing in held if _closure(node, name) != thing), "")
+        out = variables["out"]
+        if not isinstance(out.data, (int, float)) and not hasattr(out.data, "ndim"):
+            raise TypeError(f"out.data is a {type(out.data).__name__}, not a number")
+        self.went_back = True
+        out.backward()
+        self.got = float(out.data), float(a.grad or 0.0), float(b.grad or 0.0), float(a.data), float(b.data)
+
+    def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
+        code = frame.f_code
+        if event == "call":
+            if code.co_filename in (__file__, "<trial>", redirect_stdout.__exit__.__code__.co_filename):
+                return None
+            self.functions[code] = None
+            if self.went_back:
+                self.backward_functions.add(code)
+        elif event == "line":
+            self.lines.add((code, frame.f_lineno))
+            self._count += 1
+            if self._count > _MOST_LINES:
+                raise Endless(code.co_name)
+        return self._trace
+
+    def wrong(self) -> list[int]:
+        """Which of the results differ from ours."""
+        expected = expected_of(self.code, self.point)  # the slack is for an engine on 32-bit floats
+        return [i for i in range(5) if not math.isclose(self.got[i], expected[i], rel_tol=1e-5, abs_tol=1e-6)]
+
+    def was_raised_by_python(self) -> bool:
+        """Whether the error came from the line itself, as for an operator that the class does not take."""
+        frames = [frame for frame, _ in traceback.walk_tb(self.error.__traceback__ if self.error else None)]
+        return bool(frames) and frames[-1].f_code.co_filename == "<trial>"
+
+    def finding(self, kind: str, subject: str, mistake: str) -> Finding:
+        lines = [f"a, b = Value({self.point[0]}), Value({self.point[1]})", *_lines(self.code), "out.backward()"]
+        if isinstance(self.error, Endless):
+            kind, mistake = "endless", f"it never finishes. It was stopped in {self.error}()."
+        elif isinstance(self.error, SystemExit):
+            kind, mistake = "raises", "it calls sys.exit(), which ends the whole program."
+        elif isinstance(self.error, AttributeError) and isinstance(self.error.obj, (int, float)):
+            kind, mistake = "raises", f"it asks a plain number for its .{self.error.name}. Wrap it in a Value first."
+        elif self.error is not None:
+            kind, mistake = "raises", f"it raises {type(self.error).__name__}: {self.error!s:.200}"
+        for i in [] if self.error else self.wrong()[:1]:
+            expected = expected_of(self.code, self.point)[i]
+            spelled = show if show(self.got[i]) != show(expected) else "{:.8g}".format
+            lines.append(f"{_SEEN[i]}  # is {spelled(self.got[i])}, should be {spelled(expected)}")
+        return Finding(kind, "\n    ".join([f"{subject}: {mistake}", *lines]))
+
+
+_CLOSURES = ("_backward", "backward_fn", "_backward_fn", "grad_fn")
+
+
+def _closure(node: Any, name: str) -> Any:
+    thing = getattr(node, name, None)
+    return thing if callable(thing) else None
+
+
+def _lines(code: str) -> list[str]:
+    *before, last = code.split("; ")
+    return [*before, f"out = {last}"]
+
+
+@cache
+def _compiled(code: str) -> CodeType:
+    return compile("\n".join(_lines(code)), "<trial>", "exec")
+
+
+@cache
+def expected_of(code: str, point: Point) -> tuple[float, ...]:
+    ours = Trial(Value, code, point)
+    ours._run()
+    return ours.got

@@ -1,0 +1,126 @@
+"""Turns terms into Python statements, and those into a function."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from .. import ops
+from .._core.spelling import ATOM, Code, as_python, identifier, literal
+from .ir import Operand, Term
+
+_DEEPEST = 90  # of the operators nested in one statement
+
+
+def may_raise(terms: Iterable[Term]) -> list[Term]:
+    """The terms that must be worked out even if nothing uses them, to fail where eager code fails."""
+    return [term for term in terms if term.op and (term.op.needs or term.op.kind == "primitive")]
+
+
+@cache
+def _repeats(code: str) -> list[int]:
+    """The places of the arguments that an op's code mentions twice, and so should be variables."""
+    return [i for i in range(2) if code.count(f"{{{i}}}") > 1]
+
+
+class Emitter:
+    """Writes the terms that `results` need. A term gets a variable only if it must, as those cost time."""
+
+    def __init__(self, terms: Sequence[Term], results: Iterable[Operand], variables: Iterable[Operand] = ()) -> None:
+        self.namespace: dict[str, Any] = dict(vars(math))
+        self._helpers: dict[Any, str] = {}
+        self._code: dict[Term, Code] = {}
+        self._depth: dict[Term, int] = {}
+        self.variables: list[str] = []
+        self._uses = uses = Counter([*results, *variables, *variables])
+        for term in reversed(terms):
+            if term in uses:
+                uses.update(term.args)
+                for i in _repeats(term.op.code):
+                    uses[term.args[i]] += 1
+                if term.varies:  # what does not vary is worked out once, before the loop
+                    uses.update([arg for arg in term.args if type(arg) is Term and not arg.varies and arg.op])
+
+    def statements(self, terms: Iterable[Term], prefix: str = "t") -> list[str]:
+        lines = []
+        for term in terms:
+            if term not in self._uses:
+                continue
+            code = as_python(term.op, [self.code(arg) for arg in term.args], self._helper)
+            depth = len(term.args) + max([self._depth.get(arg, 0) for arg in term.args], default=0)
+            if self._uses[term] == 1 and depth < _DEEPEST:
+                self._code[term], self._depth[term] = code, depth
+            else:
+                term_name = f"{prefix}{len(self.variables)}"
+                self.variables.append(term_name)
+                self._code[term] = term_name, ATOM
+                lines.append(f"{term_name} = {code[0]}")
+        return lines
+
+    def code(self, operand: Operand) -> Code:
+        if isinstance(operand, Term):
+            return self._code[operand] if operand.op else (operand.name, ATOM)
+        return literal(operand)
+
+    def text(self, operand: Operand) -> str:
+        return self.code(operand)[0]
+
+    def _helper(self, op: Any) -> str:
+        if op not in self._helpers:
+            self._helpers[op] = name = identifier(f"op_{op.name}", set(self.namespace))
+            self.namespace[name] = op.value
+        return self._helpers[op]
+
+
+class Additions:
+    """Adds each gradient to its target. Those that share a factor are skipped together where it is 0."""
+
+    def __init__(self, targets: Iterable[str], gradients: Sequence[Any]) -> None:
+        # A gradient is that of a later node times a slope. A bias's slope is 1, so it is such a factor itself.
+        pairs = [each.args if type(each) is Term and each.op is ops.MUL else (each, 1.0) for each in gradients]
+        factors = {first for first, _ in pairs}
+        self.groups: dict[Operand, list[tuple[str, Operand]]] = {}
+        for target, gradient, pair in zip(targets, gradients, pairs):
+            shared, own = (gradient, 1.0) if gradient in factors else pair
+            if shared != 0.0:
+                self.groups.setdefault(shared, []).append((target, own))
+        self.others = [own for group in self.groups.values() for _, own in group]
+        self.factors = list(dict.fromkeys([*self.groups, *self.others]))
+
+    def statements(self, emitter: Emitter) -> list[str]:
+        lines = []
+        for shared, group in self.groups.items():
+            factor = emitter.code(shared)
+            block = [
+                f"{target} += {(factor if own == 1.0 else as_python(ops.MUL, [factor, emitter.code(own)]))[0]}"
+                for target, own in group
+            ]
+            lines += [f"if {factor[0]}:", *indented(block)] if len(block) > 4 else block
+        return lines
+
+
+def numbered(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{i}" for i in range(count)]
+
+
+def unpacked(names: Sequence[str], source: str) -> list[str]:
+    return [f"{', '.join(names)}, = {source}"] if names else []
+
+
+def named_first(busy: Sequence[str], others: Sequence[str]) -> list[str]:
+    """The first 256 variables of a function are quicker to reach, so these lines name the busy ones and do nothing."""
+    return ["if False:", f"    {' = '.join(busy[:256])} = 0.0"] if busy and len(busy) + 2 * len(others) > 256 else []
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return ["    " + line for line in lines]
+
+
+def define(signature: str, body: Iterable[str], namespace: dict[str, Any]) -> tuple[Callable[..., Any], str]:
+    """Compile a function, and give it with its source."""
+    source = "\n".join([f"def {signature}:", *indented(body), ""])
+    source = source.replace("math.", "")  # a global is quicker to reach than an attribute of one
+    made: dict[str, Any] = {}
+    exec(compile(source, "<compiled by micrograd_plus>", "exec"), namespace, made)
+    return made.popitem()[1], source

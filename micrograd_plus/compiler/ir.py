@@ -1,0 +1,180 @@
+"""The compiler's own form of a graph, simplified as it is built.
+
+Constants are folded and equal terms are made once. Where it is to be `exact`, nothing is rewritten that could
+change a result by more than rounding: `x * 0` stays, since `x` might be nan.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from .. import ops
+from .._core.spelling import dot_terms
+from ..engine import Value, results_behind
+from ..functions import Number
+from ..ops import Op
+
+LONGEST_SUM = 64  # Python's compiler recurses once per `+`
+SHORTEST_SUMPROD = 24  # from this length on, `math.sumprod` beats a written-out sum
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """A piece of Python that only the compiler makes. It has no slopes, as it comes after differentiating."""
+
+    code: str
+    needs: str = ""
+    kind: str = "built-in"
+
+
+GATE = Form("0.0 if {0} <= 0.0 else {1}")  # times(x, step(z)), which does not work out x where z is off
+SUMPROD = Form("sumprod({0}, {1})")
+TUPLE = Form("({all},)")
+REAL_POWER = Form("math.pow({0}, {1})", ops.POW.needs)  # `**` could give a complex number
+
+
+class Term:
+    """An input, or an op on earlier terms and floats. `varies` tells whether it changes from row to row."""
+
+    __slots__ = ("args", "name", "op", "varies")
+
+    def __init__(self, op: Any, args: tuple[Any, ...] = (), varies: bool = False, name: str = "") -> None:
+        self.op, self.args, self.varies, self.name = op, args, varies, name
+
+
+Operand = Term | float
+
+
+class Program:
+    """A list of terms, each after those that it uses."""
+
+    def __init__(self) -> None:
+        self.terms: list[Term] = []
+        self._of_node: dict[Value, Operand] = {}
+        self._made: dict[tuple[Any, ...], Term] = {}
+        self._exact = True
+
+    def inputs(self, nodes: Iterable[Value], names: Iterable[str], varies: bool = False) -> list[Term]:
+        terms = {node: Term(None, (), varies, name) for node, name in zip(nodes, names)}
+        self._of_node.update(terms)
+        return list(terms.values())
+
+    def add(self, nodes: Iterable[Value], *, exact: bool = True) -> None:
+        """Add results, oldest first. A leaf that is not an input is a constant.
+
+        Unless `exact`, `times` and squares become a plain `*`. That can give nan for 0, or inf for an
+        OverflowError, so the caller must check that the results are finite.
+        """
+        self._exact, known = exact, self._of_node
+        for node in nodes:
+            args = map(known.get, node.operands, node.numbers)  # type: ignore[arg-type]
+            known[node] = self.make(node.rule, *args)
+
+    def add_gradients(self, gradients: Sequence[Number], since: int) -> list[Operand]:
+        self.add(results_behind([each for each in gradients if isinstance(each, Value)], since)[::-1], exact=False)
+        return self.operands(gradients)
+
+    def operands(self, things: Iterable[Number]) -> list[Operand]:
+        return [self._of_node.get(each, each.data) if isinstance(each, Value) else each for each in things]
+
+    def make(self, op: Any, *args: Any) -> Operand:
+        """The simplest term for `op(*args)`."""
+        if op.kind == "primitive":
+            return self._new(op, args)
+        if Term not in map(type, args):
+            if type(op) is Op:
+                return float(op.value(*args))
+        elif op in _RULES and (simpler := _RULES[op](self, op, *args)) is not None:
+            return simpler  # type: ignore[no-any-return]
+        key = (op, *args)
+        if 0.0 in args:  # as a key it equals -0.0, but its text does not
+            key = (op, *[repr(arg) if arg == 0.0 else arg for arg in args])
+        if key not in self._made:
+            self._made[key] = self._new(op, args)
+        return self._made[key]
+
+    def _new(self, op: Op | Form, args: tuple[Any, ...]) -> Term:
+        term = Term(op, args)
+        for arg in args:
+            if type(arg) is Term and arg.varies:
+                term.varies = True
+                break
+        self.terms.append(term)
+        return term
+
+    # Each rule gives a simpler operand, or None.
+
+    def _unchanged(self, op: Op, x: Operand) -> Operand:
+        return x
+
+    def _plus_or_minus(self, op: Op, x: Operand, y: Operand) -> Operand | None:
+        if y == 0.0:
+            return x
+        return y if x == 0.0 and op is ops.ADD else None
+
+    def _product(self, op: Op, x: Operand, y: Operand) -> Operand | None:
+        if type(y) is float:
+            x, y = y, x
+        if type(x) is float and abs(x) == 1.0:
+            return y if x == 1.0 else self.make(ops.NEG, y)
+        if op is ops.MUL:
+            return None
+        if x == 0.0:
+            return 0.0
+        if type(y) is Term and y.op is ops.STEP:
+            return self.make(GATE, y.args[0], x)
+        return self.make(ops.MUL, x, y) if not self._exact or (type(x) is float and math.isfinite(x)) else None
+
+    def _power(self, op: Op, x: Operand, y: Operand) -> Operand | None:
+        if y == 2.0 and (op is ops.RAW_POWER or not self._exact):
+            return self.make(ops.MUL, x, x)
+        if y == 1.0:
+            return x
+        if y == 0.0:
+            return 1.0
+        is_whole = type(y) is float and y.is_integer()
+        return None if is_whole or op is ops.RAW_POWER else self.make(REAL_POWER, x, y)
+
+    def _gap(self, op: Op, x: Operand, y: Operand) -> Operand | None:
+        return None if self._exact else self.make(ops.SUB, x, y)
+
+    def _dot(self, op: Op, *args: Operand) -> Operand:
+        return self.make(ops.TOTAL, *dot_terms(args, partial(self.make, ops.MUL)))
+
+    def _total(self, op: Op, *args: Any) -> Any:
+        if len(args) == 1:
+            return args[0]
+        if 0.0 in args:
+            return self.make(op, *[arg for arg in args if arg != 0.0])
+        products = [arg.args for arg in args if _is_product(arg)] if len(args) >= SHORTEST_SUMPROD else []
+        if len(products) >= SHORTEST_SUMPROD:
+            both = self.make(SUMPROD, *[self.make(TUPLE, *side) for side in zip(*products)])
+            return self.make(op, both, *[arg for arg in args if not _is_product(arg)])
+        if len(args) <= LONGEST_SUM:
+            return None
+        so_far = args[0]
+        for start in range(1, len(args), LONGEST_SUM - 1):
+            so_far = self.make(op, so_far, *args[start : start + LONGEST_SUM - 1])
+        return so_far
+
+
+def _is_product(operand: Any) -> bool:
+    return type(operand) is Term and operand.op is ops.MUL
+
+
+_RULES: dict[Op, Any] = {
+    ops.IDENTITY: Program._unchanged,
+    ops.DETACH: Program._unchanged,
+    ops.ADD: Program._plus_or_minus,
+    ops.SUB: Program._plus_or_minus,
+    ops.MUL: Program._product,
+    ops.TIMES: Program._product,
+    ops.GAP: Program._gap,
+    ops.POW: Program._power,
+    ops.FIXED_POW: Program._power,
+    ops.RAW_POWER: Program._power,
+    ops.DOT: Program._dot,
+    ops.TOTAL: Program._total,
+}

@@ -1,0 +1,118 @@
+"""`jit`: decides on each call between compiled code, a new trace and the function itself."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+from weakref import WeakValueDictionary
+
+from ..._core.observers import observers
+from ..trace import Untraceable, is_tracing, warn
+from .cache import Arguments, Variant
+from .partition import Made
+from .policy import Pacing
+
+
+def jit(f: Callable[..., Any]) -> Jitted:
+    """Compile `f`. A call gives the same results and gradients, but as one node each and from generated Python.
+
+    Where a trace could go stale, as with `if x > 0`, `f` runs as it is and a `NotCompiledWarning` names the line.
+
+    >>> from micrograd_plus import Value
+    >>> w = Value(3.0)
+    >>> loss = jit(lambda x, y: (w * x - y) ** 2)
+    >>> loss(2.0, 5.0).backward()
+    >>> w.grad
+    4.0
+    """
+    if not callable(f):
+        raise TypeError(f"jit takes a function, as in jit(f)(x), not {f!r:.60}.")
+    return Jitted(f)
+
+
+class Jitted:
+    """A compiled function. `source` is the latest generated code, or "" if there is none yet."""
+
+    __wrapped__: Callable[..., Any]
+    _made_of = ("__wrapped__",)
+
+    def __init__(self, f: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, f, updated=())
+        self.source = ""
+        self._name = getattr(f, "__name__", type(f).__name__).strip("<>")
+        self._variants: dict[Any, Variant | None] = {}  # by the key of the arguments; None if it cannot be compiled
+        self._pacing = Pacing()
+        self._stages: Made = WeakValueDictionary()  # each goes with the last variant that uses it
+        self._ints_fixed = 0  # 1 if ints that are arguments by themselves belong to the key, 2 if all ints do
+        self._warned = False
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else functools.partial(self, instance)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return jit, (self.__wrapped__,)  # a copy traces for itself
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if observers() and is_tracing():  # inside another trace, which should see the ops themselves
+            return self.__wrapped__(*args, **kwargs)
+        given = Arguments(args, kwargs, self._ints_fixed)
+        variant = self._variants.get(given.key)
+        if variant and not variant.snapshot.holds():
+            self._variants.pop(given.key, None)
+            self._pacing.went_stale(variant.calls)
+        elif variant:
+            return self._run(variant, given)
+        if given.key not in self._variants:
+            if self._pacing.is_due(given.key, len(self._variants)):
+                return self._first_call(given)
+            if reason := self._pacing.complaint(bool(self._ints_fixed)):
+                self._warn(Untraceable(reason))
+        return self.__wrapped__(*args, **kwargs)
+
+    def _run(self, variant: Variant, given: Arguments) -> Any:
+        try:
+            return variant(given)
+        except Untraceable as problem:
+            self._give_up(given, problem)
+        except Exception:  # the function itself will raise it in its own words
+            pass
+        return given.call(self.__wrapped__)
+
+    def _first_call(self, given: Arguments) -> Any:
+        try:
+            variant = Variant(self.__wrapped__, given)
+        except Untraceable as problem:
+            self._give_up(given, problem)
+            return given.call(self.__wrapped__)
+        result = variant.rehearse(given)
+        changed_by_rehearsal = not variant.snapshot.holds()
+        try:
+            given = self._compile(variant, given, result)
+        except Untraceable as problem:
+            self._give_up(given, problem)
+            left_a_stand_in = not changed_by_rehearsal and not variant.snapshot.holds()
+            return given.call(self.__wrapped__) if left_a_stand_in else result
+        self._variants[given.key], self.source = variant, variant.code.source
+        self._pacing.compiled(variant.trace)
+        return result if variant.draws else self._run(variant, given)
+
+    def _compile(self, variant: Variant, given: Arguments, result: Any) -> Arguments:
+        """An int that is an index or a count needs a trace of its own. Give the arguments as they were keyed."""
+        for ints_fixed in range(self._ints_fixed, 3):
+            keyed = given.with_ints_fixed(ints_fixed)
+            try:
+                variant.compile(self._name, keyed, result, self._stages)
+                break
+            except Untraceable:
+                if ints_fixed == 2 or not keyed.has_ints:
+                    raise
+        self._ints_fixed = ints_fixed
+        return keyed
+
+    def _give_up(self, given: Arguments, problem: Untraceable) -> None:
+        self._variants[given.key] = None
+        self._warn(problem)
+
+    def _warn(self, problem: Untraceable) -> None:
+        if not self._warned:
+            self._warned = True
+            warn(f"The jitted function {self._name!r}", problem)

@@ -1,0 +1,161 @@
+"""A function compiled for one kind of arguments."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any
+
+from ... import ops
+from ...autodiff.pytree import containers, flatten, leaves_of, rebuild
+from ...engine import Value
+from ...nn.modes import being_evaluated
+from ..trace import Rehearsal, Trace, Untraceable, checked_trace
+from . import allowlist
+from .guards import TOO_MUCH, Snapshot
+from .partition import Made, Stages
+
+_VARYING = ({Value, float, int}, {Value, float, int}, {Value, float})  # for each level of `ints_fixed`
+
+
+class Fixed:
+    """An argument that gets no stand-in, such as a string or a model. A trace is for this very one."""
+
+    def __init__(self, thing: Any) -> None:
+        self.thing = thing
+        self.key = (type(thing), thing) if isinstance(thing, (str, Integral)) else id(thing)
+
+
+class Arguments:
+    """The arguments of one call: the `varying` numbers and Values, and a `key` for all the rest."""
+
+    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any], ints_fixed: int) -> None:
+        self._args, self._kwargs = args, kwargs
+        items = [*args, *kwargs.values()]
+        if ints_fixed:
+            items = [Fixed(item) if isinstance(item, Integral) else item for item in items]
+        self._leaves: list[Any] = []
+        self.shape = flatten(items, self._leaves)
+        self.varying, self.fixed = self._leaves, []
+        if not _VARYING[ints_fixed].issuperset(map(type, self._leaves)):
+            self._leaves = [_sorted_out(leaf, ints_fixed) for leaf in self._leaves]
+            self.varying = [leaf for leaf in self._leaves if type(leaf) is not Fixed]
+            self.fixed = [leaf for leaf in self._leaves if type(leaf) is Fixed]
+        self._evaluated = being_evaluated()  # kept, like all that `key` knows by its id, so that no id is used again
+        self.key = self.shape, tuple(kwargs), tuple([each.key for each in self.fixed]), *map(id, self._evaluated)
+
+    @property
+    def has_ints(self) -> bool:
+        return int in map(type, self.varying)
+
+    def with_ints_fixed(self, ints_fixed: int) -> Arguments:
+        return Arguments(self._args, self._kwargs, ints_fixed)
+
+    def call(self, f: Callable[..., Any]) -> Any:
+        return f(*self._args, **self._kwargs)
+
+    def call_with(self, f: Callable[..., Any], stand_ins: list[Value]) -> Any:
+        supply = iter(stand_ins)
+        leaves = [leaf.thing if type(leaf) is Fixed else next(supply) for leaf in self._leaves]
+        items = rebuild(self.shape, iter(leaves))
+        result = f(*items[: len(self._args)], **dict(zip(self._kwargs, items[len(self._args) :])))
+        if list(map(id, leaves_of(items))) != list(map(id, leaves)):
+            raise Untraceable("it changes its arguments")
+        return result
+
+
+def _sorted_out(leaf: Any, ints_fixed: int) -> Any:
+    if type(leaf) in (Value, Fixed):
+        return leaf
+    if not allowlist.is_number(leaf) or (hasattr(leaf, "dtype") and allowlist.is_unlike_python(leaf.dtype.str)):
+        return Fixed(leaf)
+    if isinstance(leaf, Integral):
+        return Fixed(leaf) if ints_fixed == 2 else int(leaf)
+    return float(leaf)
+
+
+def _checked_container(kind: type, dtype: str) -> type:
+    if not (kind in (list, tuple, dict) or hasattr(kind, "_make") or allowlist.is_array_type(kind)):
+        raise Untraceable(f"it is given a {kind.__name__}. Pass a list, a tuple, a dict or a NumPy array")
+    if allowlist.is_unlike_python(dtype):
+        raise Untraceable("it is given an array of bools, or of small or unsigned ints. Pass x.astype(float)")
+    return kind
+
+
+class Variant:
+    """Make one, `rehearse` the real call, `compile` it, and from then on call it."""
+
+    trace: Trace
+    code: Stages
+
+    def __init__(self, f: Callable[..., Any], given: Arguments) -> None:
+        self._f, self.calls, self._next_check = f, 0, 2
+        kinds = [_checked_container(kind, dtype) for kind, dtype in containers([given.shape])]
+        self.snapshot = Snapshot(f, *kinds, *[each.thing for each in given.fixed])
+
+    def rehearse(self, given: Arguments) -> Any:
+        self._before = given.with_ints_fixed(2)
+        rehearsal = Rehearsal(may_draw=True)
+        result = rehearsal.run(lambda: given.call(self._f))
+        self.draws = rehearsal.has_drawn
+        return result
+
+    def compile(self, name: str, given: Arguments, result: Any, made: Made) -> None:
+        before, after = self._before, given.with_ints_fixed(2)
+        if before.key != after.key or before.varying != after.varying:
+            raise Untraceable("it changes its arguments")
+        if self.draws and self.snapshot.holds():  # a trace draws nothing, so compare it with a run that does not either
+            result = self._trial(given)
+        expected: list[Any] = []
+        self._shape = flatten(result, expected)
+        kinds = {kind for kind, _ in containers([self._shape])}
+        if not (kinds <= {list, tuple, dict} and set(map(type, expected)) <= {Value, float}):
+            raise Untraceable("it gives something other than Values, floats, and lists, tuples or dicts of them")
+        self._floats = [i for i, each in enumerate(expected) if type(each) is float]
+        self._ints = [i for i, leaf in enumerate(given.varying) if type(leaf) is int]
+        self.trace = trace = self._traced(given, expected)
+        if len(self.snapshot) > 1000 + 20 * len(trace.nodes) + 4 * len(trace.live):
+            raise Untraceable(TOO_MUCH)
+        older = {*trace.arguments, *trace.live}
+        if any(output not in older and output.rule in (None, ops.DETACH) for output in trace.outputs):
+            raise Untraceable("it gives back a constant, or a leaf that it has made")
+        self.code, self._signature = Stages(name, trace, made), trace.signature()
+
+    def __call__(self, given: Arguments) -> Any:
+        if self.snapshot.compares_identity and self._has_look_alikes(given):
+            return given.call(self._f)
+        self.calls += 1
+        if self.calls == self._next_check:  # on calls 2, 8, 32, ...: in case the guard has a hole
+            self._next_check *= 4
+            self._check_again(given)
+        leaves = list(given.varying)
+        for i in self._ints:
+            leaves[i] = float(leaves[i])
+        for fetch in self.trace.fetches:
+            leaves += fetch.get(fetch.argument(leaves))
+        if len(leaves) != len(self.trace.arguments):
+            raise Untraceable("the rows of its table differ in length")
+        nodes = self.code(leaves)
+        if self._shape is Value:
+            return nodes[0]
+        for i in self._floats:
+            nodes[i] = getattr(nodes[i], "data", nodes[i])
+        return rebuild(self._shape, iter(nodes))
+
+    def _trial(self, given: Arguments) -> Any:
+        return Rehearsal().run(lambda: given.call(self._f))
+
+    def _traced(self, given: Arguments, expected: list[Any]) -> Trace:
+        def run(stand_ins: list[Value]) -> list[Any]:
+            return leaves_of(given.call_with(self._f, stand_ins))
+
+        return checked_trace(run, given.varying, expected, self.snapshot.holds)
+
+    def _check_again(self, given: Arguments) -> None:
+        expected = leaves_of(self._trial(given))
+        if self._traced(given, expected).signature() != self._signature:
+            raise Untraceable("it does something else from one call to the next")
+
+    def _has_look_alikes(self, given: Arguments) -> bool:
+        """Whether an `is` could be true for these arguments. For their stand-ins it never is."""
+        values = [id(leaf) for leaf in given.varying if type(leaf) is Value]
+        not_ints = [id(leaf) for leaf in given.varying if type(leaf) is not int]
+        return len(set(values)) < len(values) or not self.snapshot.reached.keys().isdisjoint(not_ints)

@@ -1,0 +1,134 @@
+"""A trace as compiled code, and a call of that code as nodes of the graph: one for each output."""
+
+from collections.abc import Generator, Sequence
+from itertools import compress
+from typing import Any
+
+from ..._core import clock
+from ...autodiff.chain_rule import Sweep
+from ...engine import Value, apply, record, split
+from ...functions import Number, dot
+from ...ops import IDENTITY, Op
+from ..codegen import Additions, Emitter, define, indented, may_raise, named_first, numbered, unpacked
+from ..ir import Program
+from ..trace import Trace
+
+
+class Compiled:
+    """A trace as Python. `is_value` tells which arguments are Values; the others get no gradient."""
+
+    def __init__(self, name: str, trace: Trace, is_value: Sequence[bool]) -> None:
+        self.name, self.trace, self.is_value = name, trace, list(is_value)
+        self._is_plain = [not each for each in is_value]
+        self._live = tuple(trace.live)
+        self._live_results = tuple([node for node in trace.live if not node.is_leaf])
+        self._start, self.source = self._generate()
+
+    def __call__(self, leaves: list[Any]) -> list[Value]:
+        given, plain = tuple(compress(leaves, self.is_value)), list(compress(leaves, self._is_plain))
+        inputs = given + self._live
+        numbers = tuple([node.data for node in inputs])
+        if type(sum(numbers, 0.0)) is not float:  # someone has assigned a NumPy number
+            numbers = split(inputs, self.name)[1]
+        run = self._start(plain, numbers, given)
+        results, behind = next(run), given + self._live_results
+        call, hub = Call(self, plain, inputs, numbers, run), None
+        if len(results) != 1:  # a hidden node, older than all the outputs, goes back once they all have their gradients
+            hub = record(call, 0.0, ((), (), behind))
+            behind = (hub,)
+        many = inputs, numbers, behind
+        return [record(Output(call, i, hub), float(out), many) for i, out in enumerate(results)]
+
+    def _generate(self) -> tuple[Any, str]:
+        """A generator, since its variables then wait from the forward pass to the backward pass at no cost."""
+        trace, program = self.trace, Program()
+        seeds = [Value(1.0) for _ in trace.outputs]
+        plain = [node for node, is_value in zip(trace.arguments, self.is_value) if not is_value]
+        wrt = [node for node, is_value in zip(trace.arguments, self.is_value) if is_value] + trace.live
+        cells, weights, nodes = numbered("x", len(plain)), numbered("w", len(wrt)), numbered("p", len(wrt))
+        grads = numbered("grad", len(seeds))
+        program.inputs([*plain, *wrt, *seeds], [*cells, *weights, *grads])
+        program.add(trace.nodes)
+        outputs, forward = program.operands(trace.outputs), list(program.terms)
+        start = clock.now()
+        gradients = program.add_gradients(trace.gradients(wrt, seeds), start)
+        additions = Additions([f"{node}.grad" for node in nodes], gradients)
+
+        emitter = Emitter(program.terms, outputs, [*may_raise(forward), *additions.factors])
+        body = unpacked(cells, "plain") + unpacked(weights, "numbers") + emitter.statements(forward)
+        body.append(f"seeds = yield [{', '.join(map(emitter.text, outputs))}]")
+        backward = unpacked(grads, "seeds") + emitter.statements(program.terms[len(forward) :], "d")
+        checked = ", ".join([emitter.text(factor) for factor in additions.factors if factor != 1.0])
+        backward += [f"if not math.isfinite(sum([{checked}])):", "    return"]
+        backward += [*additions.statements(emitter), "seeds = yield"]
+        given = len(wrt) - len(trace.live)
+        emitter.namespace.update(zip(nodes[given:], trace.live))  # the same on every call, so they can be globals
+        body += [*unpacked(nodes[:given], "nodes"), "while True:", *indented(backward)]
+        body = named_first([*emitter.variables, *weights[:given], *cells, *grads], weights) + body
+        return define("forward_then_backward(plain, numbers, nodes)", body, emitter.namespace)
+
+
+class Call(Op):
+    """One call, waiting for its backward pass. With several outputs, it is the rule of their hub."""
+
+    kind = "compiled"
+
+    def __init__(
+        self, code: Compiled, plain: list[float], inputs: Sequence[Value], numbers: Any, run: Generator[Any, Any]
+    ) -> None:
+        self.name, self._code, self._plain = code.name, code, plain
+        self._inputs, self._numbers, self._run = inputs, numbers, run
+        self.seeds: list[float] = []  # the gradient of each output
+
+    def clear_seeds(self) -> None:
+        self.seeds = [0.0] * len(self._code.trace.outputs)
+
+    def backward(self, hub: Value) -> None:
+        if hub.grad != 0.0:
+            self.pass_back(self.seeds)
+
+    def pass_back(self, seeds: list[float]) -> None:
+        try:
+            self._run.send(seeds)
+        except StopIteration:  # it met an inf or a nan, where only the engine knows which paths are switched off
+            for source, gradient in zip(self._inputs, self.on_the_engine(seeds)):
+                source.grad += gradient
+
+    def on_the_engine(self, seeds: list[float]) -> list[float]:
+        twins = [Value(number) for number in self._numbers]
+        dot([Value(seed) for seed in seeds], self.expanded(twins)).backward()
+        return [twin.grad for twin in twins]
+
+    def expanded(self, inputs: Sequence[Value]) -> list[Number]:
+        """The outputs as ordinary graph."""
+        values, plain = iter(inputs), iter(self._plain)
+        arguments: list[Number] = [next(values) if is_value else next(plain) for is_value in self._code.is_value]
+        return self._code.trace.replay([*arguments, *values])
+
+
+class Output(Op):
+    """The rule of one output of a call."""
+
+    kind = "compiled"
+
+    def __init__(self, call: Call, index: int, hub: Value | None) -> None:
+        self.name, self._call, self._index, self._hub = call.name, call, index, hub
+
+    def backward(self, node: Value) -> None:
+        if node.grad == 0.0:
+            return
+        if self._hub is None:
+            return self._call.pass_back([float(node.grad)])
+        if self._hub.grad == 0.0:  # each pass starts with that at 0, so this is the first output to report
+            self._hub.grad = 1.0
+            self._call.clear_seeds()
+        self._call.seeds[self._index] = float(node.grad)
+
+    def slopes(self, out: Number, *inputs: Any) -> Sequence[Number]:
+        """For tools and higher derivatives. `backward()` needs none of this."""
+        fresh = [apply(IDENTITY, (each,)) if isinstance(out, Value) else Value(each) for each in inputs]
+        output = apply(IDENTITY, (self._call.expanded(fresh)[self._index],))
+        if isinstance(out, Value):
+            return Sweep.between(fresh, [output]).backward({output: 1.0})
+        (output + Value(0.0)).backward()
+        return [leaf.grad for leaf in fresh]

@@ -1,0 +1,75 @@
+"""Cuts a trace wherever one output feeds another, so that the first is a real input of the second.
+
+That is how `prediction.grad` comes out right for a function that gives `loss, prediction`.
+"""
+
+from collections.abc import MutableMapping
+from typing import Any
+
+from ...engine import Value
+from ..trace import Trace
+from .call_node import Compiled
+
+Made = MutableMapping[Any, Compiled]
+
+
+class Stages:
+    """A whole trace as compiled code. `made` has the stages of the function's other traces, as some are the same."""
+
+    def __init__(self, name: str, trace: Trace, made: Made) -> None:
+        live = set(trace.live)
+        self._handed_back = [output for output in trace.outputs if output in live]
+        places = {node: i for i, node in enumerate(self._handed_back)}
+        count = len(self._handed_back)
+        self._steps = []
+        for stage in [Trace([], [], [], trace.arguments), *_cut(trace)]:
+            if stage.nodes:
+                is_value = tuple([node not in trace.plain for node in stage.arguments])
+                key = is_value, tuple(stage.signature()), tuple([node.rule for node in stage.nodes])
+                code = made[key] = made.get(key) or Compiled(name, stage, is_value)
+                self._steps.append((code, [places[node] for node in stage.arguments]))
+            places |= {node: count + i for i, node in enumerate(stage.outputs)}
+            count += len(stage.outputs)
+        self._outputs = [places[output] for output in trace.outputs]
+        self.source = "\n".join([code.source for code, _ in self._steps])
+
+    def __call__(self, leaves: list[Any]) -> list[Any]:
+        known = self._handed_back + leaves
+        for code, places in self._steps:
+            known += code(list(map(known.__getitem__, places)))
+        return [known[i] for i in self._outputs]
+
+
+def _cut(trace: Trace) -> list[Trace]:
+    stage_of = _stage_numbers(trace)
+    stages = [Trace([], [], [], []) for _ in range(max(stage_of.values(), default=-1) + 1)]
+    for node in trace.nodes:
+        stages[stage_of[node]].nodes.append(node)
+    live, needed = set(trace.live), set(trace.outputs)
+    given = {*trace.arguments, *trace.nodes}
+    for stage in reversed(stages):
+        inside = set(stage.nodes)
+        read: Any = dict.fromkeys([source for node in stage.nodes for source in node.operands if source not in inside])
+        stage.arguments = [source for source in read if source in given]
+        stage.live = [source for source in read if source in live]
+        stage.outputs = [node for node in stage.nodes if node in needed]
+        needed.update(stage.arguments)
+    return stages
+
+
+def _stage_numbers(trace: Trace) -> dict[Value, int]:
+    """An output comes as early as it can, and every other node as late as it can, so that few cross a cut."""
+    outputs = set(trace.outputs)
+    earliest: dict[Value, int] = {}
+    ready: dict[Any, int] = {}  # the first stage that may read each node, where that is not 0
+    for node in trace.nodes:
+        earliest[node] = max([ready[source] for source in node.operands if source in ready], default=0)
+        if after := earliest[node] + (node in outputs):
+            ready[node] = after
+    stage_of, latest = {}, dict[Any, int]()
+    for node in reversed(trace.nodes):
+        stage = stage_of[node] = earliest[node] if node in outputs else latest.get(node, earliest[node])
+        for source in node.operands:
+            if source in earliest:
+                latest[source] = min(stage, latest.get(source, stage))
+    return stage_of

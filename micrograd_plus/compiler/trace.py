@@ -1,0 +1,253 @@
+"""Runs a function on stand-ins for its arguments, and keeps the graph that it makes.
+
+A graph shows what was computed, but not that `if x > 0` chose it. So the tracer also listens for anyone looking.
+"""
+
+import math
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .. import ops
+from .._core import clock
+from .._core.checks import as_float
+from .._core.locations import Place, is_ours, last_user_place, user_place
+from .._core.observers import Observer, observers, run_observed, tell_read
+from ..autodiff.chain_rule import Sweep, slopes_as_graph
+from ..autodiff.primitive import slopes_by_calling
+from ..engine import Value, apply
+from ..functions import Number
+from ..graph import arguments, bare
+
+MAX_SIZE = 250_000  # operands in one graph: about twice the number of weights
+SIDE_EFFECT = "it changes something outside itself"
+
+
+class NotCompiledWarning(UserWarning):
+    """A function runs as it is, with the right result but no gain in speed. The message says why.
+
+    >>> import warnings
+    >>> warnings.simplefilter("error", NotCompiledWarning)  # to have it raised instead
+    >>> warnings.resetwarnings()
+    """
+
+
+class Untraceable(Exception):
+    """The function cannot be compiled, for the reason given. It still runs as it is."""
+
+    def __init__(self, reason: str, place: Place | None = None) -> None:
+        super().__init__(reason)
+        self.place = place
+
+
+class TooLargeToCompile(ValueError):
+    pass
+
+
+@dataclass
+class Fetch:
+    """Something that is asked for on each call, and then counts as more arguments."""
+
+    get: Callable[[Any], list[Any]]
+    place: int | None  # which argument `get` is given, or None for `constant`
+    constant: Any
+    is_random: bool  # random plain numbers, or else Values
+
+    def argument(self, arguments: Sequence[Any]) -> Any:
+        return self.constant if self.place is None else arguments[self.place]
+
+
+@dataclass
+class Trace:
+    """One run's graph. `live` are the Values from before the run, such as parameters, that it read."""
+
+    arguments: list[Value]
+    live: list[Value]
+    nodes: list[Value]  # the results, oldest first, also those that no output needs: they might raise
+    outputs: list[Value]
+    plain: set[Value] = field(default_factory=set)  # the arguments that stand for plain numbers
+    fetches: list[Fetch] = field(default_factory=list)  # they supply the last of the arguments
+    built_in: bool = False  # whether only the library's own code ran
+
+    @property
+    def looks_up(self) -> bool:
+        """Whether it fetches Values, as from an Embedding."""
+        return not all(fetch.is_random for fetch in self.fetches)
+
+    def gradients(self, wrt: Sequence[Value], seeds: Sequence[Value]) -> list[Number]:
+        """The gradient graph, given that of each output."""
+        return Sweep(wrt, self.nodes, _slopes).backward(dict(zip(self.outputs, seeds)))
+
+    def replay(self, inputs: Sequence[Number]) -> list[Number]:
+        """Build the same graph on other inputs: the arguments, then the live Values."""
+        new: dict[Any, Any] = dict(zip([*self.arguments, *self.live], inputs, strict=True))
+        for node in self.nodes:
+            new[node] = apply(node.rule, list(map(new.get, node.operands, node.numbers)))
+        return [new.get(output, output.data) for output in self.outputs]
+
+    def signature(self) -> list[Any]:
+        """What it computes, in a form that is equal for equal traces."""
+        places: dict[Any, Any] = {node: (i,) for i, node in enumerate([*self.arguments, *self.nodes])}
+        places |= {node: (id(node), "live") for node in self.live}
+        steps = [(node.rule.name, *map(places.get, node.operands, node.numbers)) for node in self.nodes]
+        steps += [(fetch.get, fetch.place, fetch.constant) for fetch in self.fetches]
+        return steps + [places.get(output, output.data) for output in self.outputs]
+
+
+def _slopes(node: Value) -> Sequence[Number]:
+    """A user's rule may branch, so it is called each time, never traced."""
+    if node.rule.kind == "primitive":
+        return slopes_by_calling(node.rule.name, node.rule.slopes, [node, *arguments(node)])
+    return slopes_as_graph(node)
+
+
+def _looked_at(method: Callable[..., Any]) -> Any:
+    def noted(*args: Any) -> Any:
+        if not is_ours(sys._getframe(1).f_code):  # our own code only keeps nodes in sets and dicts
+            tell_read("tests, compares or looks up an argument")
+        return method(*args)
+
+    return noted
+
+
+class StandIn(Value):
+    """Stands for a Value among the arguments. Asking which Value it is rules out compiling."""
+
+    __slots__ = ()
+    __eq__, __hash__ = _looked_at(Value.__eq__), _looked_at(Value.__hash__)
+    label: Any = property(_looked_at(lambda node: ""))
+    op: Any = property(_looked_at(lambda node: Value.op.__get__(node)))
+    inputs: Any = property(_looked_at(lambda node: Value.inputs.__get__(node)))
+
+
+class NumberStandIn(StandIn):
+    """Stands for a plain number, as does whatever is worked out from such numbers alone."""
+
+    __slots__ = ()
+    stands_for_a_number = True
+    __bool__ = _looked_at(lambda node: True)
+
+
+def _stand_in(x: Number) -> Value:
+    return StandIn(x.data) if isinstance(x, Value) else NumberStandIn(x)
+
+
+def _is_of_plain_numbers(node: Value) -> bool:
+    kinds = {type(source) for source in node.operands if source is not None}
+    return kinds == {NumberStandIn}
+
+
+class Rehearsal(Observer):
+    """A run on the real arguments. It gives up at once if it is too large to compile."""
+
+    size = 0
+    has_drawn = False
+
+    def __init__(self, *, may_draw: bool = False) -> None:
+        self._may_draw = may_draw
+
+    def run(self, call: Callable[[], Any]) -> Any:
+        return run_observed(self, call)
+
+    def fetch(self, get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None) -> list[Any] | None:
+        self.has_drawn |= undrawn is not None
+        return None if self._may_draw else undrawn
+
+    def made(self, node: Any, copy_of: Any) -> None:
+        self.size += len(node.operands)
+        if self.size > MAX_SIZE:
+            raise TooLargeToCompile(
+                f"This graph has more than {MAX_SIZE:,} operands, which is too many to compile. "
+                "Compile the function for one row and call it in a loop, or leave out jit."
+            )
+
+
+class _Tracer(Rehearsal):
+    def __init__(self, given: Sequence[Number]) -> None:
+        self.start = clock.now()
+        self.arguments = list(map(_stand_in, given))
+        self.fetches: list[Fetch] = []
+        self.nodes: list[Value] = []
+        self.problem: Untraceable | None = None
+
+    def made(self, node: Any, copy_of: Any) -> None:
+        super().made(node, copy_of)
+        if isinstance(copy_of, Value):  # `x.detach()` or `Value(x)`: as a leaf it would pass for a constant
+            node.become(ops.DETACH, (copy_of,))
+        elif _is_of_plain_numbers(node):
+            node.__class__ = NumberStandIn
+        if node.rule is not None:
+            self.nodes.append(node)
+            if not node.rule.has_formula:
+                self.read("has an op that was written by hand, where primitive() would make one that compiles")
+
+    def fetch(self, get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None) -> list[Any]:
+        place = next((i for i, each in enumerate(self.arguments) if each is argument), None)
+        if place is None and isinstance(argument, Value):
+            self.read("works out an index, where only an argument itself can be one")
+        stand_ins = list(map(_stand_in, get(argument) if undrawn is None else undrawn))
+        constant = argument if place is None else None
+        self.fetches.append(Fetch(get, place, constant, undrawn is not None))
+        self.arguments += stand_ins
+        return stand_ins
+
+    def differentiated(self, by: list[Any]) -> None:
+        # Stand-ins are unrelated leaves, but on a later call one argument may be made from another, or be a weight.
+        is_from_outside = any(node.born < self.start or type(node) is StandIn for node in by)
+        if is_from_outside and StandIn in map(type, self.arguments):
+            self.read("calls gradients() by a Value that it has not made itself, where grad() would compile")
+
+    def read(self, what: str) -> None:
+        self.problem = self.problem or Untraceable(f"it {what}", user_place(sys._getframe()))
+
+
+def is_tracing() -> bool:
+    return any(isinstance(observer, Rehearsal) for observer in observers())
+
+
+def trace(f: Callable[[list[Value]], list[Any]], given: Sequence[Number]) -> Trace:
+    """The graph that `f` makes from a stand-in for each number or Value."""
+    tracer = _Tracer(given)
+    results = tracer.run(lambda: f(list(tracer.arguments)))
+    if tracer.problem:
+        raise tracer.problem
+    plain = [node for node in tracer.arguments if type(node) is NumberStandIn]
+    for node in (*tracer.arguments, *tracer.nodes):
+        node.__class__ = Value  # there is nothing more to listen for, and the compiler is quicker on ordinary nodes
+    outputs = [each if isinstance(each, Value) else Value(each) for each in results]
+    read = [source for node in tracer.nodes for source in node.operands] + outputs
+    live = dict.fromkeys([each for each in read if each is not None and each.born < tracer.start])
+    return Trace(tracer.arguments, list(live), tracer.nodes, outputs, set(plain), tracer.fetches)
+
+
+def checked_trace(
+    f: Callable[[list[Value]], list[Any]], given: list[Any], expected: list[Any], holds: Callable[[], bool]
+) -> Trace:
+    """Trace the user's code, which has just given `expected` for the real arguments `given`."""
+    if not holds():
+        raise Untraceable(SIDE_EFFECT)
+    try:
+        found = trace(f, given)
+    except TooLargeToCompile, Untraceable:
+        raise
+    except Exception as error:
+        raise Untraceable("it needs an argument as a plain number", last_user_place(error)) from None
+    if not holds():
+        raise Untraceable(SIDE_EFFECT)
+    if len(found.outputs) != len(expected) or not all(map(_agree, found.outputs, expected)):
+        raise Untraceable("it gives another result when a Value stands in for a number")
+    return found
+
+
+def _agree(ours: Any, theirs: Any) -> bool:
+    a, b = (as_float(bare(each)) for each in (ours, theirs))
+    return a is not None and b is not None and (math.isclose(a, b, rel_tol=1e-12) or (a != a and b != b))
+
+
+def warn(name: str, problem: Exception) -> None:
+    """Say why `name` runs uncompiled, at the line that is the cause."""
+    place = getattr(problem, "place", None) or user_place(sys._getframe())
+    message = f"{name} runs uncompiled: {problem} ({place})."
+    warnings.warn_explicit(message, NotCompiledWarning, place.file, place.line)

@@ -1,0 +1,1 @@
+"""Tables of numbers: reading, making and scaling them."""

@@ -1,0 +1,92 @@
+"""Small data sets for the lessons. Each is a pair `(X, y)` of plain lists."""
+
+import math
+from typing import Any
+
+from .._core.checks import choose, count, random_source, within
+
+__all__ = ["car_prices", "exam_scores", "logic_gate", "moons", "spirals"]
+
+Rows = list[list[float]]
+
+_GATES = {"and": "1000", "or": "1110", "xor": "0110", "nand": "0111", "nor": "0001", "xnor": "1001"}
+
+
+def logic_gate(name: str) -> tuple[Rows, list[int]]:
+    """The truth table of and, or, xor, nand, nor or xnor.
+
+    >>> logic_gate("xor")
+    ([[1.0, 1.0], [1.0, 0.0], [0.0, 1.0], [0.0, 0.0]], [0, 1, 1, 0])
+    """
+    outputs = choose(_GATES, str(name).lower(), "gate")
+    return [[1.0, 1.0], [1.0, 0.0], [0.0, 1.0], [0.0, 0.0]], [int(bit) for bit in outputs]
+
+
+def exam_scores() -> tuple[Rows, list[float]]:
+    """Five students: hours of study and of sleep, each divided by 10, and the score divided by 100.
+
+    >>> X, y = exam_scores()
+    >>> X[0], y[0]
+    ([0.5, 0.2], 0.65)
+    """
+    return [[0.5, 0.2], [1.0, 0.4], [1.5, 0.5], [2.0, 0.6], [3.0, 1.0]], [0.65, 0.75, 0.85, 0.90, 0.96]
+
+
+def car_prices(n: int = 200, seed: Any = 0) -> tuple[Rows, list[float]]:
+    """Synthetic used cars: age in years, distance in km and fuel (diesel -1, petrol 1), and the price.
+
+    A car loses a share of its value with each year and each kilometre, so no straight line fits well.
+
+    >>> X, y = car_prices(50)
+    >>> len(X), len(X[0]), 500 <= min(y) <= max(y) <= 40_000
+    (50, 3, True)
+    """
+    rng, X, y = random_source(seed), [], []
+    for _ in range(count(n, "n")):
+        age, fuel = rng.triangular(0, 40, 0), rng.choice([-1.0, 1.0])
+        distance = min(350_000.0, (age + 0.5) * rng.uniform(4_000, 16_000))
+        price = 900 + (34_000 - 2_500 * fuel) * math.exp(-age / 11 - distance / 400_000)
+        X.append([round(age, 1), round(distance, -2), fuel])
+        y.append(round(min(40_000.0, max(500.0, price * rng.gauss(1, 0.05))), -1))
+    return X, y
+
+
+def moons(n: int = 100, noise: float = 0.1, seed: Any = 0) -> tuple[Rows, list[int]]:
+    """Two interleaved half circles, labelled 0 and 1, in random order.
+
+    >>> X, y = moons(10)
+    >>> len(X), sum(y)
+    (10, 5)
+    """
+    points = []
+    for label, along in _classes(n, 2):
+        x, y = math.cos(math.pi * along), math.sin(math.pi * along)
+        points.append((1 - x, 0.5 - y, 1) if label else (x, y, 0))
+    return _scatter(points, noise, seed)
+
+
+def spirals(
+    n: int = 200, noise: float = 0.03, seed: Any = 0, *, classes: int = 2, turns: float = 1.0
+) -> tuple[Rows, list[int]]:
+    """Spiral arms around the origin, one per class, in random order.
+
+    >>> sorted(set(spirals(30, classes=3)[1]))
+    [0, 1, 2]
+    """
+    points = []
+    for label, along in _classes(n, count(classes, "classes", 2)):
+        radius, angle = 0.1 + 0.9 * along, math.tau * (within(turns, "turns") * along + label / classes)
+        points.append((radius * math.cos(angle), radius * math.sin(angle), label))
+    return _scatter(points, noise, seed)
+
+
+def _classes(n: int, classes: int) -> list[tuple[int, float]]:
+    """Share out `n` points: the class of each, and how far along that class's curve it lies, from 0 to 1."""
+    sizes = [len(range(label, count(n, "n"), classes)) for label in range(classes)]
+    return [(label, i / max(size - 1, 1)) for label, size in enumerate(sizes) for i in range(size)]
+
+
+def _scatter(points: list[tuple[float, float, int]], noise: float, seed: Any) -> tuple[Rows, list[int]]:
+    rng, noise = random_source(seed), within(noise, "noise", 0)
+    rng.shuffle(points)
+    return [[rng.gauss(x, noise), rng.gauss(y, noise)] for x, y, _ in points], [label for _, _, label in points]

@@ -1,0 +1,109 @@
+"""Scalers bring each column to a size that a network can learn from, and back again."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+from .._core.checks import within
+from .tables import column_names, is_flat, items, read_rows
+
+Column = Sequence[float]
+
+
+class Scaler:
+    """Maps each column by `(x - centre) / spread`. A flat list gives a flat list, and a Value keeps its gradient."""
+
+    _columns: tuple[str, ...] = ()  # the names of the columns that were measured, if they had any
+
+    def __init__(self) -> None:
+        self._centres: list[float] = []
+        self._spreads: list[float] = []
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Measure each column of `X`. As in scikit-learn, `y` is not used."""
+        rows = read_rows(X, "X")
+        if not rows:
+            raise ValueError("X has no rows, so there is nothing to measure.")
+        self._measure(list(zip(*rows, strict=True)))
+        self._columns = column_names(X)
+        return self
+
+    def transform(self, X: Any) -> list[Any]:
+        """Scale `X` by what `fit` measured."""
+        return self._map(X, lambda x, centre, spread: (x - centre) / spread)
+
+    def fit_transform(self, X: Any, y: Any = None) -> list[Any]:
+        """Measure `X`, then scale it."""
+        data = _rereadable(X)
+        return self.fit(data).transform(data)
+
+    def inverse_transform(self, X: Any) -> list[Any]:
+        """Undo `transform`."""
+        return self._map(X, lambda x, centre, spread: x * spread + centre)
+
+    def _measure(self, columns: list[Column]) -> None:
+        raise NotImplementedError
+
+    def _map(self, X: Any, change: Callable[[float, float, float], float]) -> list[Any]:
+        if not self._centres:
+            raise ValueError(f"This {type(self).__name__} has not seen any data. Call fit(X) first.")
+        data = _rereadable(X)
+        rows = read_rows(data, "X", len(self._centres), keep="values", columns=self._columns)
+        rows = [list(map(change, row, self._centres, self._spreads)) for row in rows]
+        return [x for (x,) in rows] if type(data) is list and is_flat(data) else rows
+
+
+class StandardScaler(Scaler):
+    """Gives each column a mean of 0 and a standard deviation of 1. A constant column becomes 0.
+
+    >>> StandardScaler().fit_transform([[1, 7], [3, 7]])
+    [[-1.0, 0.0], [1.0, 0.0]]
+    """
+
+    @property
+    def mean_(self) -> list[float]:
+        """The mean of each column."""
+        return self._centres
+
+    @property
+    def scale_(self) -> list[float]:
+        """The standard deviation of each column, or 1 where it is constant."""
+        return self._spreads
+
+    def _measure(self, columns: list[Column]) -> None:
+        self._centres, self._spreads = [], []
+        for column in columns:
+            mean = math.fsum(x / len(column) for x in column)
+            deviation = math.hypot(*[x - mean for x in column]) / math.sqrt(len(column))
+            self._centres.append(column[0] if _is_constant(column) else mean)
+            self._spreads.append(1.0 if _is_constant(column) else deviation)
+
+
+class MinMaxScaler(Scaler):
+    """Stretches each column to fill `feature_range`. A constant column becomes the low end.
+
+    >>> MinMaxScaler().fit_transform([10, 15, 30])
+    [0.0, 0.25, 1.0]
+    """
+
+    def __init__(self, feature_range: tuple[float, float] = (0, 1)) -> None:
+        super().__init__()
+        low, high = (within(end, "Each end of feature_range") for end in feature_range)
+        if low >= high:
+            raise ValueError(f"feature_range must go from low to high, but it is {feature_range}.")
+        self.feature_range = (low, high)
+
+    def _measure(self, columns: list[Column]) -> None:
+        low, high = self.feature_range
+        self._spreads = [(1.0 if _is_constant(c) else max(c) - min(c)) / (high - low) for c in columns]
+        self._centres = [min(column) - low * spread for column, spread in zip(columns, self._spreads, strict=True)]
+
+
+def _rereadable(X: Any) -> Any:
+    """An iterator can be read only once. A frame stays as it is, with its names."""
+    return X if hasattr(X, "columns") else items(X, "X")
+
+
+def _is_constant(column: Column) -> bool:
+    """Constant but for rounding: 0.1 + 0.2 next to 0.3 must not be blown up into a signal."""
+    return math.isclose(min(column), max(column), rel_tol=1e-15)

@@ -1,0 +1,111 @@
+"""Questions that the tools ask about a graph."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from . import ops
+from ._core.handwritten import grads_kept
+from .engine import Value, by_birth, results_behind
+from .functions import Number
+
+
+def ancestors(roots: Iterable[Value], since: int = 0) -> list[Value]:
+    """The roots and all that they were made from, leaves too, oldest first, from the one born at `since` on."""
+    found: set[Any] = set(roots)
+    for node in results_behind(found, since):
+        found.update(node.operands)
+    return sorted([node for node in found if node is not None and node.born >= since], key=by_birth)
+
+
+def trial_gradients(root: Value, nodes: Sequence[Value]) -> dict[Value, float]:
+    """What one `backward()` would give `nodes`, the root's ancestors. No `.grad` changes, and no hook is called."""
+    results = results_behind([root])
+    with grads_kept(nodes):
+        for node in (*nodes, *results):
+            node.grad = 0.0
+        root.grad = 1.0
+        for node in results:
+            node.pass_back()
+        return {node: float(node.grad) for node in nodes}
+
+
+def arguments(node: Value) -> list[Number]:
+    """What the node's op was applied to: Values, and plain numbers."""
+    return [number if source is None else source for source, number in zip(node.operands, node.numbers)]
+
+
+def bare(thing: Any) -> Any:
+    """A Value's number. Anything else stays as it is."""
+    return thing.data if isinstance(thing, Value) else thing
+
+
+def is_softmax(node: Value | None) -> bool:
+    """Whether this is an exp divided by a sum, from `softmax` or written by hand."""
+    if node is None or node.rule is not ops.DIV or None in node.operands:
+        return False
+    part, whole = node.inputs
+    return part.rule is ops.EXP and whole.rule in (ops.TOTAL, ops.ADD)
+
+
+def is_weighted_sum(node: Any) -> bool:
+    """Whether this is a neuron's `w·x + b`. Its inputs are the weights, then the x's, then the bias."""
+    return node is not None and node.rule is ops.DOT and len(node.operands) % 2 == 1
+
+
+def row_of(z: Value) -> tuple[Any, ...]:
+    """What a weighted sum read: Values, and plain numbers. The neurons of a layer have it in common."""
+    return tuple(arguments(z)[len(z.operands) // 2 : -1])
+
+
+def is_activation(node: Value) -> bool:
+    return not node.is_leaf and node.rule.is_activation and node.operands[0] is not None
+
+
+def is_hinge(relu: Value) -> bool:
+    """Whether this is `relu(1 - margin)` or `relu(-margin)`, which is off because the row is right."""
+    inside = relu.inputs[0]
+    return inside.rule is ops.NEG or any(
+        source is None and x == 1.0 for source, x in zip(inside.operands, inside.numbers)
+    )
+
+
+@dataclass
+class NeuronUses:
+    """One neuron, over all the rows that went through it."""
+
+    bias: Value
+    sums: list[Value] = field(default_factory=list)
+    outputs: list[Value] = field(default_factory=list)  # empty if it has no activation
+
+
+def layers_of(nodes: Sequence[Value]) -> list[list[NeuronUses]]:
+    """The neurons among `nodes`, by how many neurons come before them. Also those built from `+` and `*`."""
+    depths: dict[Any, int] = {None: 0}
+    biases: dict[Any, Value] = {}  # for a sum, the leaf that was added into it
+    units: dict[Value, NeuronUses] = {}
+    layers: dict[int, list[NeuronUses]] = {}
+
+    def add(z: Value, depth: int) -> None:
+        if biases[z] not in units:
+            units[biases[z]] = NeuronUses(biases[z])
+            layers.setdefault(depth, []).append(units[biases[z]])
+        units[biases[z]].sums.append(z)
+
+    for node in nodes:
+        inputs = node.operands
+        depths[node] = max(map(depths.__getitem__, inputs), default=0)
+        if is_weighted_sum(node) and node.operands[-1] is not None:
+            biases[node] = node.operands[-1]
+            depths[node] += 1
+            add(node, depths[node])
+        elif node.rule is ops.ADD:
+            found = [each if each.is_leaf else biases.get(each) for each in node.inputs]
+            if bias := next(filter(None, found), None):
+                biases[node] = bias
+        elif is_activation(node) and (z := node.inputs[0]) in biases:
+            if not is_weighted_sum(z):
+                depths[node] += 1
+                add(z, depths[node])
+            units[biases[z]].outputs.append(node)
+    return [layers[depth] for depth in sorted(layers)]

@@ -1,0 +1,198 @@
+"""Neurons, layers and networks, all made of Values."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+from .._core.checks import choose, count, random_source
+from .._core.text import Text
+from ..data.tables import in_order, read_numbers, read_rows
+from ..engine import Value
+from .activations import INITS, Activation, activate, checked_activation
+from .module import Module, activation_name, input_count, one_or_all, output_count
+from .weighted_sum import Row, weighted_sum
+from .weights import Numbers
+
+
+class Neuron(Module):
+    """A weighted sum of its inputs plus a bias, passed through an activation.
+
+    >>> neuron = Neuron(2, activation="tanh")
+    >>> neuron([0, 0]).data
+    0.0
+    """
+
+    activation: Activation = "relu"
+    learn_bias = True
+    _made_of: tuple[str, ...] = ("w", "b", "activation", "learn_bias")
+
+    def __init__(
+        self,
+        nin: int,
+        nonlin: bool = True,
+        *,
+        activation: Activation = "relu",
+        init: str = "uniform",
+        rng: Any = None,
+        _layer_size: int = 1,
+    ) -> None:
+        if isinstance(nonlin, str) or callable(nonlin):
+            raise TypeError(f"Pass the activation by name: Neuron({nin}, activation={nonlin!r}).")
+        activation, nin = checked_activation(activation), count(nin, "The number of inputs")
+        draw, rng = choose(INITS, init, "init"), random_source(rng)
+        self.w = [Value(draw(rng, nin, _layer_size)) for _ in range(nin)]
+        self.b = Value(0.0)
+        self.activation = activation if nonlin else "linear"
+
+    def __call__(self, x: Any) -> Value:
+        if self._columns:  # it has learned from a data frame
+            x = in_order(x, self._columns)
+        z = weighted_sum(self.w, x, self.b)  # w[0] * x[0] + w[1] * x[1] + ... + b, as one node
+        return activate(self.activation, z)
+
+    def parameters(self) -> list[Value]:
+        return [*self.w, self.b] if self.learn_bias else list(self.w)
+
+    @property
+    def nonlin(self) -> bool:
+        """micrograd's switch between ReLU and no activation."""
+        return self.activation != "linear"
+
+    @nonlin.setter
+    def nonlin(self, on: bool) -> None:
+        if bool(on) != self.nonlin:
+            self.activation = "relu" if on else "linear"
+
+    def _sizes(self) -> tuple[int | None, int | None]:
+        return len(self.w), 1
+
+    def _activation_name(self) -> str:
+        if isinstance(self.activation, str):
+            return self.activation
+        return getattr(self.activation, "__name__", getattr(self.activation, "name", "custom")).strip("<>")
+
+    def __repr__(self) -> str:
+        kind = activation_name(self).title().replace("_", "").replace("Relu", "ReLU")
+        return f"{kind}Neuron({len(self.w)})"
+
+
+class Layer(Module):
+    """Neurons side by side, all reading the same inputs. Takes the options of `Neuron`.
+
+    >>> layer = Layer(3, 2, activation="linear")
+    >>> layer.weights, layer.biases = [[1, 0, 0], [1, 1, 1]], [0, 10]
+    >>> [out.data for out in layer([1, 2, 3])]
+    [1.0, 16.0]
+    """
+
+    _made_of = ("neurons",)
+
+    def __init__(self, nin: int, nout: int, *, rng: Any = None, **options: Any) -> None:
+        nout, rng = count(nout, "The number of neurons"), random_source(rng)
+        self.neurons = [Neuron(nin, rng=rng, _layer_size=nout, **options) for _ in range(nout)]
+
+    def __call__(self, x: Any) -> Any:
+        row = Row(in_order(x, self._columns))  # read once, for all the neurons
+        return one_or_all([neuron(row) for neuron in self.neurons])
+
+    def parameters(self) -> list[Value]:
+        return [parameter for neuron in self.neurons for parameter in neuron.parameters()]
+
+    @property
+    def weights(self) -> list[list[float]]:
+        """The weights as they are now, one row per neuron. Assign to it, or to an item, to change them."""
+        return Numbers([neuron.w for neuron in self.neurons])
+
+    @weights.setter
+    def weights(self, matrix: Any) -> None:
+        rows = read_rows(matrix, "weights", input_count(self))
+        if len(rows) != len(self.neurons):
+            raise ValueError(f"weights needs one row per neuron, so {len(self.neurons)}, but it has {len(rows)}.")
+        self.weights[:] = rows
+
+    @property
+    def biases(self) -> list[float]:
+        """The biases as they are now, one per neuron. Assign to it, or to an item, to change them."""
+        return Numbers([neuron.b for neuron in self.neurons])
+
+    @biases.setter
+    def biases(self, vector: Any) -> None:
+        self.biases[:] = read_numbers(vector, "biases", len(self.neurons))
+
+    def _sizes(self) -> tuple[int | None, int | None]:
+        return input_count(self.neurons[0]), len(self.neurons)
+
+    def _activation_name(self) -> str:
+        return "/".join(dict.fromkeys(map(activation_name, self.neurons)))
+
+    def __repr__(self) -> str:
+        return f"Layer of [{', '.join(map(str, self.neurons))}]"
+
+
+class MLP(Module):
+    """Layers in a row. One output comes back as a Value, several as a list.
+
+    The hidden layers use `activation`, by default ReLU, and the last one `output_activation`, by default none.
+
+    >>> model = MLP(3, [4, 1], activation="tanh")
+    >>> len(model.parameters())
+    21
+    """
+
+    _made_of = ("layers",)
+
+    def __init__(
+        self,
+        nin: int,
+        nouts: Iterable[int],
+        *,
+        activation: Activation | None = None,
+        output_activation: Activation | None = None,
+        init: str = "uniform",
+        rng: Any = None,
+    ) -> None:
+        if not isinstance(nouts, Iterable):
+            raise TypeError(f"nouts is a list of layer sizes, such as [4, 4, 1], not {nouts!r}.")
+        shapes = list(pairwise([nin, *nouts]))
+        if not shapes:
+            raise ValueError("nouts is empty, but a network needs at least one layer. Try [1].")
+        if activation is not None:
+            checked_activation(activation)
+            if len(shapes) == 1 and output_activation is None and activation != "linear":
+                raise ValueError("activation is for hidden layers, and this network has none. Set output_activation.")
+        activation, output_activation = activation or "relu", output_activation or "linear"
+        rng, (*hidden, last) = random_source(rng), shapes
+        self.layers: list[Any] = [Layer(*shape, activation=activation, init=init, rng=rng) for shape in hidden]
+        self.layers.append(Layer(*last, activation=output_activation, init=init, rng=rng))
+
+    def __call__(self, x: Any) -> Any:
+        x = in_order(x, self._columns)
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
+    def parameters(self) -> list[Value]:
+        found = [parameter for layer in self.layers for parameter in layer.parameters()]
+        return list(dict.fromkeys(found))  # a layer that is used twice must not be stepped twice
+
+    def summary(self) -> str:
+        """A table of the layers: the shape of the weights, the activation and the parameter count.
+
+        >>> print(MLP(3, [4, 1]).summary())
+        layer  weights     activation  parameters
+        0      (4, 3)      relu        16
+        1      (1, 4)      linear      5
+        total                          21
+        """
+        rows: list[tuple[Any, ...]] = [("layer", "weights", "activation", "parameters")]
+        for i, layer in enumerate(self.layers):
+            shape = f"({output_count(layer)}, {input_count(layer)})"
+            rows.append((i, shape, activation_name(layer), len(list(layer.parameters()))))
+        rows.append(("total", "", "", len(list(self.parameters()))))
+        return Text("\n".join("{:<6} {:<11} {:<11} {}".format(*row) for row in rows))
+
+    def _sizes(self) -> tuple[int | None, int | None]:
+        return input_count(self.layers[0]), output_count(self.layers[-1])
+
+    def __repr__(self) -> str:
+        return f"MLP of [{', '.join(map(str, self.layers))}]"

@@ -1,0 +1,86 @@
+"""One step of training on one batch, on the engine."""
+
+import functools
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from .._core import hooks
+from .._core.checks import as_items
+from ..engine import Value
+from ..nn.modes import evaluating
+from ..nn.outputs import plain
+from .clip_grad_norm import clip_grad_norm
+from .examples import Example, Loss
+
+Plan = list[list[Example]]  # the batches of one epoch
+
+
+class Trainer:
+    """The loop that you would write by hand. An example is a row with its targets on the end."""
+
+    def __init__(self, model: Any, loss: Loss, optimizer: Any, clip: float | None, inputs: int = 0) -> None:
+        self.model, self.loss, self.optimizer, self.clip, self.inputs = model, loss, optimizer, clip, inputs
+
+    def trained(self) -> list[Value]:
+        return list(getattr(self.optimizer, "params", None) or self.model.parameters())
+
+    def epochs(self, plans: Sequence[Plan], means: list[float], rows: int) -> None:
+        """Take a step on each batch, and add to `means` each epoch's mean of the rows' losses as they were met."""
+        for plan in plans:
+            means.append(sum([self.train(batch) for batch in plan]) / rows)
+
+    def train(self, batch: Sequence[Example]) -> float:
+        """Take one step, and return the sum of the rows' losses before it."""
+        self.zero_grad()
+        total = 0.0
+        # Row by row, only one row's graph is ever in memory. But a hook should see the whole batch's gradient.
+        for part in [batch] if hooks.registered else [[example] for example in batch]:
+            loss = functools.reduce(operator.add, [self.row_loss(example) for example in part])
+            (loss / len(batch)).backward()
+            total += loss.data
+        if not math.isfinite(total):
+            raise FloatingPointError(f"The loss is {total}.")
+        self.step()
+        return total
+
+    def step(self) -> None:
+        if self.clip is not None:
+            clip_grad_norm(self.trained(), self.clip)
+        self.optimizer.step()
+
+    def evaluate(self, examples: Sequence[Example], with_outputs: bool) -> list[list[float]]:
+        """For each row its loss, and after that its outputs if they are wanted."""
+        with evaluating():
+            return [plain(self.loss_and_outputs(example, with_outputs)) for example in examples]
+
+    def loss_and_outputs(self, example: Sequence[Any], with_outputs: bool) -> list[Any]:
+        output = self.model(list(example[: self.inputs]))
+        return [self._loss_of(output, example), *(as_items(output) if with_outputs else ())]
+
+    def row_loss(self, example: Sequence[Any]) -> Value:
+        return self._loss_of(self.model(list(example[: self.inputs])), example)
+
+    def _loss_of(self, output: Any, example: Sequence[Any]) -> Value:
+        targets = list(example[self.inputs :])
+        loss: Any = self.loss(output, targets[0] if len(targets) == 1 else targets)
+        if type(loss) in (int, float) and loss == 0:  # as from max(0, 1 - margin)
+            return Value(0.0)
+        if not isinstance(loss, Value):
+            raise TypeError(
+                f"The loss must be one Value, but it is {loss!r:.60}. Use Values, not .data, and maximum(), not max()."
+            )
+        return loss
+
+    def zero_grad(self) -> None:
+        self.optimizer.zero_grad()
+        for parameter in self.model.parameters():
+            parameter.grad = 0.0
+
+    def hand_back(self) -> None:
+        """Bring the model up to date, before anyone else looks at it."""
+
+    def resume(self) -> Trainer:
+        """The trainer to go on with, after the user's code has had the model."""
+        return self

@@ -1,0 +1,60 @@
+"""`debug`: runs a graph's script under whichever debugger the user has."""
+
+import ast
+import itertools
+import linecache
+import os
+import sys
+from collections.abc import Callable, Iterator
+
+from ..engine import Value
+from .graphs import Graph
+from .to_source import Script
+
+_FOR_THE_PANEL = """\
+The notebook's debugger panel is on, and it can only show code that is in a cell. Either:
+- turn the panel off and run this cell again, to get a prompt here; or
+- run to_source(loss, as_function=True), paste what it shows into a new cell, and set a breakpoint there."""
+_file_names: Iterator[str] = (f"backward_pass_{n}.py" for n in itertools.count(1))
+
+
+def debug(root: Value) -> None:
+    """Stop in `to_source(root)` at the first line of the chain rule, in the debugger that `breakpoint()` opens.
+
+    The script has variables of its own, so no `.grad` changes.
+
+    >>> from unittest.mock import patch
+    >>> with patch("sys.breakpointhook", lambda: print("The debugger opens here.")):
+    ...     debug(Value(2.0) * 3)
+    The debugger opens here.
+    """
+    script = Script(Graph(root, "debug"))
+    has_editor = "debugpy" in sys.modules and sys.modules["debugpy"].is_client_connected()
+    if has_editor and "ipykernel" in sys.modules:
+        print(_FOR_THE_PANEL)
+        return
+    # No file is written: debuggers ask linecache. Tools such as coverage know that <name> is not a file, but VS Code
+    # enters only code that seems to lie in the user's folder.
+    name = next(name for name in _file_names if not os.path.exists(name))
+    path = os.path.abspath(name) if has_editor else f"<{name}>"
+    linecache.cache[path] = (len(script.text), None, script.text.splitlines(keepends=True), path)
+    tree = ast.parse(script.text)
+    tree.body.insert(sum(each.lineno < script.first_step for each in tree.body), _stop_at(script.first_step))
+    exec(compile(tree, path, "exec"), {"__name__": "backward_pass", "breakpoint": _breakpoint(has_editor)})
+
+
+def _breakpoint(has_editor: bool) -> Callable[[], object]:
+    """A Jupyter kernel hands `breakpoint()` to debugpy, where it does nothing unless an editor is attached."""
+    taken_over = getattr(sys.breakpointhook, "__module__", "").startswith("debugpy")
+    return sys.__breakpointhook__ if taken_over and not has_editor else breakpoint
+
+
+def _stop_at(line: int) -> ast.stmt:
+    """`_ = breakpoint()`, with the call on the line before and the assignment on the line itself.
+
+    Some debuggers stop at the next line and others at the next instruction. This way those are the same.
+    """
+    (stop,) = ast.parse("\n" * (line - 1) + "_ = breakpoint()").body
+    assert isinstance(stop, ast.Assign)
+    ast.increment_lineno(stop.value, -1)
+    return stop

@@ -1,0 +1,83 @@
+"""`track_source`: nodes that remember the line and the variable that made them."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from types import CodeType, FrameType
+from typing import Any
+
+from .._core.locations import Place, user_frame
+from .._core.observers import Observer, observers, observing
+from ..engine import Value
+
+
+@dataclass(slots=True)
+class Source:
+    """Where a node was made. The line is worked out only if someone asks, as that is the slow part."""
+
+    code: CodeType
+    instruction: int
+    variable: str = ""
+
+    def __str__(self) -> str:
+        lines = (line for start, end, line in self.code.co_lines() if start <= self.instruction < end)
+        return str(Place(self.code.co_filename, next(lines, None) or self.code.co_firstlineno))
+
+
+@contextmanager
+def track_source() -> Iterator[None]:
+    """In this block, nodes remember the file, line and variable that made them, also inside functions.
+
+    >>> from micrograd_plus import steps
+    >>> def area(radius):
+    ...     square = radius * radius
+    ...     return square * 3
+    >>> with track_source():
+    ...     result = area(Value(2.0))
+    >>> [step.formula for step in steps(result)]
+    ['result = square * 3', 'square = radius * radius']
+    """
+    if any(isinstance(observer, _Tracker) for observer in observers()):  # an outer block is doing it already
+        yield
+        return
+    tracker = _Tracker()
+    with observing(tracker):
+        yield
+    _name_variables(tracker.latest)
+
+
+class _Tracker(Observer):
+    def __init__(self) -> None:
+        self.latest: list[FrameType] = []  # the frame that made the last node; holding it keeps its variables readable
+
+    def made(self, node: Any, copy_of: Any) -> None:
+        frame = user_frame(sys._getframe())
+        # A node gets its variable only after it is made, so each new node looks for the names of earlier ones.
+        _name_variables({*self.latest, frame})
+        self.latest = [frame]
+        node.made_at = Source(frame.f_code, frame.f_lasti)
+
+
+def _name_variables(frames: Any) -> None:
+    for frame in frames:
+        variables = frame.f_locals
+        if variables is frame.f_globals:  # those are still there when a picture is drawn
+            continue
+        for name, thing in variables.items():
+            if type(thing) is list and len(thing) <= 16:
+                for i, item in enumerate(thing):
+                    _name(item, name, i)
+            elif name.isidentifier():
+                _name(thing, name)
+
+
+def _name(thing: Any, name: str, index: int | None = None) -> None:
+    source = getattr(thing, "made_at", None) if isinstance(thing, Value) else None
+    if source and not source.variable:
+        source.variable = name if index is None else f"{name}[{index}]"
+
+
+def made_at(node: Value) -> str:
+    """Words to follow a node's name, if it knows its line."""
+    return f" (made at {source})" if (source := getattr(node, "made_at", None)) else ""
