@@ -10,9 +10,9 @@ from typing import Any
 
 from . import ops
 from ._core import clock, errors, hooks
-from ._core.checks import as_float, leaf_number, real
-from ._core.comparing import Manners
-from ._core.handwritten import HandWritten
+from ._core.checks import as_float, check_real, leaf_number
+from ._core.comparing import ComparesAndPrints
+from ._core.handwritten import MicrogradAttributes
 from ._core.observers import observers, tell_made
 from .ops import Op
 
@@ -20,7 +20,7 @@ Operands = tuple["Value | None", ...]  # None stands for a plain number, like th
 Many = tuple[Operands, tuple[float, ...], Operands]  # operands, their numbers, and the operands worth searching behind
 
 
-class Value(HandWritten, Manners):  # the bases add micrograd's `_prev` and `_backward`, and `<` and `repr`
+class Value(MicrogradAttributes, ComparesAndPrints):
     """One real number, `data`, and the gradient of some result with respect to it, `grad`.
 
     >>> x = Value(3.0)  # a *leaf*: no op made it
@@ -74,7 +74,7 @@ class Value(HandWritten, Manners):  # the bases add micrograd's `_prev` and `_ba
 
     def backward(self) -> None:
         """Add to the `grad` of every Value that this one was made from: how fast this one changes with it."""
-        nodes = results_behind([self])  # newest first, so a node has heard from all its users before its turn
+        nodes = reverse_topological_order([self])  # so a node has heard from all its users before its turn
         earlier = start_pass(self, nodes)
         try:
             for node in nodes:
@@ -238,7 +238,7 @@ def binary(rule: Op, a: Any, b: Any) -> Value:
 
 
 def unary(rule: Op, a: Value) -> Value:
-    x = a.data if type(a.data) is float else real(a.data, "The data of a Value")
+    x = a.data if type(a.data) is float else check_real(a.data, "The data of a Value")
     try:
         out = rule.value(x)
     except (ValueError, ArithmeticError) as error:
@@ -260,7 +260,7 @@ def split(items: Sequence[Any], op_name: str) -> tuple[Operands, tuple[float, ..
     operands = [item if isinstance(item, Value) else None for item in items]
     numbers = [item.data if isinstance(item, Value) else item for item in items]
     if set(map(type, numbers)) != {float}:
-        numbers = [real(number, f"Each input of {op_name}") for number in numbers]
+        numbers = [check_real(number, f"Each input of {op_name}") for number in numbers]
     return tuple(operands), tuple(numbers)
 
 
@@ -285,7 +285,7 @@ def record(
 by_birth = attrgetter("born")
 
 
-def results_behind(roots: Iterable[Value], since: int = 0) -> list[Value]:
+def reverse_topological_order(roots: Iterable[Value], since: int = 0) -> list[Value]:
     """The results among `roots` and all that they were made from, newest first, back to the one born at `since`.
 
     Read backwards, that is the lecture's topological order. A loop, unlike recursion, copes with any depth.

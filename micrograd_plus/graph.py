@@ -6,21 +6,21 @@ from typing import Any
 
 from . import ops
 from ._core.handwritten import grads_kept
-from .engine import Value, by_birth, results_behind
+from .engine import Value, by_birth, reverse_topological_order
 from .functions import Number
 
 
 def ancestors(roots: Iterable[Value], since: int = 0) -> list[Value]:
     """The roots and all that they were made from, leaves too, oldest first, from the one born at `since` on."""
     found: set[Any] = set(roots)
-    for node in results_behind(found, since):
+    for node in reverse_topological_order(found, since):
         found.update(node.operands)
     return sorted([node for node in found if node is not None and node.born >= since], key=by_birth)
 
 
 def trial_gradients(root: Value, nodes: Sequence[Value]) -> dict[Value, float]:
     """What one `backward()` would give `nodes`, the root's ancestors. No `.grad` changes, and no hook is called."""
-    results = results_behind([root])
+    results = reverse_topological_order([root])
     with grads_kept(nodes):
         for node in (*nodes, *results):
             node.grad = 0.0

@@ -67,8 +67,8 @@ MUL = Op(
 FIXED_POW = Op(  # as in x ** 2, where the exponent is a plain number and so needs no slope
     "**",
     value=floats.power,
-    # n * x ** (n - 1). TIMES and RAW_POWER, at the end of this file, are `*` and `**` made safe for x = 0.
-    slopes=lambda out, x, n: (TIMES(n, RAW_POWER(x, n - 1.0)), 0.0),
+    # n * x ** (n - 1). SAFE_MUL and SAFE_POW, at the end of this file, are `*` and `**` made safe for x = 0.
+    slopes=lambda out, x, n: (SAFE_MUL(n, SAFE_POW(x, n - 1.0)), 0.0),
     code="{0} ** {1}",
     needs="a whole exponent if the base is negative, and no negative exponent if the base is 0",
 )
@@ -102,7 +102,7 @@ DIV = Op("/", lambda x, y: x / y, lambda out, x, y: (1.0 / y, -out / y), "{0} / 
 NEG = Op("neg", lambda x: -x, lambda out, x: (-1.0,), "-{0}")
 ABS = Op("abs", abs, lambda out, x: (SIGN(x),), "abs({0})")
 LOG = Op("log", math.log, lambda out, x: (1.0 / x,), "math.log({0})", needs="a number above 0")
-SQRT = Op("sqrt", math.sqrt, lambda out, x: (0.5 * RAW_POWER(x, -0.5),), "math.sqrt({0})", needs="0 or more")
+SQRT = Op("sqrt", math.sqrt, lambda out, x: (0.5 * SAFE_POW(x, -0.5),), "math.sqrt({0})", needs="0 or more")
 SIN: Op = Op("sin", math.sin, lambda out, x: (COS(x),), "math.sin({0})", needs="a finite number")
 COS: Op = Op("cos", math.cos, lambda out, x: (-SIN(x),), "math.cos({0})", needs="a finite number")
 SIGMOID = Op("sigmoid", floats.sigmoid, lambda out, x: (out * (1.0 - out),), is_activation=True)
@@ -111,7 +111,7 @@ SOFTPLUS = Op("softplus", floats.softplus, lambda out, x: (SIGMOID(x),), is_acti
 
 def _power_slopes(out: Any, x: Any, y: Any) -> Sequence[Any]:
     for_base, _ = FIXED_POW.slopes(out, x, y)
-    return for_base, TIMES(out, RAW_LOG(x))  # x ** y * log(x)
+    return for_base, SAFE_MUL(out, SAFE_LOG(x))  # x ** y * log(x)
 
 
 def _leaky_slopes(out: Any, x: Any, leak: Any) -> Sequence[Any]:
@@ -147,7 +147,7 @@ def _shares(amounts: Sequence[Any]) -> list[Any]:
 
 def _logsumexp_slopes(out: Any, *operands: Any) -> Sequence[Any]:
     """exp(x - out), which is softmax. Dividing by their sum makes up for the rounding in `out`."""
-    return _shares([EXP(GAP(x, out)) for x in operands])
+    return _shares([EXP(SAFE_SUB(x, out)) for x in operands])
 
 
 def _winner_slopes(out: Any, *operands: Any) -> Sequence[Any]:
@@ -170,10 +170,10 @@ SIGN: Op = Op("sign", floats.sign, lambda out, x: (0.0,))
 SAME = Op("same", floats.same, lambda out, x, y: (0.0, 0.0))
 # A slope can be infinite where the value is fine, as for sqrt at 0. These four cope where Python would raise an
 # error or give nan: for them 0 * inf is 0, inf - inf is 0, 0 ** -1 is inf and log(0) is -inf.
-TIMES: Op = Op("times", floats.times, MUL.slopes, like=MUL)
-GAP = Op("gap", floats.gap, SUB.slopes, like=SUB)
-RAW_POWER: Op = Op("raw_power", floats.raw_power, POW.slopes, like=POW)
-RAW_LOG = Op("raw_log", floats.raw_log, lambda out, x: (RAW_POWER(x, -1.0),), like=LOG)
+SAFE_MUL: Op = Op("safe_mul", floats.safe_mul, MUL.slopes, like=MUL)
+SAFE_SUB = Op("safe_sub", floats.safe_sub, SUB.slopes, like=SUB)
+SAFE_POW: Op = Op("safe_pow", floats.safe_pow, POW.slopes, like=POW)
+SAFE_LOG = Op("safe_log", floats.safe_log, lambda out, x: (SAFE_POW(x, -1.0),), like=LOG)
 # For tools that need a new node with the same number, through which the gradient flows, or does not.
 IDENTITY = Op("identity", lambda x: x, lambda out, x: (1.0,), "{0}")
 DETACH = Op("detach", lambda x: x, lambda out, x: (0.0,), "{0}")

@@ -119,13 +119,17 @@ def test_jit_compiles_once_for_all_indices_and_draws_as_the_engine_does(make):
         return seen + grads(model.parameters()), loss
 
     ours, compiled = run(jit)
-    assert ours == approx(run(lambda f: f)[0]) and len(compiled._variants) == 2 and compiled([0, 1], 2).op == "lambda"
+    assert (
+        ours == approx(run(lambda f: f)[0])
+        and len(compiled._specializations) == 2
+        and compiled([0, 1], 2).op == "lambda"
+    )
 
 
 def test_a_jitted_call_does_not_grow_with_the_table():
     table = Embedding(5000, 2)
     f = jit(lambda i: mg.total(table(i)))
-    assert f(4999).inputs == tuple(table.rows[4999]) and len(next(iter(f._variants.values())).snapshot) < 200
+    assert f(4999).inputs == tuple(table.rows[4999]) and len(next(iter(f._specializations.values())).guards) < 200
     table.rows[7] = values(1, 2)
     assert f(7).data == 3
 

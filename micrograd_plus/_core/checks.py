@@ -46,10 +46,10 @@ def leaf_number(thing: Any) -> float:
     """The number for `Value(thing)`. While `jit` traces, a plain number may come as a Value that stands for it."""
     if type(thing) is not int and getattr(thing, "stands_for_a_number", False) is True:
         return float(thing.data)
-    return real(thing, "The data of a Value")
+    return check_real(thing, "The data of a Value")
 
 
-def real(thing: Any, what: str) -> float:
+def check_real(thing: Any, what: str) -> float:
     """Give any real number as a plain float, or raise a TypeError that says what to do."""
     number = as_float(thing)
     if number is not None:
@@ -65,16 +65,16 @@ def real(thing: Any, what: str) -> float:
     raise TypeError(f"{what} must be one real number, but it is {problem}.")
 
 
-def within(thing: Any, what: str, low: float = -math.inf, below: float = math.inf) -> float:
+def check_float(thing: Any, what: str, low: float = -math.inf, below: float = math.inf) -> float:
     """A finite number in the range [low, below)."""
-    number = real(thing, what)
+    number = check_real(thing, what)
     if not (math.isfinite(number) and low <= number < below):
         limits = (f", at least {low:g}" if low > -math.inf else "") + (f", below {below:g}" if below < math.inf else "")
         raise ValueError(f"{what} must be a finite number{limits}, but it is {number!r}.")
     return number
 
 
-def count(thing: Any, what: str, low: int = 1) -> int:
+def check_int(thing: Any, what: str, low: int = 1) -> int:
     """A whole number, at least `low`."""
     if not isinstance(thing, Integral) or isinstance(thing, bool):
         raise TypeError(f"{what} must be a whole number, but it is {thing!r:.40}.")
@@ -83,7 +83,7 @@ def count(thing: Any, what: str, low: int = 1) -> int:
     return int(thing)
 
 
-def choose[T](options: Mapping[str, T], name: Any, what: str) -> T:
+def check_choice[T](options: Mapping[str, T], name: Any, what: str) -> T:
     """The option called `name`, or an error that lists the names."""
     try:
         return options[name]

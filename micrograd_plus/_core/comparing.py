@@ -8,13 +8,13 @@ from .checks import as_float
 from .observers import tell_read
 
 
-class Manners:
+class ComparesAndPrints:
     __slots__ = ("__weakref__",)
     data: float
 
     def _compare(self, compare: Callable[[float, float], bool], other: object) -> bool:
         tell_read("compares a Value")
-        number = other.data if isinstance(other, Manners) else as_float(other)
+        number = other.data if isinstance(other, ComparesAndPrints) else as_float(other)
         return NotImplemented if number is None else compare(self.data, number)
 
     def __lt__(self, other: object) -> bool:
@@ -31,7 +31,7 @@ class Manners:
 
     def __eq__(self, other: object) -> bool:
         # Two Values that hold the same number are still two nodes, so `in` and `index` find the right one.
-        return self is other if isinstance(other, Manners) else self._compare(operator.eq, other)
+        return self is other if isinstance(other, ComparesAndPrints) else self._compare(operator.eq, other)
 
     __hash__ = object.__hash__
 

@@ -61,15 +61,15 @@ def same(x: float, y: float) -> float:
     return 0.0 if x < y or x > y else 1.0
 
 
-def gap(x: float, y: float) -> float:
+def safe_sub(x: float, y: float) -> float:
     return 0.0 if x == y else x - y
 
 
-def times(x: float, y: float) -> float:
+def safe_mul(x: float, y: float) -> float:
     return x * y if x and y else 0.0
 
 
-def raw_power(x: float, y: float) -> float:
+def safe_pow(x: float, y: float) -> float:
     try:
         return math.pow(x, y)
     except OverflowError:
@@ -78,7 +78,7 @@ def raw_power(x: float, y: float) -> float:
         return math.nan if x else math.inf
 
 
-def raw_log(x: float) -> float:
+def safe_log(x: float) -> float:
     if x > 0.0:
         return math.log(x)
     return math.nan if x else -math.inf

@@ -15,7 +15,7 @@ from typing import Any
 from .. import ops
 from ..ops import Op
 from . import clock, pickling
-from .checks import real
+from .checks import check_real
 from .comparing import Overridable
 from .walk import reachable
 
@@ -24,7 +24,7 @@ def _nothing() -> None:
     pass
 
 
-class HandWritten:
+class MicrogradAttributes:
     """The attributes of micrograd's Value and of microgpt's, which can be read and assigned as they are there."""
 
     __slots__ = ()
@@ -44,7 +44,7 @@ class HandWritten:
         elif len(slopes) != len(inputs) or isinstance(given, set):
             raise ValueError(f"Give one slope per input, both in tuples, not {len(slopes)} for {len(inputs)}.")
         elif inputs:
-            self.become(known_slopes([real(slope, "Each slope") for slope in slopes]), inputs)
+            self.become(known_slopes([check_real(slope, "Each slope") for slope in slopes]), inputs)
 
     def become(self: Any, rule: Op | None, inputs: tuple[Any, ...]) -> None:
         """Turn this node into the result of `rule` on `inputs`, as they stand now."""
@@ -125,7 +125,9 @@ class Closure(Op):
     def others(self) -> list[Any]:
         """The Values that the closure can get at, besides the node and its inputs."""
         own = {self.node, *self.node.operands}
-        return [thing for thing in reachable(self.function) if isinstance(thing, HandWritten) and thing not in own]
+        return [
+            thing for thing in reachable(self.function) if isinstance(thing, MicrogradAttributes) and thing not in own
+        ]
 
     def strays(self) -> list[Any]:
         """The others whose `.grad` it changes, so which should have been among its inputs."""
@@ -198,7 +200,7 @@ def _checked(children: Any) -> tuple[Any, ...]:
         )
     inputs = tuple(children)
     for child in inputs:
-        if not isinstance(child, HandWritten):
+        if not isinstance(child, MicrogradAttributes):
             raise TypeError(f"The inputs of a Value must be Values, not {child!r}. Leave plain numbers out.")
     # A set has no order of its own, and runs must repeat to the last bit.
     return tuple(sorted(inputs, key=lambda child: child.born)) if isinstance(children, set) else inputs

@@ -9,7 +9,7 @@ from typing import NamedTuple
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     file: str
     line: int
 
@@ -42,12 +42,12 @@ def user_frame(frame: FrameType) -> FrameType:
     return frame
 
 
-def user_place(frame: FrameType) -> Place:
+def user_location(frame: FrameType) -> Location:
     frame = user_frame(frame)
-    return Place(frame.f_code.co_filename, frame.f_lineno)
+    return Location(frame.f_code.co_filename, frame.f_lineno)
 
 
-def last_user_place(error: BaseException) -> Place | None:
+def last_user_location(error: BaseException) -> Location | None:
     """The user's line that is nearest to where an error was raised."""
     lines = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    return next((Place(code.co_filename, line) for code, line in reversed(lines) if not is_ours(code)), None)
+    return next((Location(code.co_filename, line) for code, line in reversed(lines) if not is_ours(code)), None)

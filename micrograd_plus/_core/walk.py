@@ -7,7 +7,7 @@ from itertools import islice
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from .comparing import Manners
+from .comparing import ComparesAndPrints
 from .locations import is_library
 
 _ATOMS = {float, int, str, bool, type(None)}
@@ -38,7 +38,7 @@ def _names(code: CodeType) -> list[str]:
 
 
 def _parts(thing: Any, most: int | None) -> list[Any]:
-    if isinstance(thing, (Manners, ModuleType, type)):
+    if isinstance(thing, (ComparesAndPrints, ModuleType, type)):
         return []
     if isinstance(thing, (list, tuple, set, dict)):
         return list(islice(thing.values() if isinstance(thing, dict) else thing, most))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from .. import ops
-from ..engine import Value, apply, binary, results_behind
+from ..engine import Value, apply, binary, reverse_topological_order
 from ..functions import Number
 from ..graph import arguments
 from ..ops import Op
@@ -50,9 +50,9 @@ class Sweep:
     @classmethod
     def between(cls, inputs: Sequence[Value], outputs: Sequence[Value]) -> Sweep:
         oldest = min([node.born for node in inputs], default=0)
-        return cls(inputs, results_behind(outputs, oldest)[::-1])
+        return cls(inputs, reverse_topological_order(outputs, oldest)[::-1])
 
-    def backward(self, seeds: Mapping[Value, Number]) -> list[Number]:
+    def vjp(self, seeds: Mapping[Value, Number]) -> list[Number]:
         """The gradient of each input, if each output starts with its seed."""
         arrived = {output: [seed] for output, seed in seeds.items()}
         for node in reversed(self._nodes):
@@ -62,7 +62,7 @@ class Sweep:
                     arrived.setdefault(source, []).append(_product(gradient, slope))
         return [_sum(arrived.get(node, ())) for node in self._inputs]
 
-    def forward(self, tangents: Sequence[Number], outputs: Sequence[Value]) -> list[Number]:
+    def jvp(self, tangents: Sequence[Number], outputs: Sequence[Value]) -> list[Number]:
         """How fast each output moves when the inputs move at the speeds in `tangents`."""
         speeds = {node: speed for node, speed in zip(self._inputs, tangents) if not _is(speed, 0.0)}
         for node in self._nodes:
@@ -91,8 +91,8 @@ def _product(gradient: Number, slope: Number) -> Number:
     if type(slope) is float and slope == 1.0:
         return gradient
     if type(gradient) is float:
-        return slope if gradient == 1.0 else ops.TIMES(gradient, slope)
-    return binary(ops.TIMES, gradient, slope)
+        return slope if gradient == 1.0 else ops.SAFE_MUL(gradient, slope)
+    return binary(ops.SAFE_MUL, gradient, slope)
 
 
 def _sum(terms: Sequence[Number]) -> Number:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from .._core.checks import real
+from .._core.checks import check_real
 from .._core.observers import tell_read
 from .._core.walk import names_used
 from ..engine import Value, apply
@@ -41,7 +41,7 @@ class _Value:
 
     def __call__(self, *numbers: float) -> Any:
         result = self.__wrapped__(*numbers)
-        return result if type(result) is float else real(result, f"The value of {self.name!r}")
+        return result if type(result) is float else check_real(result, f"The value of {self.name!r}")
 
 
 class _Slopes(_Value):
@@ -73,7 +73,10 @@ class _Slopes(_Value):
         slopes = found if isinstance(found, (tuple, list)) else [found]
         if len(slopes) != inputs:
             raise ValueError(f"The rule of {self.name!r} must give one slope per input: {inputs}, not {len(slopes)}.")
-        return [s if type(s) is float or isinstance(s, Value) else real(s, f"A slope of {self.name!r}") for s in slopes]
+        return [
+            s if type(s) is float or isinstance(s, Value) else check_real(s, f"A slope of {self.name!r}")
+            for s in slopes
+        ]
 
 
 def _numbers(things: Sequence[Any]) -> list[float]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from .._core.checks import as_items
 from ..engine import Value
 
-Shape = Any
+TreeDef = Any
 _LEAVES = {float, int, Value}
 
 
@@ -22,7 +22,7 @@ class Grid(NamedTuple):
     dtype: str  # NumPy's code, such as "<f8"
 
 
-def flatten(thing: Any, leaves: list[Any]) -> Shape:
+def tree_flatten(thing: Any, leaves: list[Any]) -> TreeDef:
     """Add the leaves of `thing` to `leaves`, and give its shape."""
     kind = type(thing)
     if kind in _LEAVES:
@@ -39,7 +39,7 @@ def flatten(thing: Any, leaves: list[Any]) -> Shape:
     if _LEAVES.issuperset(kinds):
         leaves += items
         return kind, keys, kinds
-    return kind, keys, tuple([flatten(item, leaves) for item in items])
+    return kind, keys, tuple([tree_flatten(item, leaves) for item in items])
 
 
 def _layout(thing: Any) -> tuple[Any, Any] | None:
@@ -55,12 +55,12 @@ def _layout(thing: Any) -> tuple[Any, Any] | None:
     return Grid(axes, getattr(getattr(thing, "dtype", None), "str", "")), items
 
 
-def rebuild(shape: Shape, leaves: Iterator[Any]) -> Any:
-    """Undo `flatten`, with other leaves. A container that cannot hold Values, such as a tensor, becomes an array."""
-    if type(shape) is not tuple:
+def tree_unflatten(treedef: TreeDef, leaves: Iterator[Any]) -> Any:
+    """Undo `tree_flatten`, with other leaves. What cannot hold Values, such as a tensor, becomes an array."""
+    if type(treedef) is not tuple:
         return next(leaves)
-    kind, keys, inside = shape
-    items = [rebuild(each, leaves) if type(each) is tuple else next(leaves) for each in inside]
+    kind, keys, inside = treedef
+    items = [tree_unflatten(each, leaves) if type(each) is tuple else next(leaves) for each in inside]
     if issubclass(kind, (list, range)):
         return items
     if issubclass(kind, tuple):
@@ -73,39 +73,39 @@ def rebuild(shape: Shape, leaves: Iterator[Any]) -> Any:
     return array.reshape(keys.axes + array.shape[1:])
 
 
-def leaves_of(nest: Any) -> list[Any]:
+def tree_leaves(tree: Any) -> list[Any]:
     leaves: list[Any] = []
-    flatten(nest, leaves)
+    tree_flatten(tree, leaves)
     return leaves
 
 
-def mapped(nest: Any, change: Callable[[Any], Any]) -> Any:
+def tree_map(change: Callable[[Any], Any], tree: Any) -> Any:
     """A new nest of the same shape, with `change` applied to each leaf."""
     leaves: list[Any] = []
-    return rebuild(flatten(nest, leaves), iter([change(leaf) for leaf in leaves]))
+    return tree_unflatten(tree_flatten(tree, leaves), iter([change(leaf) for leaf in leaves]))
 
 
-def by_place(nest: Any) -> dict[tuple[Any, ...], Any]:
+def leaves_by_path(tree: Any) -> dict[tuple[Any, ...], Any]:
     """The leaves in order, each under the keys and indices that lead to it."""
     leaves: list[Any] = []
-    return dict(zip(_places(flatten(nest, leaves)), leaves))
+    return dict(zip(_paths(tree_flatten(tree, leaves)), leaves))
 
 
-def _places(shape: Shape) -> list[tuple[Any, ...]]:
-    if type(shape) is not tuple:
+def _paths(treedef: TreeDef) -> list[tuple[Any, ...]]:
+    if type(treedef) is not tuple:
         return [()]
-    kind, keys, inside = shape
+    kind, keys, inside = treedef
     if issubclass(kind, Mapping):
         steps: Any = [(key,) for key in keys]
     else:
         axes: Any = keys.axes if keys else [len(inside)]
         steps = product(*[range(axis) if type(axis) is int else axis for axis in axes])
-    return [step + place for step, each in zip(steps, inside) for place in _places(each)]
+    return [step + path for step, each in zip(steps, inside) for path in _paths(each)]
 
 
-def containers(shapes: Iterable[Shape]) -> set[tuple[type, str]]:
+def containers(treedefs: Iterable[TreeDef]) -> set[tuple[type, str]]:
     """The type of each container in some shapes, and its dtype if it is an array."""
     found = set()
-    for kind, keys, inside in [shape for shape in shapes if type(shape) is tuple]:
+    for kind, keys, inside in [treedef for treedef in treedefs if type(treedef) is tuple]:
         found |= {(kind, keys.dtype if type(keys) is Grid else ""), *containers(inside)}
     return found

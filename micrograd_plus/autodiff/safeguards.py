@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from ..engine import Value, results_behind
+from ..engine import Value, reverse_topological_order
 from ..graph import ancestors
 from .chain_rule import Sweep
 
@@ -14,7 +14,7 @@ Run = Callable[[Sequence[float]], tuple[list[Value], list[Value]]]  # from a poi
 def refuse_other_routes(outputs: list[Value], given: set[Value], fresh: set[Value], start: int) -> None:
     """`given` are the Values that were passed in. From `start` on, only their `fresh` nodes should have read them."""
     read: list[Any] = [
-        source for node in results_behind(outputs, start) if node not in fresh for source in node.operands
+        source for node in reverse_topological_order(outputs, start) if node not in fresh for source in node.operands
     ]
     older = [node for node in (*read, *outputs) if node is not None and node.born < start]
     if not given.isdisjoint(ancestors(older, min(node.born for node in given))):
@@ -25,7 +25,7 @@ def refuse_other_routes(outputs: list[Value], given: set[Value], fresh: set[Valu
         )
 
 
-def refuse_data_cuts(run: Run, inputs: list[Value], outputs: list[Value]) -> None:
+def refuse_data_reads(run: Run, inputs: list[Value], outputs: list[Value]) -> None:
     """Run a function again nearby, to see whether its graph tells all of how it changes."""
     point = [node.data for node in inputs]
     # Uneven moves, so that the effects of two inputs do not cancel.
@@ -37,7 +37,7 @@ def refuse_data_cuts(run: Run, inputs: list[Value], outputs: list[Value]) -> Non
         below, again = run([x - move for x, move in zip(point, moves)]), run(point)
     except ValueError, ArithmeticError:  # at the edge of its domain
         return
-    claims = Sweep.between(inputs, outputs).forward(moves, outputs)
+    claims = Sweep.between(inputs, outputs).jvp(moves, outputs)
     for claim, out, up, down, repeat in zip(claims, outputs, above[1], below[1], again[1]):
         claimed, rise, fall = getattr(claim, "data", claim), up.data - out.data, out.data - down.data
         slack = 1e-6 * abs(claimed) + 10 * abs(rise - fall) + 1e-12 * max(abs(out.data), 1e-3)

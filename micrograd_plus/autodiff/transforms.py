@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from .. import ops
 from .._core import clock
-from .._core.checks import as_items, count, real
+from .._core.checks import as_items, check_int, check_real
 from .._core.observers import tell_differentiated
 from .._core.walk import names_used
 from ..engine import Value, apply
 from ..functions import Number
 from .chain_rule import Sweep
-from .pytree import by_place, flatten, leaves_of, mapped, rebuild
-from .safeguards import refuse_data_cuts, refuse_moved_numbers, refuse_other_routes
+from .pytree import leaves_by_path, tree_flatten, tree_leaves, tree_map, tree_unflatten
+from .safeguards import refuse_data_reads, refuse_moved_numbers, refuse_other_routes
 
 Function = Callable[..., Any]
 Argnums = int | Sequence[int]
@@ -42,7 +42,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
         inputs, output = _call(f, args, kwargs, argnums)
         if not isinstance(output, Value):
             raise TypeError("grad needs a function that gives one Value, not a list. For a list, use jacobian.")
-        return output, _shaped(inputs, Sweep.between(leaves_of(inputs), [output]).backward({output: 1.0}))
+        return output, _shaped(inputs, Sweep.between(tree_leaves(inputs), [output]).vjp({output: 1.0}))
 
     return _named(both, "value_and_grad", f)
 
@@ -57,11 +57,11 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
 
     def rows(*args: Any, **kwargs: Any) -> Any:
         inputs, outputs = _call(f, args, kwargs, argnums)
-        sweep = Sweep.between(leaves_of(inputs), leaves_of(outputs))
-        table = {output: _shaped(inputs, sweep.backward({output: 1.0})) for output in leaves_of(outputs)}
+        sweep = Sweep.between(tree_leaves(inputs), tree_leaves(outputs))
+        table = {output: _shaped(inputs, sweep.vjp({output: 1.0})) for output in tree_leaves(outputs)}
         if isinstance(argnums, Sequence):  # each output holds one block per argument
             return _by_argument(outputs, table, len(inputs))
-        return mapped(outputs, table.__getitem__)
+        return tree_map(table.__getitem__, outputs)
 
     return _named(rows, "jacobian", f)
 
@@ -87,15 +87,15 @@ def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any,
         raise TypeError("args and tangents are tuples with one item per argument, as in jvp(f, (x,), (1.0,)).")
     if len(args) != len(tangents):
         raise ValueError(f"Each argument needs a tangent, but there are {len(tangents)} for {len(args)}.")
-    given = by_place(tangents)
-    places = by_place(args)
+    given = leaves_by_path(tangents)
+    places = leaves_by_path(args)
     if odd := [place for place in (*places, *given) if place not in given or place not in places]:
         where = "".join(f"[{key!r}]" for key in odd[0])
         raise ValueError(f"Each tangent needs the sizes and keys of its argument, but only one side has {where}.")
-    speeds = [given[at] if isinstance(given[at], Value) else real(given[at], "A tangent") for at in places]
+    speeds = [given[at] if isinstance(given[at], Value) else check_real(given[at], "A tangent") for at in places]
     inputs, outputs = _call(f, args, {}, range(len(args)))
-    results = leaves_of(outputs)
-    return outputs, _shaped(outputs, Sweep.between(leaves_of(inputs), results).forward(speeds, results))
+    results = tree_leaves(outputs)
+    return outputs, _shaped(outputs, Sweep.between(tree_leaves(inputs), results).jvp(speeds, results))
 
 
 def gradients(output: Value, inputs: Any) -> Any:
@@ -111,14 +111,14 @@ def gradients(output: Value, inputs: Any) -> Any:
     if not isinstance(output, Value):
         raise TypeError(f"gradients(output, inputs) needs one Value as the output, not {output!r:.60}.")
     inputs = list(inputs) if isinstance(inputs, Iterator) else inputs
-    nodes = leaves_of(inputs)
+    nodes = tree_leaves(inputs)
     for node in nodes:
         if not isinstance(node, Value):
             raise TypeError(f"The inputs must be Values, such as model.parameters(). {node!r:.40} has no gradient.")
     tell_differentiated(nodes)
     sweep = Sweep.between(nodes, [output])
     refuse_moved_numbers(sweep.moving.difference(nodes))
-    return _shaped(inputs, sweep.backward({output: 1.0}))
+    return _shaped(inputs, sweep.vjp({output: 1.0}))
 
 
 class _Calls(NamedTuple):
@@ -137,32 +137,32 @@ def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Arg
     places = _places(argnums, len(args))
     chosen = tuple([args[i] for i in places])
     outer = _under_way.get() or _Calls(clock.now(), set(), set())
-    given = outer.given | {x for x in leaves_of(chosen) if isinstance(x, Value) and x.born < outer.start}
+    given = outer.given | {x for x in tree_leaves(chosen) if isinstance(x, Value) and x.born < outer.start}
 
     def run(point: Any) -> tuple[Any, Any]:
-        inputs = mapped(point, _fresh)
-        calls = _Calls(outer.start, given, outer.fresh.union(leaves_of(inputs)))
-        own = dict(zip(places, mapped(inputs, _as_result)))  # in containers of its own, in case `f` changes them
+        inputs = tree_map(_fresh, point)
+        calls = _Calls(outer.start, given, outer.fresh.union(tree_leaves(inputs)))
+        own = dict(zip(places, tree_map(_as_result, inputs)))  # in containers of its own, in case `f` changes them
         context = copy_context()
         context.run(_under_way.set, calls)
-        result = mapped(context.run(f, *[own.get(i, arg) for i, arg in enumerate(args)], **kwargs), _as_result)
+        result = tree_map(_as_result, context.run(f, *[own.get(i, arg) for i, arg in enumerate(args)], **kwargs))
         if given:
-            refuse_other_routes(leaves_of(result), given, calls.fresh, calls.start)
+            refuse_other_routes(tree_leaves(result), given, calls.fresh, calls.start)
         return inputs, result
 
     def run_at(numbers: Sequence[float]) -> tuple[list[Value], list[Value]]:
-        inputs, result = run(rebuild(flatten(chosen, []), iter(numbers)))
-        return leaves_of(inputs), leaves_of(result)
+        inputs, result = run(tree_unflatten(tree_flatten(chosen, []), iter(numbers)))
+        return tree_leaves(inputs), tree_leaves(result)
 
     inputs, result = run(chosen)
     names = names_used(f)
-    if names & {"data", "predict"} and "detach" not in names and leaves_of(inputs):
-        refuse_data_cuts(run_at, leaves_of(inputs), leaves_of(result))
+    if names & {"data", "predict"} and "detach" not in names and tree_leaves(inputs):
+        refuse_data_reads(run_at, tree_leaves(inputs), tree_leaves(result))
     return inputs if isinstance(argnums, Sequence) else inputs[0], result
 
 
 def _places(argnums: Argnums, given: int) -> list[int]:
-    places = [count(i, "argnums", -given) for i in as_items(argnums)]
+    places = [check_int(i, "argnums", -given) for i in as_items(argnums)]
     if any(i >= given for i in places):
         raise TypeError(f"argnums is {argnums}, but the function was given {given} positional arguments.")
     places = [i % given for i in places]
@@ -173,15 +173,15 @@ def _places(argnums: Argnums, given: int) -> list[int]:
 
 def _fresh(x: Any) -> Value:
     """A Value may also reach `f` some other way, as in a nested derivative. Only this use of it counts."""
-    return apply(ops.IDENTITY, (x,)) if isinstance(x, Value) else Value(real(x, "Each number in an argument"))
+    return apply(ops.IDENTITY, (x,)) if isinstance(x, Value) else Value(check_real(x, "Each number in an argument"))
 
 
 def _as_result(thing: Any) -> Value:
-    return thing if isinstance(thing, Value) else Value(real(thing, "The result of the function"))
+    return thing if isinstance(thing, Value) else Value(check_real(thing, "The result of the function"))
 
 
-def _shaped(nest: Any, numbers: Sequence[Number]) -> Any:
-    return rebuild(flatten(nest, []), map(_as_result, numbers))
+def _shaped(tree: Any, numbers: Sequence[Number]) -> Any:
+    return tree_unflatten(tree_flatten(tree, []), map(_as_result, numbers))
 
 
 def _by_argument(outputs: Any, table: dict[Value, Any], arguments: int) -> Any:
@@ -192,7 +192,7 @@ def _by_argument(outputs: Any, table: dict[Value, Any], arguments: int) -> Any:
         return tuple(_by_argument(each, table, arguments) for each in outputs)
 
     def block(i: int) -> Any:
-        return mapped(outputs, lambda output: table[output][i])
+        return tree_map(lambda output: table[output][i], outputs)
 
     return tuple(map(block, range(arguments)))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._core.checks import choose
+from .._core.checks import check_choice
 from .reports import Finding, Report
 from .trials import Endless, Point, Trial, expected_of
 
@@ -90,7 +90,9 @@ def check_engine(cls: Any, *, require: Iterable[str] = ()) -> Report:
     if not isinstance(cls, type):
         raise TypeError(f"check_engine takes the class itself, as in check_engine(Value), not {cls!r:.60}.")
     known = {form.op: form.op for form in _FORMS}
-    required = dict.fromkeys([choose(known, op, "op") for op in ([require] if isinstance(require, str) else require)])
+    required = dict.fromkeys(
+        [check_choice(known, op, "op") for op in ([require] if isinstance(require, str) else require)]
+    )
     report = _Grader(cls).report()
     missing = [op for op in required if report.ops[op] == "missing"]
     report.findings += [Finding("missing", f"The op {op!r} is required, but the class lacks it.") for op in missing]

@@ -9,9 +9,9 @@ from itertools import pairwise
 from typing import Any
 
 from .._core import clock
-from .._core.checks import real
+from .._core.checks import check_real
 from .._core.handwritten import Closure
-from ..autodiff.pytree import by_place, flatten, rebuild
+from ..autodiff.pytree import leaves_by_path, tree_flatten, tree_unflatten
 from ..engine import Value
 from ..graph import ancestors, trial_gradients
 from ..ops import IDENTITY
@@ -57,7 +57,7 @@ class _Nudge:
 
 class _Check:
     def __init__(self, f: Callable[..., Value], args: tuple[Any, ...]) -> None:
-        self._f, self._shape, places = f, flatten(args, []), by_place(args)
+        self._f, self._shape, places = f, tree_flatten(args, []), leaves_by_path(args)
         self.names = [f"argument {i}" + "".join(f"[{key!r}]" for key in keys) for i, *keys in places]
         self.inputs = list(map(_as_leaf, places.values()))
         if not self.inputs:
@@ -73,7 +73,7 @@ class _Check:
             self.noise[node] = _ROUNDING * abs(node.data) + (inherited if math.isfinite(inherited) else 0.0)
 
     def result(self) -> Value:
-        result = self._f(*rebuild(self._shape, iter(self.inputs)))
+        result = self._f(*tree_unflatten(self._shape, iter(self.inputs)))
         if not isinstance(result, Value):
             raise TypeError(f"gradcheck needs a function that gives one Value, but it gave {result!r:.60}.")
         return result
@@ -195,7 +195,7 @@ def _moved(leaf: Value, number: float) -> Iterator[None]:
 def _as_leaf(x: Any) -> Value:
     if isinstance(x, Value):
         return x if x.is_leaf else Value(x.data)
-    return Value(real(x, "Each number in an argument"))
+    return Value(check_real(x, "Each number in an argument"))
 
 
 def _chain_rule_mistake(node: Value) -> tuple[str, str] | None:

@@ -24,7 +24,7 @@ def _repeats(code: str) -> list[int]:
     return [i for i in range(2) if code.count(f"{{{i}}}") > 1]
 
 
-class Emitter:
+class CodeWriter:
     """Writes the terms that `results` need. A term gets a variable only if it must, as those cost time."""
 
     def __init__(self, terms: Sequence[Term], results: Iterable[Operand], variables: Iterable[Operand] = ()) -> None:
@@ -52,10 +52,10 @@ class Emitter:
             if self._uses[term] == 1 and depth < _DEEPEST:
                 self._code[term], self._depth[term] = code, depth
             else:
-                term_name = f"{prefix}{len(self.variables)}"
-                self.variables.append(term_name)
-                self._code[term] = term_name, ATOM
-                lines.append(f"{term_name} = {code[0]}")
+                variable = f"{prefix}{len(self.variables)}"
+                self.variables.append(variable)
+                self._code[term] = variable, ATOM
+                lines.append(f"{variable} = {code[0]}")
         return lines
 
     def code(self, operand: Operand) -> Code:
@@ -88,12 +88,12 @@ class Additions:
         self.others = [own for group in self.groups.values() for _, own in group]
         self.factors = list(dict.fromkeys([*self.groups, *self.others]))
 
-    def statements(self, emitter: Emitter) -> list[str]:
+    def statements(self, writer: CodeWriter) -> list[str]:
         lines = []
         for shared, group in self.groups.items():
-            factor = emitter.code(shared)
+            factor = writer.code(shared)
             block = [
-                f"{target} += {(factor if own == 1.0 else as_python(ops.MUL, [factor, emitter.code(own)]))[0]}"
+                f"{target} += {(factor if own == 1.0 else as_python(ops.MUL, [factor, writer.code(own)]))[0]}"
                 for target, own in group
             ]
             lines += [f"if {factor[0]}:", *indented(block)] if len(block) > 4 else block

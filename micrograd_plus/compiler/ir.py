@@ -12,7 +12,7 @@ from typing import Any
 
 from .. import ops
 from .._core.spelling import dot_terms
-from ..engine import Value, results_behind
+from ..engine import Value, reverse_topological_order
 from ..functions import Number
 from ..ops import Op
 
@@ -21,7 +21,7 @@ SHORTEST_SUMPROD = 24  # from this length on, `math.sumprod` beats a written-out
 
 
 @dataclass(frozen=True, eq=False)
-class Form:
+class Intrinsic:
     """A piece of Python that only the compiler makes. It has no slopes, as it comes after differentiating."""
 
     code: str
@@ -29,10 +29,10 @@ class Form:
     kind: str = "built-in"
 
 
-GATE = Form("0.0 if {0} <= 0.0 else {1}")  # times(x, step(z)), which does not work out x where z is off
-SUMPROD = Form("sumprod({0}, {1})")
-TUPLE = Form("({all},)")
-REAL_POWER = Form("math.pow({0}, {1})", ops.POW.needs)  # `**` could give a complex number
+GATE = Intrinsic("0.0 if {0} <= 0.0 else {1}")  # times(x, step(z)), which does not work out x where z is off
+SUMPROD = Intrinsic("sumprod({0}, {1})")
+TUPLE = Intrinsic("({all},)")
+REAL_POWER = Intrinsic("math.pow({0}, {1})", ops.POW.needs)  # `**` could give a complex number
 
 
 class Term:
@@ -73,7 +73,9 @@ class Program:
             known[node] = self.make(node.rule, *args)
 
     def add_gradients(self, gradients: Sequence[Number], since: int) -> list[Operand]:
-        self.add(results_behind([each for each in gradients if isinstance(each, Value)], since)[::-1], exact=False)
+        self.add(
+            reverse_topological_order([each for each in gradients if isinstance(each, Value)], since)[::-1], exact=False
+        )
         return self.operands(gradients)
 
     def operands(self, things: Iterable[Number]) -> list[Operand]:
@@ -95,7 +97,7 @@ class Program:
             self._made[key] = self._new(op, args)
         return self._made[key]
 
-    def _new(self, op: Op | Form, args: tuple[Any, ...]) -> Term:
+    def _new(self, op: Op | Intrinsic, args: tuple[Any, ...]) -> Term:
         term = Term(op, args)
         for arg in args:
             if type(arg) is Term and arg.varies:
@@ -128,14 +130,14 @@ class Program:
         return self.make(ops.MUL, x, y) if not self._exact or (type(x) is float and math.isfinite(x)) else None
 
     def _power(self, op: Op, x: Operand, y: Operand) -> Operand | None:
-        if y == 2.0 and (op is ops.RAW_POWER or not self._exact):
+        if y == 2.0 and (op is ops.SAFE_POW or not self._exact):
             return self.make(ops.MUL, x, x)
         if y == 1.0:
             return x
         if y == 0.0:
             return 1.0
         is_whole = type(y) is float and y.is_integer()
-        return None if is_whole or op is ops.RAW_POWER else self.make(REAL_POWER, x, y)
+        return None if is_whole or op is ops.SAFE_POW else self.make(REAL_POWER, x, y)
 
     def _gap(self, op: Op, x: Operand, y: Operand) -> Operand | None:
         return None if self._exact else self.make(ops.SUB, x, y)
@@ -170,11 +172,11 @@ _RULES: dict[Op, Any] = {
     ops.ADD: Program._plus_or_minus,
     ops.SUB: Program._plus_or_minus,
     ops.MUL: Program._product,
-    ops.TIMES: Program._product,
-    ops.GAP: Program._gap,
+    ops.SAFE_MUL: Program._product,
+    ops.SAFE_SUB: Program._gap,
     ops.POW: Program._power,
     ops.FIXED_POW: Program._power,
-    ops.RAW_POWER: Program._power,
+    ops.SAFE_POW: Program._power,
     ops.DOT: Program._dot,
     ops.TOTAL: Program._total,
 }

@@ -6,23 +6,23 @@ from typing import Any
 
 from .._core import clock
 from ..engine import Value
-from .codegen import Additions, Emitter, define, indented, may_raise, named_first, numbered, unpacked
+from .codegen import Additions, CodeWriter, define, indented, may_raise, named_first, numbered, unpacked
 from .ir import Operand, Program
 from .trace import Fetch, Trace
 
 
 class Loop:
-    """The terms of one row, with the numbers of the Values `live` in variables.
+    """The terms of one row, with the numbers of the Values `captured` in variables.
 
     A row has a cell for each argument. For a Value that is looked up, that holds its place in the list `table`.
     """
 
-    def __init__(self, found: Trace, live: Sequence[Value], exact: bool = True) -> None:
-        self.trace, self.live, self.program = found, live, Program()
-        self.weights, self.cells = numbered("w", len(live)), numbered("x", len(found.arguments))
+    def __init__(self, found: Trace, captured: Sequence[Value], exact: bool = True) -> None:
+        self.trace, self.captured, self.program = found, captured, Program()
+        self.weights, self.cells = numbered("w", len(captured)), numbered("x", len(found.arguments))
         cell_of = dict(zip(found.arguments, self.cells))
         self.looked_up = {node: cell for node, cell in cell_of.items() if node not in found.plain}
-        self.program.inputs(live, self.weights)
+        self.program.inputs(captured, self.weights)
         self.program.inputs(cell_of, self.cells, varies=True)
         self.program.inputs(self.looked_up, [f"{cell}_value" for cell in self.looked_up.values()], varies=True)
         self.program.add(found.nodes, exact=exact)
@@ -33,24 +33,26 @@ class Loop:
         """The output's gradient by the first `count` live Values and those looked up, times the variable `scale`."""
         scale, start = Value(1.0), clock.now()
         self.program.inputs([scale], ["scale"])
-        return self.program.add_gradients(self.trace.gradients([*self.live[:count], *self.looked_up], [scale]), start)
+        return self.program.add_gradients(
+            self.trace.gradients([*self.captured[:count], *self.looked_up], [scale]), start
+        )
 
-    def write(self, results: Sequence[Operand] = (), variables: Sequence[Operand] = ()) -> Emitter:
+    def write(self, results: Sequence[Operand] = (), variables: Sequence[Operand] = ()) -> CodeWriter:
         """Write the lines that start the function, and the loop as far as its arithmetic goes."""
-        emitter = Emitter(self.program.terms, [*self.outputs, *results], [*self.checks, *variables])
-        once = emitter.statements([term for term in self.program.terms if not term.varies])
+        writer = CodeWriter(self.program.terms, [*self.outputs, *results], [*self.checks, *variables])
+        once = writer.statements([term for term in self.program.terms if not term.varies])
         each_row = [f"{cell}_value = table[{cell}]" for cell in self.looked_up.values()]
-        each_row += emitter.statements([term for term in self.program.terms if term.varies])
-        busy = emitter.variables[len(once) :] + self.cells
+        each_row += writer.statements([term for term in self.program.terms if term.varies])
+        busy = writer.variables[len(once) :] + self.cells
         self.start = named_first(busy, self.weights) + unpacked(self.weights, "numbers")
         self.lines = [*once, f"for {', '.join(self.cells)}, in rows:", *indented(each_row)]
-        return emitter
+        return writer
 
-    def write_sums(self, additions: Additions, variables: Sequence[Operand] = ()) -> Emitter:
+    def write_sums(self, additions: Additions, variables: Sequence[Operand] = ()) -> CodeWriter:
         """Write a loop that adds each row's output to `total`, and its gradients to their targets."""
-        emitter = self.write(additions.others, [*additions.groups, *variables])
-        self.lines += indented([f"total += {emitter.text(self.outputs[0])}", *additions.statements(emitter)])
-        return emitter
+        writer = self.write(additions.others, [*additions.groups, *variables])
+        self.lines += indented([f"total += {writer.text(self.outputs[0])}", *additions.statements(writer)])
+        return writer
 
 
 class Kernel:
@@ -62,7 +64,7 @@ class Kernel:
         self._getters = [fetch.get if fetch.is_random else self._finder(fetch) for fetch in found.fetches]
         # A table may be large, so beside one only the Values that are read directly get a variable.
         self.looks_up = found.looks_up
-        self._direct = found.live if self.looks_up else values
+        self._direct = found.captured if self.looks_up else values
         self._places = [self._place[value] for value in self._direct]
 
     def outputs(self, numbers: list[float], rows: Sequence[Any]) -> list[list[float]]:
@@ -98,17 +100,17 @@ class Kernel:
     @cached_property
     def _outputs(self) -> Callable[..., Any]:
         loop = Loop(self._trace, self._direct)
-        emitter = loop.write()
+        writer = loop.write()
         body = [*loop.start, "results = []", *loop.lines]
-        body += [f"    results.append([{', '.join(map(emitter.text, loop.outputs))}])", "return results"]
-        return define("outputs(numbers, rows, table)", body, emitter.namespace)[0]
+        body += [f"    results.append([{', '.join(map(writer.text, loop.outputs))}])", "return results"]
+        return define("outputs(numbers, rows, table)", body, writer.namespace)[0]
 
     @cached_property
     def _gradients(self) -> Callable[..., Any]:
         loop = Loop(self._trace, self._direct, exact=not self._trace.built_in)
         sums = numbered("g", len(self._direct) if self.looks_up else self._count)
         targets = [*sums, *[f"table_sums[{cell}]" for cell in loop.looked_up.values()]]
-        emitter = loop.write_sums(Additions(targets, loop.gradients(len(sums))))
-        emitter.namespace["zeros"] = (0.0,) * len(sums)
+        writer = loop.write_sums(Additions(targets, loop.gradients(len(sums))))
+        writer.namespace["zeros"] = (0.0,) * len(sums)
         body = [*loop.start, "total = 0.0", *unpacked(sums, "zeros"), *loop.lines, f"return total, [{', '.join(sums)}]"]
-        return define("gradients(numbers, rows, scale, table, table_sums)", body, emitter.namespace)[0]
+        return define("gradients(numbers, rows, scale, table, table_sums)", body, writer.namespace)[0]

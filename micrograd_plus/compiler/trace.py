@@ -13,7 +13,7 @@ from typing import Any
 from .. import ops
 from .._core import clock
 from .._core.checks import as_float
-from .._core.locations import Place, is_ours, last_user_place, user_place
+from .._core.locations import Location, is_ours, last_user_location, user_location
 from .._core.observers import Observer, observers, run_observed, tell_read
 from ..autodiff.chain_rule import Sweep, slopes_as_graph
 from ..autodiff.primitive import slopes_by_calling
@@ -37,9 +37,9 @@ class NotCompiledWarning(UserWarning):
 class Untraceable(Exception):
     """The function cannot be compiled, for the reason given. It still runs as it is."""
 
-    def __init__(self, reason: str, place: Place | None = None) -> None:
+    def __init__(self, reason: str, location: Location | None = None) -> None:
         super().__init__(reason)
-        self.place = place
+        self.location = location
 
 
 class TooLargeToCompile(ValueError):
@@ -51,20 +51,20 @@ class Fetch:
     """Something that is asked for on each call, and then counts as more arguments."""
 
     get: Callable[[Any], list[Any]]
-    place: int | None  # which argument `get` is given, or None for `constant`
+    position: int | None  # which argument `get` is given, or None for `constant`
     constant: Any
     is_random: bool  # random plain numbers, or else Values
 
     def argument(self, arguments: Sequence[Any]) -> Any:
-        return self.constant if self.place is None else arguments[self.place]
+        return self.constant if self.position is None else arguments[self.position]
 
 
 @dataclass
 class Trace:
-    """One run's graph. `live` are the Values from before the run, such as parameters, that it read."""
+    """One run's graph. `captured` are the Values from before the run, such as parameters, that it read."""
 
     arguments: list[Value]
-    live: list[Value]
+    captured: list[Value]
     nodes: list[Value]  # the results, oldest first, also those that no output needs: they might raise
     outputs: list[Value]
     plain: set[Value] = field(default_factory=set)  # the arguments that stand for plain numbers
@@ -78,11 +78,11 @@ class Trace:
 
     def gradients(self, wrt: Sequence[Value], seeds: Sequence[Value]) -> list[Number]:
         """The gradient graph, given that of each output."""
-        return Sweep(wrt, self.nodes, _slopes).backward(dict(zip(self.outputs, seeds)))
+        return Sweep(wrt, self.nodes, _slopes).vjp(dict(zip(self.outputs, seeds)))
 
     def replay(self, inputs: Sequence[Number]) -> list[Number]:
         """Build the same graph on other inputs: the arguments, then the live Values."""
-        new: dict[Any, Any] = dict(zip([*self.arguments, *self.live], inputs, strict=True))
+        new: dict[Any, Any] = dict(zip([*self.arguments, *self.captured], inputs, strict=True))
         for node in self.nodes:
             new[node] = apply(node.rule, list(map(new.get, node.operands, node.numbers)))
         return [new.get(output, output.data) for output in self.outputs]
@@ -90,9 +90,9 @@ class Trace:
     def signature(self) -> list[Any]:
         """What it computes, in a form that is equal for equal traces."""
         places: dict[Any, Any] = {node: (i,) for i, node in enumerate([*self.arguments, *self.nodes])}
-        places |= {node: (id(node), "live") for node in self.live}
+        places |= {node: (id(node), "live") for node in self.captured}
         steps = [(node.rule.name, *map(places.get, node.operands, node.numbers)) for node in self.nodes]
-        steps += [(fetch.get, fetch.place, fetch.constant) for fetch in self.fetches]
+        steps += [(fetch.get, fetch.position, fetch.constant) for fetch in self.fetches]
         return steps + [places.get(output, output.data) for output in self.outputs]
 
 
@@ -112,7 +112,7 @@ def _looked_at(method: Callable[..., Any]) -> Any:
     return noted
 
 
-class StandIn(Value):
+class Tracer(Value):
     """Stands for a Value among the arguments. Asking which Value it is rules out compiling."""
 
     __slots__ = ()
@@ -122,7 +122,7 @@ class StandIn(Value):
     inputs: Any = property(_looked_at(lambda node: Value.inputs.__get__(node)))
 
 
-class NumberStandIn(StandIn):
+class NumberTracer(Tracer):
     """Stands for a plain number, as does whatever is worked out from such numbers alone."""
 
     __slots__ = ()
@@ -130,16 +130,16 @@ class NumberStandIn(StandIn):
     __bool__ = _looked_at(lambda node: True)
 
 
-def _stand_in(x: Number) -> Value:
-    return StandIn(x.data) if isinstance(x, Value) else NumberStandIn(x)
+def _tracer_for(x: Number) -> Value:
+    return Tracer(x.data) if isinstance(x, Value) else NumberTracer(x)
 
 
 def _is_of_plain_numbers(node: Value) -> bool:
     kinds = {type(source) for source in node.operands if source is not None}
-    return kinds == {NumberStandIn}
+    return kinds == {NumberTracer}
 
 
-class Rehearsal(Observer):
+class DryRun(Observer):
     """A run on the real arguments. It gives up at once if it is too large to compile."""
 
     size = 0
@@ -164,10 +164,10 @@ class Rehearsal(Observer):
             )
 
 
-class _Tracer(Rehearsal):
+class _Recorder(DryRun):
     def __init__(self, given: Sequence[Number]) -> None:
         self.start = clock.now()
-        self.arguments = list(map(_stand_in, given))
+        self.arguments = list(map(_tracer_for, given))
         self.fetches: list[Fetch] = []
         self.nodes: list[Value] = []
         self.problem: Untraceable | None = None
@@ -177,64 +177,64 @@ class _Tracer(Rehearsal):
         if isinstance(copy_of, Value):  # `x.detach()` or `Value(x)`: as a leaf it would pass for a constant
             node.become(ops.DETACH, (copy_of,))
         elif _is_of_plain_numbers(node):
-            node.__class__ = NumberStandIn
+            node.__class__ = NumberTracer
         if node.rule is not None:
             self.nodes.append(node)
             if not node.rule.has_formula:
                 self.read("has an op that was written by hand, where primitive() would make one that compiles")
 
     def fetch(self, get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None) -> list[Any]:
-        place = next((i for i, each in enumerate(self.arguments) if each is argument), None)
-        if place is None and isinstance(argument, Value):
+        position = next((i for i, each in enumerate(self.arguments) if each is argument), None)
+        if position is None and isinstance(argument, Value):
             self.read("works out an index, where only an argument itself can be one")
-        stand_ins = list(map(_stand_in, get(argument) if undrawn is None else undrawn))
-        constant = argument if place is None else None
-        self.fetches.append(Fetch(get, place, constant, undrawn is not None))
-        self.arguments += stand_ins
-        return stand_ins
+        tracers = list(map(_tracer_for, get(argument) if undrawn is None else undrawn))
+        constant = argument if position is None else None
+        self.fetches.append(Fetch(get, position, constant, undrawn is not None))
+        self.arguments += tracers
+        return tracers
 
     def differentiated(self, by: list[Any]) -> None:
         # Stand-ins are unrelated leaves, but on a later call one argument may be made from another, or be a weight.
-        is_from_outside = any(node.born < self.start or type(node) is StandIn for node in by)
-        if is_from_outside and StandIn in map(type, self.arguments):
+        is_from_outside = any(node.born < self.start or type(node) is Tracer for node in by)
+        if is_from_outside and Tracer in map(type, self.arguments):
             self.read("calls gradients() by a Value that it has not made itself, where grad() would compile")
 
     def read(self, what: str) -> None:
-        self.problem = self.problem or Untraceable(f"it {what}", user_place(sys._getframe()))
+        self.problem = self.problem or Untraceable(f"it {what}", user_location(sys._getframe()))
 
 
 def is_tracing() -> bool:
-    return any(isinstance(observer, Rehearsal) for observer in observers())
+    return any(isinstance(observer, DryRun) for observer in observers())
 
 
 def trace(f: Callable[[list[Value]], list[Any]], given: Sequence[Number]) -> Trace:
     """The graph that `f` makes from a stand-in for each number or Value."""
-    tracer = _Tracer(given)
-    results = tracer.run(lambda: f(list(tracer.arguments)))
-    if tracer.problem:
-        raise tracer.problem
-    plain = [node for node in tracer.arguments if type(node) is NumberStandIn]
-    for node in (*tracer.arguments, *tracer.nodes):
+    recorder = _Recorder(given)
+    results = recorder.run(lambda: f(list(recorder.arguments)))
+    if recorder.problem:
+        raise recorder.problem
+    plain = [node for node in recorder.arguments if type(node) is NumberTracer]
+    for node in (*recorder.arguments, *recorder.nodes):
         node.__class__ = Value  # there is nothing more to listen for, and the compiler is quicker on ordinary nodes
     outputs = [each if isinstance(each, Value) else Value(each) for each in results]
-    read = [source for node in tracer.nodes for source in node.operands] + outputs
-    live = dict.fromkeys([each for each in read if each is not None and each.born < tracer.start])
-    return Trace(tracer.arguments, list(live), tracer.nodes, outputs, set(plain), tracer.fetches)
+    read = [source for node in recorder.nodes for source in node.operands] + outputs
+    captured = dict.fromkeys([each for each in read if each is not None and each.born < recorder.start])
+    return Trace(recorder.arguments, list(captured), recorder.nodes, outputs, set(plain), recorder.fetches)
 
 
 def checked_trace(
-    f: Callable[[list[Value]], list[Any]], given: list[Any], expected: list[Any], holds: Callable[[], bool]
+    f: Callable[[list[Value]], list[Any]], given: list[Any], expected: list[Any], check: Callable[[], bool]
 ) -> Trace:
     """Trace the user's code, which has just given `expected` for the real arguments `given`."""
-    if not holds():
+    if not check():
         raise Untraceable(SIDE_EFFECT)
     try:
         found = trace(f, given)
     except TooLargeToCompile, Untraceable:
         raise
     except Exception as error:
-        raise Untraceable("it needs an argument as a plain number", last_user_place(error)) from None
-    if not holds():
+        raise Untraceable("it needs an argument as a plain number", last_user_location(error)) from None
+    if not check():
         raise Untraceable(SIDE_EFFECT)
     if len(found.outputs) != len(expected) or not all(map(_agree, found.outputs, expected)):
         raise Untraceable("it gives another result when a Value stands in for a number")
@@ -248,6 +248,6 @@ def _agree(ours: Any, theirs: Any) -> bool:
 
 def warn(name: str, problem: Exception) -> None:
     """Say why `name` runs uncompiled, at the line that is the cause."""
-    place = getattr(problem, "place", None) or user_place(sys._getframe())
-    message = f"{name} runs uncompiled: {problem} ({place})."
-    warnings.warn_explicit(message, NotCompiledWarning, place.file, place.line)
+    location = getattr(problem, "location", None) or user_location(sys._getframe())
+    message = f"{name} runs uncompiled: {problem} ({location})."
+    warnings.warn_explicit(message, NotCompiledWarning, location.file, location.line)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._core.checks import choose
+from .._core.checks import check_choice
 from . import basics, further
 from .verdicts import NotStarted
 
@@ -16,7 +16,7 @@ def check(exercise: str, *answers: Any) -> None:
     >>> check("1.1", ...)
     Not started. Change the cell above, run it, and then run this one again.
     """
-    judge = choose(_CHECKS, exercise, "exercise")
+    judge = check_choice(_CHECKS, exercise, "exercise")
     try:
         if any(answer is ... for answer in answers):
             raise NotStarted

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from .._core.checks import real
+from .._core.checks import check_real
 from ..graph import bare
 
 
@@ -24,7 +24,7 @@ def wrong(what_it_does: str, hint: str) -> str:
 def number(answer: Any) -> float:
     if answer is ...:
         raise NotStarted
-    return real(bare(answer), "The answer")
+    return check_real(bare(answer), "The answer")
 
 
 def hint_for(answer: float, slips: Mapping[Any, str], otherwise: str) -> str:

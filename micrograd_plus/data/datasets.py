@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from .._core.checks import choose, count, random_source, within
+from .._core.checks import check_choice, check_float, check_int, random_source
 
 __all__ = ["car_prices", "exam_scores", "logic_gate", "moons", "spirals"]
 
@@ -18,7 +18,7 @@ def logic_gate(name: str) -> tuple[Rows, list[int]]:
     >>> logic_gate("xor")
     ([[1.0, 1.0], [1.0, 0.0], [0.0, 1.0], [0.0, 0.0]], [0, 1, 1, 0])
     """
-    outputs = choose(_GATES, str(name).lower(), "gate")
+    outputs = check_choice(_GATES, str(name).lower(), "gate")
     return [[1.0, 1.0], [1.0, 0.0], [0.0, 1.0], [0.0, 0.0]], [int(bit) for bit in outputs]
 
 
@@ -42,7 +42,7 @@ def car_prices(n: int = 200, seed: Any = 0) -> tuple[Rows, list[float]]:
     (50, 3, True)
     """
     rng, X, y = random_source(seed), [], []
-    for _ in range(count(n, "n")):
+    for _ in range(check_int(n, "n")):
         age, fuel = rng.triangular(0, 40, 0), rng.choice([-1.0, 1.0])
         distance = min(350_000.0, (age + 0.5) * rng.uniform(4_000, 16_000))
         price = 900 + (34_000 - 2_500 * fuel) * math.exp(-age / 11 - distance / 400_000)
@@ -74,19 +74,19 @@ def spirals(
     [0, 1, 2]
     """
     points = []
-    for label, along in _classes(n, count(classes, "classes", 2)):
-        radius, angle = 0.1 + 0.9 * along, math.tau * (within(turns, "turns") * along + label / classes)
+    for label, along in _classes(n, check_int(classes, "classes", 2)):
+        radius, angle = 0.1 + 0.9 * along, math.tau * (check_float(turns, "turns") * along + label / classes)
         points.append((radius * math.cos(angle), radius * math.sin(angle), label))
     return _scatter(points, noise, seed)
 
 
 def _classes(n: int, classes: int) -> list[tuple[int, float]]:
     """Share out `n` points: the class of each, and how far along that class's curve it lies, from 0 to 1."""
-    sizes = [len(range(label, count(n, "n"), classes)) for label in range(classes)]
+    sizes = [len(range(label, check_int(n, "n"), classes)) for label in range(classes)]
     return [(label, i / max(size - 1, 1)) for label, size in enumerate(sizes) for i in range(size)]
 
 
 def _scatter(points: list[tuple[float, float, int]], noise: float, seed: Any) -> tuple[Rows, list[int]]:
-    rng, noise = random_source(seed), within(noise, "noise", 0)
+    rng, noise = random_source(seed), check_float(noise, "noise", 0)
     rng.shuffle(points)
     return [[rng.gauss(x, noise), rng.gauss(y, noise)] for x, y, _ in points], [label for _, _, label in points]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-from .._core.checks import within
+from .._core.checks import check_float
 from .tables import column_names, is_flat, items, read_rows
 
 Column = Sequence[float]
@@ -88,7 +88,7 @@ class MinMaxScaler(Scaler):
 
     def __init__(self, feature_range: tuple[float, float] = (0, 1)) -> None:
         super().__init__()
-        low, high = (within(end, "Each end of feature_range") for end in feature_range)
+        low, high = (check_float(end, "Each end of feature_range") for end in feature_range)
         if low >= high:
             raise ValueError(f"feature_range must go from low to high, but it is {feature_range}.")
         self.feature_range = (low, high)

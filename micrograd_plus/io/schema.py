@@ -12,7 +12,7 @@ from ..data.scalers import MinMaxScaler, Scaler, StandardScaler
 from ..engine import Value
 from ..nn import MLP, Dropout, Embedding, Layer, Maxout, Module, Neuron, Sequential
 from ..nn.activations import ACTIVATIONS
-from ..nn.classification import Cut
+from ..nn.classification import Decision
 from ..nn.module import activation_name, input_count, output_count
 from ..nn.perceptron import Perceptron, fire
 from ..nn.state_dict import generator_from, generator_state
@@ -179,7 +179,7 @@ class Reader:
         if "columns" in fields.left:
             thing._columns = tuple(fields.take("columns", "a list of strings", _is_strings))
         if "cut" in fields.left and issubclass(kind, Module):
-            thing._cut = Cut(*fields.take("cut", "a threshold or null, and two classes", _is_cut))
+            thing._cut = Decision(*fields.take("cut", "a threshold or null, and two classes", _is_cut))
         return thing
 
 

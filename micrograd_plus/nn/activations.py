@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from .._core.checks import choose
+from .._core.checks import check_choice
 from ..engine import Value
 
 Activation = str | Callable[[Value], Value]
@@ -30,10 +30,10 @@ INITS: dict[str, Callable[[Any, int, int], float]] = {
 def checked_activation(activation: Activation) -> Activation:
     """An error for an unknown name. `Value.tanh` becomes "tanh", which can be saved and compiled."""
     if not callable(activation):
-        choose(ACTIVATIONS, activation, "activation")
+        check_choice(ACTIVATIONS, activation, "activation")
     name = getattr(activation, "__name__", "")
     return name if name in ACTIVATIONS and activation is getattr(Value, name, None) else activation
 
 
 def activate(activation: Activation, z: Value) -> Value:
-    return activation(z) if callable(activation) else choose(ACTIVATIONS, activation, "activation")(z)
+    return activation(z) if callable(activation) else check_choice(ACTIVATIONS, activation, "activation")(z)

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._core.checks import as_float, as_items, count, is_list, random_source, real
+from .._core.checks import as_float, as_items, check_int, check_real, is_list, random_source
 from .._core.locations import is_our_function
 from .._core.observers import fetch
 from ..data.tables import in_order
@@ -88,7 +88,7 @@ class Embedding(Module):
 
 
 def _normal_table(rows: int, size: int, rng: Any) -> list[list[Value]]:
-    rows, size = count(rows, "The number of rows"), count(size, "The size of a row")
+    rows, size = check_int(rows, "The number of rows"), check_int(size, "The size of a row")
     return [[Value(rng.gauss(0, 1)) for _ in range(size)] for _ in range(rows)]
 
 
@@ -103,7 +103,7 @@ class Dropout(Module):
     _made_of = ("p", "training")
 
     def __init__(self, p: float, *, rng: Any = None) -> None:
-        self.p = real(p, "p")
+        self.p = check_real(p, "p")
         if not 0.0 <= self.p <= 1.0:
             raise ValueError(f"p is the share of inputs to drop, from 0 to 1, but it is {p}.")
         self.rng = None if rng is None else random_source(rng)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._core.checks import as_items, count, random_source
+from .._core.checks import as_items, check_int, random_source
 from ..data.tables import in_order
 from ..engine import Value
 from ..functions import maximum
@@ -26,7 +26,7 @@ class Maxout(Module):
 
     def __init__(self, nin: int, nout: int, pieces: int = 2, *, init: str = "uniform", rng: Any = None) -> None:
         rng = random_source(rng)
-        self.pieces = [Layer(nin, nout, nonlin=False, init=init, rng=rng) for _ in range(count(pieces, "pieces"))]
+        self.pieces = [Layer(nin, nout, nonlin=False, init=init, rng=rng) for _ in range(check_int(pieces, "pieces"))]
 
     def __call__(self, x: Any) -> Any:
         x = Row(in_order(x, self._columns))

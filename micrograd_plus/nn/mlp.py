@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from .._core.checks import choose, count, random_source
+from .._core.checks import check_choice, check_int, random_source
 from .._core.text import Text
 from ..data.tables import in_order, read_numbers, read_rows
 from ..engine import Value
@@ -38,8 +38,8 @@ class Neuron(Module):
     ) -> None:
         if isinstance(nonlin, str) or callable(nonlin):
             raise TypeError(f"Pass the activation by name: Neuron({nin}, activation={nonlin!r}).")
-        activation, nin = checked_activation(activation), count(nin, "The number of inputs")
-        draw, rng = choose(INITS, init, "init"), random_source(rng)
+        activation, nin = checked_activation(activation), check_int(nin, "The number of inputs")
+        draw, rng = check_choice(INITS, init, "init"), random_source(rng)
         self.w = [Value(draw(rng, nin, _layer_size)) for _ in range(nin)]
         self.b = Value(0.0)
         self.activation = activation if nonlin else "linear"
@@ -88,7 +88,7 @@ class Layer(Module):
     _made_of = ("neurons",)
 
     def __init__(self, nin: int, nout: int, *, rng: Any = None, **options: Any) -> None:
-        nout, rng = count(nout, "The number of neurons"), random_source(rng)
+        nout, rng = check_int(nout, "The number of neurons"), random_source(rng)
         self.neurons = [Neuron(nin, rng=rng, _layer_size=nout, **options) for _ in range(nout)]
 
     def __call__(self, x: Any) -> Any:

@@ -8,7 +8,7 @@ from .._core.locations import is_our_function
 from ..data.tables import read_rows
 from ..engine import Value
 from . import modes, state_dict
-from .classification import Cut, classes_of, cut_of
+from .classification import Decision, classes_of, decision_of
 from .contents import contents
 from .outputs import outputs_of
 
@@ -32,7 +32,7 @@ class Module:
     _fetches: tuple[str, ...] = ()
     # What `fit` has noted: the names of the columns, and where one output changes class.
     _columns: tuple[str, ...] = ()
-    _cut: Cut | None = None
+    _cut: Decision | None = None
 
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs a __call__(self, x) method.")
@@ -71,7 +71,7 @@ class Module:
                 raise ValueError("threshold is for a model with one output. With several, the largest wins.")
             else:
                 return classes_of(outputs, None)
-        return classes_of(outputs, cut_of(self, rows[0], threshold)) if rows else []
+        return classes_of(outputs, decision_of(self, rows[0], threshold)) if rows else []
 
     def state_dict(self) -> dict[str, Any]:
         """Each parameter's number by its place, such as "layers[0].neurons[1].b"."""

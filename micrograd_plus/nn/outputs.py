@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from .._core.checks import as_items, real
+from .._core.checks import as_items, check_real
 from ..compiler.row_kernel import Kernel
 from ..compiler.trace import is_tracing, trace
 from ..graph import bare
@@ -22,7 +22,7 @@ def outputs_of(model: Any, rows: list[list[float]]) -> list[Any]:
 
 def _compiled(model: Any, rows: list[list[float]]) -> list[Any]:
     found = trace(lambda row: as_items(model(row)), rows[0])
-    values = list(dict.fromkeys([*found.live, *(model.parameters() if found.fetches else ())]))
+    values = list(dict.fromkeys([*found.captured, *(model.parameters() if found.fetches else ())]))
     outputs = Kernel(found, values).outputs([float(value.data) for value in values], rows)
     return outputs if isinstance(model(rows[0]), list) else [output for (output,) in outputs]
 
@@ -30,4 +30,4 @@ def _compiled(model: Any, rows: list[list[float]]) -> list[Any]:
 def plain(output: Any) -> Any:
     if isinstance(output, (list, tuple)):
         return [plain(each) for each in output]
-    return real(bare(output), "The output of a model")
+    return check_real(bare(output), "The output of a model")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import ops
-from .._core.checks import count, within
+from .._core.checks import check_float, check_int
 from ..data.tables import column_names, in_order, read_numbers
 from ..engine import Value, unary
 from .mlp import Neuron
@@ -75,7 +75,7 @@ class Perceptron(Neuron):
 
     @threshold.setter
     def threshold(self, number: float) -> None:
-        self.b.data = 0.0 - within(number, "threshold")
+        self.b.data = 0.0 - check_float(number, "threshold")
 
     @property
     def learn_threshold(self) -> bool:
@@ -92,8 +92,8 @@ class Perceptron(Neuron):
         >>> unit.learn([1], 1, lr=0.5), unit.w[0].data, unit.threshold
         (-1.0, 0.5, -0.5)
         """
-        lr = within(lr, "lr", 0)
-        error = self(read_numbers(in_order(x, self._columns, "x"), "x", len(self.w))) - _label(within(y, "y"), "y")
+        lr = check_float(lr, "lr", 0)
+        error = self(read_numbers(in_order(x, self._columns, "x"), "x", len(self.w))) - _label(check_float(y, "y"), "y")
         self.zero_grad()
         (error**2 / 2).backward()
         for parameter in self.parameters():
@@ -118,10 +118,10 @@ class Perceptron(Neuron):
         if not rows:
             raise ValueError("X has no rows.")
         targets = [_label(target, f"y[{i}]") for i, target in enumerate(read_numbers(y, "y", len(rows)))]
-        if within(lr, "lr", 0) == 0:
+        if check_float(lr, "lr", 0) == 0:
             raise ValueError("lr must be above 0, or nothing is learned.")
         self._columns = self._columns or column_names(X)
-        max_epochs, visited, epoch = count(max_epochs, "max_epochs", 0), set(), 0
+        max_epochs, visited, epoch = check_int(max_epochs, "max_epochs", 0), set(), 0
         while (predictions := self.predict(rows)) != targets:
             state = tuple(round(parameter.data / lr, 9) for parameter in self.parameters())
             reason = self._stuck_row(rows, predictions, targets)

@@ -3,7 +3,7 @@
 import random
 from typing import Any
 
-from .._core.checks import within
+from .._core.checks import check_float
 from ..data.tables import items
 from ..engine import Value
 from .contents import contents
@@ -22,7 +22,7 @@ def restore(model: Any, state: Any) -> None:
     has_columns = isinstance(state, dict) and _COLUMNS in state
     check_keys(state, [*parameters, *layers, *([_COLUMNS] if has_columns else [])], "this model")
     columns = tuple(map(str, items(state[_COLUMNS], f"state[{_COLUMNS!r}]"))) if has_columns else model._columns
-    numbers = [within(state[name], f"state[{name!r}]") for name in parameters]
+    numbers = [check_float(state[name], f"state[{name!r}]") for name in parameters]
     shared: dict[Any, random.Random] = {}
     generators = [generator_from(state[name], f"state[{name!r}]", shared, id(layers[name].rng)) for name in layers]
     model._columns = columns

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from .._core.checks import within
+from .._core.checks import check_float
 from ..data.tables import read_numbers
 from ..engine import Value
 
@@ -32,7 +32,7 @@ class Numbers(list[Any]):
     def _checked(self, place: int, item: Any) -> Any:
         if isinstance(self[place], Numbers):
             return read_numbers(item, "A row of weights", len(self[place]))
-        return within(item, "A weight")
+        return check_float(item, "A weight")
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("A layer's weights can be assigned, but not added or moved. Work on a copy: list(weights).")

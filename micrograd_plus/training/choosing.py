@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._core import hooks
-from ..compiler.jit.guards import Snapshot
-from ..compiler.trace import Rehearsal, TooLargeToCompile, Trace, Untraceable, checked_trace, is_tracing, trace, warn
+from ..compiler.jit.guards import Guards
+from ..compiler.trace import DryRun, TooLargeToCompile, Trace, Untraceable, checked_trace, is_tracing, trace, warn
 from ..nn.structure import pays_off, structure
 from . import losses
 from .compiled import CompiledTrainer, FusedTrainer, is_built_in
@@ -28,7 +28,7 @@ class Job:
     resumable: bool  # whether the user holds the optimizer, and so can stop and go on
 
 
-class Tracer:
+class Tracing:
     """Traces functions of one example on a built-in model, which needs no watching."""
 
     def __init__(self, eager: Trainer, example: Example) -> None:
@@ -38,24 +38,24 @@ class Tracer:
     def __call__(self, f: Callable[[Any], list[Any]]) -> Trace:
         return replace(trace(f, self._example), built_in=True)
 
-    def holds(self) -> bool:
+    def check(self) -> bool:
         """Whether its traces are still right."""
         now = structure(self._model) or []
         return len(now) == len(self._structure) and all(map(operator.is_, now, self._structure))
 
 
-class GuardedTracer(Tracer):
+class GuardedTracing(Tracing):
     """The same for the user's own code, by the rules of `jit`."""
 
     def __init__(self, eager: Trainer, example: Example) -> None:
-        self._snapshot, self._example = Snapshot(eager.model, eager.loss), example
+        self._guards, self._example = Guards(eager.model, eager.loss), example
         self._model, self._parameters = eager.model, list(eager.model.parameters())  # the guard leaves tables out
 
     def __call__(self, f: Callable[[Any], list[Any]]) -> Trace:
-        return checked_trace(f, self._example, Rehearsal().run(lambda: f(self._example)), self.holds)
+        return checked_trace(f, self._example, DryRun().run(lambda: f(self._example)), self.check)
 
-    def holds(self) -> bool:
-        return self._snapshot.holds() and list(self._model.parameters()) == self._parameters
+    def check(self) -> bool:
+        return self._guards.check() and list(self._model.parameters()) == self._parameters
 
 
 def fastest(eager: Trainer, job: Job, jit: bool | None) -> tuple[Trainer, str]:
@@ -70,7 +70,7 @@ def fastest(eager: Trainer, job: Job, jit: bool | None) -> tuple[Trainer, str]:
         if not ((job.resumable and job.batch_size == job.rows) or pays_off(eager.model, job.rows * job.epochs)):
             return eager, ""
     try:
-        return _compiled(eager, job, (GuardedTracer if jit else Tracer)(eager, job.example)), ""
+        return _compiled(eager, job, (GuardedTracing if jit else Tracing)(eager, job.example)), ""
     except (Untraceable, TooLargeToCompile) as problem:
         if jit:
             warn("fit", problem)
@@ -87,15 +87,21 @@ def _own_code(eager: Trainer) -> str:
     return "" if is_built_in(eager.optimizer) else "the optimizer"
 
 
-def _compiled(eager: Trainer, job: Job, tracer: Tracer) -> Trainer:
+def _compiled(eager: Trainer, job: Job, tracer: Tracing) -> Trainer:
     found, built_in = tracer(lambda cells: [eager.row_loss(cells)]), is_built_in(eager.optimizer)
-    read = [*found.live, *(eager.model.parameters() if found.looks_up else ())]
+    read = [*found.captured, *(eager.model.parameters() if found.looks_up else ())]
     if any(not node.is_leaf or hooks.of(node) for node in read):
         raise Untraceable("a weight has a hook, or is the result of an earlier calculation")
     if job.watched and built_in and not set(eager.optimizer.params).issuperset(read):
         raise Untraceable("the callback might read the gradients of weights that are not being trained")
     many_small_steps = job.batch_size < SMALL_BATCH and job.rows * job.epochs >= FEWEST_STEPS * job.batch_size
-    if built_in and many_small_steps and len(found.live) <= MOST_FUSED and not found.looks_up and eager.clip is None:
+    if (
+        built_in
+        and many_small_steps
+        and len(found.captured) <= MOST_FUSED
+        and not found.looks_up
+        and eager.clip is None
+    ):
         # Stepping straight into the weights keeps no gradients, and rounds otherwise.
         keeps_gradients = job.watched or job.batch_size == job.rows
         return FusedTrainer(eager, found, read, tracer, job.batch_size, keeps_gradients)

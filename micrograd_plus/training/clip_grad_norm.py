@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from .._core.checks import real
+from .._core.checks import check_real
 from ..engine import Value
 from .optim import Numbers, checked_values
 
@@ -31,6 +31,6 @@ def clipped(grads: Numbers, max_norm: float) -> tuple[Numbers, float]:
 
 
 def checked_max_norm(number: float, name: str) -> float:
-    if not real(number, name) > 0.0:
+    if not check_real(number, name) > 0.0:
         raise ValueError(f"{name} must be above 0, but it is {number}.")
     return float(number)

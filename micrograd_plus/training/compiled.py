@@ -16,7 +16,7 @@ from ..compiler.trace import Trace, Untraceable, trace
 from ..engine import Value
 from ..nn.modes import evaluating
 from .clip_grad_norm import clipped
-from .eager import Plan, Trainer
+from .eager import Batches, Trainer
 from .examples import Example
 from .optim import SGD, Optimizer
 
@@ -42,10 +42,10 @@ class CompiledTrainer(Trainer):
         self._built_in = is_built_in(self.optimizer)
         self._advance = self.optimizer._advance if self._built_in else self._step
         self._parameters: list[Value] = list(self.optimizer.params if self._built_in else dict.fromkeys(read))
-        self._live = list(dict.fromkeys(self._parameters + read))  # frozen weights come last
-        self._frozen = len(self._live) > len(self._parameters)
+        self._captured = list(dict.fromkeys(self._parameters + read))  # frozen weights come last
+        self._frozen = len(self._captured) > len(self._parameters)
         self._settings = self._current_settings()
-        self._kernel = Kernel(found, self._live, len(self._parameters))
+        self._kernel = Kernel(found, self._captured, len(self._parameters))
         self._evaluators: dict[bool, Kernel | None] = {}
         self._read()
 
@@ -66,43 +66,43 @@ class CompiledTrainer(Trainer):
     def evaluate(self, examples: Sequence[Example], with_outputs: bool) -> list[list[float]]:
         if with_outputs not in self._evaluators:  # it needs a trace of its own, since nothing is dropped in it
             self._evaluators[with_outputs] = None
-            self.hand_back()
+            self.write_back()
             with suppress(Untraceable, *_TROUBLE), evaluating():
                 found = self._tracer(lambda cells: self.loss_and_outputs(cells, with_outputs))
                 self._evaluators[with_outputs] = (
-                    Kernel(found, self._live) if set(found.live) <= set(self._live) else None
+                    Kernel(found, self._captured) if set(found.captured) <= set(self._captured) else None
                 )
         if (kernel := self._evaluators[with_outputs]) and not self._is_stale():
             with suppress(*_TROUBLE):
                 return kernel.outputs(self._numbers, examples)
         return self._on_the_engine(lambda: self._eager.evaluate(examples, with_outputs))
 
-    def hand_back(self) -> None:
+    def write_back(self) -> None:
         for parameter, number, gradient in zip(self._parameters, self._numbers, self._grads):
             parameter.data, parameter.grad = number, gradient
 
     def resume(self) -> Trainer:
-        hooked = hooks.registered and any(map(hooks.of, self._live))
-        if hooked or not self._tracer.holds() or self._current_settings() != self._settings:
+        hooked = hooks.registered and any(map(hooks.of, self._captured))
+        if hooked or not self._tracer.check() or self._current_settings() != self._settings:
             return self._eager
         self._read()
         return self
 
     def _is_stale(self) -> bool:
         """The user's own optimizer may change anything in its step."""
-        return not self._built_in and not self._tracer.holds()
+        return not self._built_in and not self._tracer.check()
 
     def _current_settings(self) -> Any:
         """What the compiled code assumes about the optimizer."""
         return self._built_in and (is_built_in(self.optimizer), list(self.optimizer.params))
 
     def _read(self) -> None:
-        self._numbers = [float(node.data) for node in self._live]
+        self._numbers = [float(node.data) for node in self._captured]
         self._grads = [parameter.grad for parameter in self._parameters]
 
     def _on_the_engine[T](self, work: Callable[[], T]) -> T:
         """Something failed or was not finite. The engine either copes with that, or words the error."""
-        self.hand_back()
+        self.write_back()
         try:
             return work()
         finally:
@@ -114,7 +114,7 @@ class CompiledTrainer(Trainer):
         if not math.isfinite(sum(grads)):
             raise FloatingPointError
         self._grads = grads
-        self.hand_back()
+        self.write_back()
         self.step()
         return [float(parameter.data) for parameter in self._parameters]
 
@@ -134,8 +134,12 @@ class FusedTrainer(CompiledTrainer):
         self._kept = len(self._rule.outputs) - 1  # how many numbers the optimizer keeps per parameter
         super().__init__(eager, found, read, tracer)
 
-    def epochs(self, plans: Sequence[Plan], means: list[float], rows: int) -> None:
-        complete = [list(map(self._kernel.completed, plan)) for plan in plans] if self._trace.fetches else plans
+    def epochs(self, epochs_batches: Sequence[Batches], means: list[float], rows: int) -> None:
+        complete = (
+            [list(map(self._kernel.completed, batches)) for batches in epochs_batches]
+            if self._trace.fetches
+            else epochs_batches
+        )
         try:
             totals, numbers, memories, grads = self._code(
                 self._numbers, self._memories, complete, self._rates, self._steps
@@ -143,18 +147,18 @@ class FusedTrainer(CompiledTrainer):
             # Once an inf or a nan is in a parameter or a memory it stays, so one check at the end is enough.
             if math.isfinite(sum(chain(totals, numbers, memories))):
                 self._numbers, self._memories, self._grads = numbers, memories, grads
-                self._steps += sum(map(len, plans))
+                self._steps += sum(map(len, epochs_batches))
                 means += [total / rows for total in totals]
                 return
         except ValueError, ArithmeticError:
             pass
-        super().epochs(plans, means, rows)
+        super().epochs(epochs_batches, means, rows)
 
     def train(self, batch: Sequence[Example]) -> float:
         return self._on_the_engine(lambda: self._eager.train(batch))
 
-    def hand_back(self) -> None:
-        super().hand_back()
+    def write_back(self) -> None:
+        super().write_back()
         count, self.optimizer._steps = len(self._parameters), self._steps
         self.optimizer._state = tuple([self._memories[i : i + count] for i in range(0, len(self._memories), count)])
 
@@ -162,7 +166,7 @@ class FusedTrainer(CompiledTrainer):
     def _code(self) -> Callable[..., Any]:
         sgd = self.optimizer
         plain = type(sgd) is SGD and not (sgd.momentum or sgd.weight_decay or self._kept or self._keeps_gradients)
-        return compile_epochs(self._trace, self._live, len(self._parameters), self._rule, self._batch_size, plain)
+        return compile_epochs(self._trace, self._captured, len(self._parameters), self._rule, self._batch_size, plain)
 
     def _current_settings(self) -> Any:
         return super()._current_settings(), {k: v for k, v in vars(self.optimizer).items() if k[0] != "_"}

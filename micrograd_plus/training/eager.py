@@ -14,7 +14,7 @@ from ..nn.outputs import plain
 from .clip_grad_norm import clip_grad_norm
 from .examples import Example, Loss
 
-Plan = list[list[Example]]  # the batches of one epoch
+Batches = list[list[Example]]  # the batches of one epoch
 
 
 class Trainer:
@@ -26,10 +26,10 @@ class Trainer:
     def trained(self) -> list[Value]:
         return list(getattr(self.optimizer, "params", None) or self.model.parameters())
 
-    def epochs(self, plans: Sequence[Plan], means: list[float], rows: int) -> None:
+    def epochs(self, epochs_batches: Sequence[Batches], means: list[float], rows: int) -> None:
         """Take a step on each batch, and add to `means` each epoch's mean of the rows' losses as they were met."""
-        for plan in plans:
-            means.append(sum([self.train(batch) for batch in plan]) / rows)
+        for batches in epochs_batches:
+            means.append(sum([self.train(batch) for batch in batches]) / rows)
 
     def train(self, batch: Sequence[Example]) -> float:
         """Take one step, and return the sum of the rows' losses before it."""
@@ -78,7 +78,7 @@ class Trainer:
         for parameter in self.model.parameters():
             parameter.grad = 0.0
 
-    def hand_back(self) -> None:
+    def write_back(self) -> None:
         """Bring the model up to date, before anyone else looks at it."""
 
     def resume(self) -> Trainer:

@@ -7,11 +7,11 @@ from typing import Any
 
 from .. import ops
 from .._core.checks import as_items
-from ..autodiff.pytree import leaves_of
+from ..autodiff.pytree import tree_leaves
 from ..data.tables import column_names, read_rows
 from ..engine import Value
 from ..graph import ancestors, is_softmax
-from ..nn.classification import Cut
+from ..nn.classification import Decision
 from ..nn.contents import contents
 from ..nn.modes import evaluating
 from ..nn.module import Module, read_inputs
@@ -21,10 +21,10 @@ Loss = Callable[[Any, Any], Value]
 Example = list[float]
 
 _ON_SCORES = (losses.cross_entropy, losses.binary_cross_entropy_with_logits, losses.hinge)
-_CUTS: dict[Loss, Cut] = {
-    losses.hinge: Cut(0.0, -1, 1),
-    losses.binary_cross_entropy: Cut(0.5),
-    losses.binary_cross_entropy_with_logits: Cut(0.0),
+_CUTS: dict[Loss, Decision] = {
+    losses.hinge: Decision(0.0, -1, 1),
+    losses.binary_cross_entropy: Decision(0.5),
+    losses.binary_cross_entropy_with_logits: Decision(0.0),
 }
 _TARGET_CHECKS: dict[Loss, Callable[[float], float]] = {
     losses.hinge: losses.sign_label,
@@ -42,7 +42,7 @@ class Data:
     inputs: int
     columns: tuple[str, ...]
     target_columns: tuple[str, ...]
-    cut: Cut | None  # where one output that is trained on this changes class
+    cut: Decision | None  # where one output that is trained on this changes class
 
     @cached_property
     def targets(self) -> list[Any]:
@@ -92,7 +92,7 @@ def read_validation(model: Any, loss: Loss, validation: Any, like: Data) -> Data
 
 def _refuse_parameters(table: Any, name: str, trained: Sequence[Value]) -> None:
     may_hold_values = isinstance(table, (list, tuple)) or getattr(table, "dtype", None) == "object"
-    values = [cell for cell in leaves_of(table) if isinstance(cell, Value)] if trained and may_hold_values else []
+    values = [cell for cell in tree_leaves(table) if isinstance(cell, Value)] if trained and may_hold_values else []
     if values and not set(trained).isdisjoint(ancestors(values)):
         raise ValueError(
             f"{name} holds Values that are being trained, but fit reads only their numbers, once. "
@@ -108,7 +108,7 @@ def _refuse_held_results(model: Any, row: Example) -> None:
     if not held:
         return
     with evaluating():
-        used = set(ancestors([each for each in leaves_of(model(list(row))) if isinstance(each, Value)]))
+        used = set(ancestors([each for each in tree_leaves(model(list(row))) if isinstance(each, Value)]))
     for name, part in contents(model):  # a state that each call replaces is gone by now
         if isinstance(part, Value) and part in held and part in used:
             raise ValueError(
@@ -118,17 +118,17 @@ def _refuse_held_results(model: Any, row: Example) -> None:
             )
 
 
-def _cut(model: Any, loss: Loss, targets: list[list[float]]) -> Cut | None:
+def _cut(model: Any, loss: Loss, targets: list[list[float]]) -> Decision | None:
     if loss in _CUTS:
         return _CUTS[loss]
     labels = {target for row in targets for target in row}
-    before: Cut | None = getattr(model, "_cut", None)
+    before: Decision | None = getattr(model, "_cut", None)
     if before and labels < {before.low, before.high}:  # a further batch, which happens to hold one class
         return before
     for low in (0, -1):
         if labels == {low, 1} and len(targets[0]) == 1:
             aims_at_the_label = loss in (losses.mse, losses.sse, losses.mae) or low == -1
-            return Cut((low + 1) / 2 if aims_at_the_label else None, low, 1)
+            return Decision((low + 1) / 2 if aims_at_the_label else None, low, 1)
     return None
 
 

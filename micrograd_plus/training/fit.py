@@ -9,13 +9,13 @@ from itertools import islice
 from typing import Any
 
 from .._core import hooks
-from .._core.checks import choose, count, random_source
+from .._core.checks import check_choice, check_int, random_source
 from ..compiler.trace import warn
 from ..nn import Module
 from . import losses
 from .choosing import Job, fastest
 from .clip_grad_norm import checked_max_norm
-from .eager import Plan, Trainer
+from .eager import Batches, Trainer
 from .examples import Data, Example, Loss, read_data, read_validation
 from .history import History
 from .metrics import Metric, chosen_metrics, score
@@ -81,15 +81,15 @@ def fit(
     (2.0, 1.0)
     """
     onlooker, callback = (callback, callback.callback) if isinstance(callback, Onlooker) else (None, callback)
-    row_loss = loss if callable(loss) else choose(losses.BY_NAME, loss, "loss")
+    row_loss = loss if callable(loss) else check_choice(losses.BY_NAME, loss, "loss")
     stepper = _checked_optimizer(checked_model(model), optimizer, lr, is_scheduled=callback is not None)
     eager = Trainer(model, row_loss, stepper, None if clip is None else checked_max_norm(clip, "clip"))
     data = read_data(model, row_loss, X, y, eager.trained())
     eager.inputs, rows = data.inputs, len(data.examples)
     held_out = None if validation is None else read_validation(model, row_loss, validation, data)
-    size = rows if batch_size is None else min(rows, count(batch_size, "batch_size"))
+    size = rows if batch_size is None else min(rows, check_int(batch_size, "batch_size"))
     rng = random_source(seed) if shuffle and size < rows else None
-    epochs = count(epochs, "epochs", 0)
+    epochs = check_int(epochs, "epochs", 0)
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function of (epoch, history), not {callback!r:.60}.")
     if patience is not None and held_out is None:
@@ -97,7 +97,7 @@ def fit(
 
     run = _Run(eager, data, held_out, callback, chosen_metrics(metrics, model, [data, held_out or data]))
     if patience is not None:
-        run.patience = Patience(count(patience, "patience"), eager.trained())
+        run.patience = Patience(check_int(patience, "patience"), eager.trained())
     if epochs:
         run.refuse_if_stuck()
         job = Job(data.examples[0], size, rows, epochs, watched=callback is not None, resumable=optimizer is not None)
@@ -111,7 +111,7 @@ def fit(
     one_by_one = callback or held_out or metrics or (rng and not isinstance(seed, int))
     most_at_once = 1 if one_by_one else 1 + _ROWS_AT_ONCE // rows
     with suppress(KeyboardInterrupt):
-        return run.train(_plans(data.examples, size, rng), epochs, most_at_once, progress)
+        return run.train(_batches(data.examples, size, rng), epochs, most_at_once, progress)
     raise _interruption(model, run.history)  # out here, its traceback does not lead through the library
 
 
@@ -134,7 +134,7 @@ class _Run:
         self.trainer = self.eager
         self._next_stuck_check = 2  # the epoch from which a loss that stands still is looked into
 
-    def train(self, plans: Iterator[Plan], epochs: int, most_at_once: int, progress: bool) -> History:
+    def train(self, epochs_batches: Iterator[Batches], epochs: int, most_at_once: int, progress: bool) -> History:
         history, start = self.history, time.monotonic()
         history.compiled = self.trainer is not self.eager
         with progress_bar(epochs, progress) as show:
@@ -142,7 +142,7 @@ class _Run:
                 while (done := len(history.loss)) < epochs:
                     at_once = min(most_at_once, max(1, done // 2))  # few at first, where training tends to blow up
                     until = min(self._look(done, epochs), done + at_once)
-                    self._epochs(list(islice(plans, until - done)))
+                    self._epochs(list(islice(epochs_batches, until - done)))
                     if show:
                         show(history.loss)
                     if self.why_slow and time.monotonic() - start > SLOW_SECONDS:
@@ -157,7 +157,7 @@ class _Run:
     def _look(self, done: int, epochs: int) -> int:
         """Let the onlooker look if that is due, and give the epoch at which to pause next."""
         while self.onlooker and self.looks and self.looks[-1] <= done:
-            self.trainer.hand_back()
+            self.trainer.write_back()
             self.onlooker.look(done)
             self.looks.pop()
         return min(self.looks[-1], epochs) if self.looks else epochs
@@ -169,10 +169,10 @@ class _Run:
             problem.history = self.history
             raise problem
 
-    def _epochs(self, plans: list[Plan]) -> None:
+    def _epochs(self, epochs_batches: list[Batches]) -> None:
         curve, examples, optimizer = self.history.loss, self.data.examples, self.eager.optimizer
         try:
-            self.trainer.epochs(plans, curve, len(examples))
+            self.trainer.epochs(epochs_batches, curve, len(examples))
             if self.metrics:
                 self._measure(self.data, "")
             if self.held_out:
@@ -186,7 +186,7 @@ class _Run:
         is_due = len(curve) >= self._next_stuck_check and not self.callback
         if is_due and math.isclose(curve[-1], curve[-2], rel_tol=1e-14):
             self._next_stuck_check = 4 * len(curve)
-            self.trainer.hand_back()
+            self.trainer.write_back()
             self.refuse_if_stuck()
 
     def _measure(self, data: Data, prefix: str) -> float:
@@ -194,7 +194,7 @@ class _Run:
         results = self.trainer.evaluate(data.examples, with_outputs=bool(self.metrics))
         predictions = [result[1] if len(result) == 2 else result[1:] for result in results] if self.metrics else []
         if self.metrics:
-            self.trainer.hand_back()  # the user's metric may look at the model
+            self.trainer.write_back()  # the user's metric may look at the model
         for name, metric in self.metrics.items():
             self.history.metrics.setdefault(prefix + name, []).append(score(metric, predictions, list(data.targets)))
         return sum([result[0] for result in results]) / len(results)
@@ -203,7 +203,7 @@ class _Run:
         has_run_out = self.patience is not None and self.patience.has_run_out(self.history.val_loss, self.trainer)
         if self.callback is None:
             return has_run_out
-        self.trainer.hand_back()
+        self.trainer.write_back()
         paused, self.trainer = self.trainer, self.eager  # the model is the user's now, so never write over it
         stop = self.callback(len(self.history.loss), self.history)
         self.trainer = paused.resume()
@@ -211,7 +211,7 @@ class _Run:
         return has_run_out or (is_bool and bool(stop))  # not whatever log.write() happens to give
 
     def _finish(self) -> None:
-        self.trainer.hand_back()
+        self.trainer.write_back()
         if self.onlooker:
             self.onlooker.look(len(self.history.loss))
         self.eager.zero_grad()  # or the last batch's gradients would leak into the user's next backward()
@@ -241,15 +241,15 @@ def _checked_optimizer(model: Any, optimizer: Any, lr: float | None, is_schedule
     return optimizer
 
 
-def _plans(examples: list[Example], size: int, rng: Any) -> Iterator[Plan]:
+def _batches(examples: list[Example], size: int, rng: Any) -> Iterator[Batches]:
     """For each epoch, its batches."""
-    order, plan = list(examples), Plan()
+    order, batches = list(examples), Batches()
     while True:
         if rng:
             rng.shuffle(order)
-        if rng or not plan:
-            plan = [order[i : i + size] for i in range(0, len(order), size)]
-        yield plan
+        if rng or not batches:
+            batches = [order[i : i + size] for i in range(0, len(order), size)]
+        yield batches
 
 
 def _interruption(model: Any, history: History) -> KeyboardInterrupt:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import ops
-from .._core.checks import as_items, is_list, real
+from .._core.checks import as_items, check_real, is_list
 from ..engine import Value, apply
 from ..functions import logsumexp, mean, total
 from ..ops import Op
@@ -89,7 +89,7 @@ def cross_entropy(logits: Any, target: Any) -> Value:
     if len(targets) != 1:
         _same_length(scores, targets)
         # A class with a target of 0 adds nothing, even where its score is -inf.
-        return total([ops.TIMES(PROBABILITY(_operand(t)), normaliser - score) for t, score in zip(targets, scores)])
+        return total([ops.SAFE_MUL(PROBABILITY(_operand(t)), normaliser - score) for t, score in zip(targets, scores)])
     index = _operand(targets[0])
     if isinstance(index, Value):
         return normaliser - apply(PICK, (index, *scores))
@@ -107,7 +107,9 @@ def _pairs(prediction: Any, target: Any) -> list[tuple[Value, Any]]:
         if _is_nested(p) or _is_nested(t):
             pairs += _pairs(p, t)
         else:
-            pairs.append((p if isinstance(p, Value) else apply(ops.IDENTITY, (real(p, "A prediction"),)), _operand(t)))
+            pairs.append(
+                (p if isinstance(p, Value) else apply(ops.IDENTITY, (check_real(p, "A prediction"),)), _operand(t))
+            )
     return pairs
 
 
@@ -116,7 +118,7 @@ def _is_nested(thing: Any) -> bool:
 
 
 def _operand(target: Any) -> Any:
-    return target if isinstance(target, Value) or type(target) is float else real(target, "A target")
+    return target if isinstance(target, Value) or type(target) is float else check_real(target, "A target")
 
 
 def _same_length(predictions: list[Any], targets: list[Any]) -> None:
@@ -163,7 +165,7 @@ def _surprise(p: float, t: float) -> float:
 
 
 def _surprise_slopes(out: Any, p: Any, t: Any) -> tuple[Any, Any]:
-    return (p - t) / ops.MAXIMUM(p * (1.0 - p), 1e-12), ops.RAW_LOG(1.0 - p) - ops.RAW_LOG(p)
+    return (p - t) / ops.MAXIMUM(p * (1.0 - p), 1e-12), ops.SAFE_LOG(1.0 - p) - ops.SAFE_LOG(p)
 
 
 def _pick_slopes(out: Any, index: Any, *scores: Any) -> tuple[Any, ...]:

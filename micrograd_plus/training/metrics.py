@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from .._core.checks import as_items, choose, real
+from .._core.checks import as_items, check_choice, check_real
 from ..graph import bare
-from ..nn.classification import classes_of, cut_of
+from ..nn.classification import classes_of, decision_of
 from .examples import Data
 
 Metric = Callable[[list[Any], list[Any]], Any]  # of the predictions and the targets, each one or a list per row
@@ -17,7 +17,7 @@ def chosen_metrics(wanted: Any, model: Any, data: list[Data]) -> dict[str, Metri
     metrics: dict[str, Metric] = {}
     for each in [] if wanted is None else as_items(wanted):
         name = getattr(each, "__name__", "metric").strip("<>") if callable(each) else each
-        metric = each if callable(each) else choose(_BY_NAME, each, "metric")(model, data)
+        metric = each if callable(each) else check_choice(_BY_NAME, each, "metric")(model, data)
         if name in metrics or name == "loss":
             raise ValueError(f"Two curves would be called {name!r}. Define each metric with def, under its own name.")
         metrics[name] = metric
@@ -26,7 +26,7 @@ def chosen_metrics(wanted: Any, model: Any, data: list[Data]) -> dict[str, Metri
 
 def score(metric: Metric, predictions: list[Any], targets: list[Any]) -> float:
     result = metric(predictions, targets)
-    return real(bare(result), "What a metric gives")
+    return check_real(bare(result), "What a metric gives")
 
 
 def _accuracy(model: Any, data: list[Data]) -> Metric:
@@ -43,7 +43,7 @@ def _accuracy(model: Any, data: list[Data]) -> Metric:
             'output, and else the number of an output. For a regression, use metrics=["mae"].'
         )
     try:
-        cut = None if outputs > 1 else cut_of(model, row, None, targets, data[0].cut)
+        cut = None if outputs > 1 else decision_of(model, row, None, targets, data[0].cut)
     except ValueError:
         raise ValueError(
             "With this loss, nothing tells accuracy where the output changes class. Use a built-in loss, end the "

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from .._core.checks import count, within
+from .._core.checks import check_float, check_int
 from ..data.tables import read_numbers
 from ..engine import Value
 from ..nn.state_dict import check_keys
@@ -30,7 +30,7 @@ class Optimizer:
             raise ValueError("There are no parameters to optimize.")
         self.params = params
         self.lr = lr
-        self.weight_decay = within(weight_decay, "weight_decay", 0)
+        self.weight_decay = check_float(weight_decay, "weight_decay", 0)
         self._state: State = ([0.0] * len(self.params),) * self._memories[0]
         self._steps = 0
 
@@ -41,7 +41,7 @@ class Optimizer:
 
     @lr.setter
     def lr(self, rate: float) -> None:
-        self._lr = within(rate, "lr", 0)
+        self._lr = check_float(rate, "lr", 0)
 
     def zero_grad(self) -> None:
         """Forget the gradients so far. Call it before each `backward()`."""
@@ -74,7 +74,7 @@ class Optimizer:
         check_keys(state, list(own), "this optimizer")
         settings = {name: state[name] for name in self._setting_names()}
         checked = self._built_in_class()(self.params, **settings)
-        steps = count(state["steps"], "state['steps']", 0)
+        steps = check_int(state["steps"], "state['steps']", 0)
         memories = [read_numbers(each, "Each of state['memories']", len(self.params)) for each in state["memories"]]
         if len(memories) not in self._memories:
             raise ValueError(f"state['memories'] has {len(memories)} lists, but it needs {self._memories[-1]}.")
@@ -138,7 +138,7 @@ class SGD(Optimizer):
 
     def __init__(self, params: Iterable[Value], lr: float = 1e-3, momentum: float = 0, weight_decay: float = 0) -> None:
         super().__init__(params, lr, weight_decay)
-        self.momentum = within(momentum, "momentum", 0)
+        self.momentum = check_float(momentum, "momentum", 0)
 
     def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
         (lr,), momentum = rates, self.momentum
@@ -172,8 +172,8 @@ class RMSprop(Optimizer):
         momentum: float = 0,
     ) -> None:
         super().__init__(params, lr, weight_decay)
-        self.alpha, self.eps = within(alpha, "alpha", 0, 1), _epsilon(eps)
-        self.momentum = within(momentum, "momentum", 0)
+        self.alpha, self.eps = check_float(alpha, "alpha", 0, 1), _epsilon(eps)
+        self.momentum = check_float(momentum, "momentum", 0)
 
     def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
         (lr,), eps, momentum = rates, self.eps, self.momentum
@@ -206,7 +206,10 @@ class Adam(Optimizer):
     ) -> None:
         super().__init__(params, lr, weight_decay)
         first, second = betas
-        self.betas, self.eps = (within(first, "betas[0]", 0, 1), within(second, "betas[1]", 0, 1)), _epsilon(eps)
+        self.betas, self.eps = (
+            (check_float(first, "betas[0]", 0, 1), check_float(second, "betas[1]", 0, 1)),
+            _epsilon(eps),
+        )
 
     def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
         beta1, beta2 = self.betas
@@ -270,6 +273,6 @@ def _running_squares(squares: Numbers, grads: Numbers, keep: float) -> Numbers:
 
 
 def _epsilon(eps: float) -> float:
-    if within(eps, "eps", 0) == 0:
+    if check_float(eps, "eps", 0) == 0:
         raise ValueError("eps must be above 0: it keeps a zero gradient from being divided by zero.")
     return float(eps)

@@ -106,7 +106,7 @@ class Patience:
 
     def has_run_out(self, val_losses: list[float], trainer: Trainer) -> bool:
         if val_losses[-1] < self._lowest:
-            trainer.hand_back()
+            trainer.write_back()
             self._lowest, self.best_epoch = val_losses[-1], len(val_losses)
             self._numbers = [parameter.data for parameter in self._parameters]
         return len(val_losses) - self.best_epoch >= self._epochs

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import ops
 from .._core import floats
-from .._core.checks import count
+from .._core.checks import check_int
 from ..engine import Value
 from ..graph import is_hinge
 from . import latex
@@ -110,7 +110,7 @@ def explain(root: Value, wrt: Value, *, max_paths: int = 6) -> Explanation:
         raise TypeError(
             f"explain(root, wrt) needs a Value as wrt, but got {wrt!r:.60}. A plain number has no gradient."
         )
-    size, path_count, trails = _follow(graph, wrt, count(max_paths, "max_paths"))
+    size, path_count, trails = _follow(graph, wrt, check_int(max_paths, "max_paths"))
     if path_count > len(trails):  # paths that add nothing are not worth the room
         trails = [trail for trail in trails if trail[0] != 0.0] or trails
     paths, total = [_as_path(trail) for trail in trails], graph.gradients.get(wrt, 0.0)
@@ -141,9 +141,9 @@ def _follow(graph: Graph, wrt: Value, keep: int) -> tuple[float, int, list[Trail
             for source, slope in node.edges():
                 if source in downstream:
                     had = reached.get(source, (0.0, 0, []))
-                    longer = [(floats.times(trail[0], slope), source, slope, trail) for trail in trails]
+                    longer = [(floats.safe_mul(trail[0], slope), source, slope, trail) for trail in trails]
                     largest = heapq.nlargest(keep, had[2] + longer, key=_magnitude)
-                    reached[source] = had[0] + floats.times(size, abs(slope)), had[1] + paths, largest
+                    reached[source] = had[0] + floats.safe_mul(size, abs(slope)), had[1] + paths, largest
     return reached.get(wrt, (0.0, 0, []))  # type: ignore[no-any-return]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import ops
-from .._core.checks import count
+from .._core.checks import check_int
 from ..engine import Value
 from ..graph import ancestors, trial_gradients
 
@@ -25,9 +25,9 @@ def practice(seed: int, level: int = 1) -> Value:
     >>> practice(0).label
     'L'
     """
-    if count(level, "level") not in _LEVELS:
+    if check_int(level, "level") not in _LEVELS:
         raise ValueError(f"level must be 1, 2 or 3, but it is {level}.")
-    rng = random.Random(f"{count(seed, 'seed', 0)} {level}")
+    rng = random.Random(f"{check_int(seed, 'seed', 0)} {level}")
     while not _is_easy(root := _problem(rng, *_LEVELS[level])):
         pass
     for node, letter in zip(ancestors([root]), "abcdefghijkmn"):

@@ -61,7 +61,7 @@ class Step:
         return self._text
 
     def is_chain_rule(self, edge: Edge) -> bool:
-        product = floats.times(self.gradient, edge.slope)
+        product = floats.safe_mul(self.gradient, edge.slope)
         return not differ(product, edge.contribution) or math.isclose(product, edge.contribution, abs_tol=1e-12)
 
     def _name(self, node: Value) -> str:
@@ -88,7 +88,7 @@ class Step:
         return [bracketed(code, PRODUCT + 1) if code and len(code[0]) <= _LONGEST_FORMULA else "" for code in codes]
 
     def _arithmetic(self, edge: Edge, slope: str) -> str:
-        product = floats.times(self.gradient, edge.slope)
+        product = floats.safe_mul(self.gradient, edge.slope)
         if not self.is_chain_rule(edge):
             return f"went from {show(edge.before)} to {show(edge.after)}, by a _backward that is not the chain rule"
         in_names = f"{self._name(self.node)}.grad × {slope} = " if slope and slope != show(edge.slope) else ""
@@ -158,7 +158,7 @@ def take_step(graph: Graph, node: Value) -> Step:
     last = {source: i for i, (source, _) in enumerate(slopes)}
     done = []
     for i, (source, slope) in enumerate(slopes):
-        before, contribution = held[source], floats.times(gradient, slope)
+        before, contribution = held[source], floats.safe_mul(gradient, slope)
         after = held[source] = float(source.grad) if i == last[source] else before + contribution
         if not node.rule.has_formula and not math.isclose(before + contribution, after):
             contribution = after - before  # a closure does what it likes

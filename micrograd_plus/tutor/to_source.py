@@ -126,7 +126,7 @@ class Script:
             if source is None or code is None:
                 continue
             target, gradient = f"grad_{self._names[source]}", (f"grad_{name}", ATOM)
-            if differ(floats.times(self._gradients[node], slope), self._gradients[node] * slope):
+            if differ(floats.safe_mul(self._gradients[node], slope), self._gradients[node] * slope):
                 lines.append(f"{target} += 0.0  # a zero passes nothing on, even against inf or nan")
             else:
                 lines.append(f"{target} += {_product(gradient, code)[0]}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from types import CodeType, FrameType
 from typing import Any
 
-from .._core.locations import Place, user_frame
+from .._core.locations import Location, user_frame
 from .._core.observers import Observer, observers, observing
 from ..engine import Value
 
@@ -22,7 +22,7 @@ class Source:
 
     def __str__(self) -> str:
         lines = (line for start, end, line in self.code.co_lines() if start <= self.instruction < end)
-        return str(Place(self.code.co_filename, next(lines, None) or self.code.co_firstlineno))
+        return str(Location(self.code.co_filename, next(lines, None) or self.code.co_firstlineno))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import ops
-from .._core.checks import choose
+from .._core.checks import check_choice
 from ..engine import Value
 from ..graph import is_weighted_sum, row_of
 from ..tutor.graphs import Graph, differ
@@ -204,7 +204,7 @@ def scene_of(graph: Graph, fold: str | None, focus: Value | None, open_sums: boo
             raise ValueError("focus must be one of the Values that the result was made from.")
         return Scene(graph, around(graph, focus, 12), open_sums)
     if fold is not None:
-        return Scene(graph, choose(FOLDINGS, fold, "fold")(graph), open_sums)
+        return Scene(graph, check_choice(FOLDINGS, fold, "fold")(graph), open_sums)
     for folding in FOLDINGS.values():
         try:
             scene = Scene(graph, folding(graph), open_sums, MAX_BOXES if open_sums else _READABLE_BOXES)

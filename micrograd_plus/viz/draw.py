@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._core.checks import as_items, choose
+from .._core.checks import as_items, check_choice
 from ..engine import Value
 from ..tutor.graphs import Graph
 from .boxes import scene_of
@@ -29,7 +29,7 @@ def draw(
     b (input) | data 2 | grad -1
     a (input) | data 5 | grad 1
     """
-    hidden = [choose(dict(zip(HIDEABLE, HIDEABLE)), each, "thing to hide") for each in as_items(hide)]
+    hidden = [check_choice(dict(zip(HIDEABLE, HIDEABLE)), each, "thing to hide") for each in as_items(hide)]
     if hasattr(thing, "parameters") and not isinstance(thing, Value):
         if hidden:
             raise ValueError("hide is for a graph. Draw the model's output: draw(model(x), hide=...).")

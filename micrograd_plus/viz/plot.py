@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .._core.checks import count, real, within
+from .._core.checks import check_float, check_int, check_real
 from ..autodiff.transforms import grad, value_and_grad
 from ..data.tables import column_names, read_numbers, read_rows
 from ..engine import Value
 from ..functions import dot
 from ..graph import bare
 from ..nn import Module
-from ..nn.classification import Cut, classes_of, cut_of
+from ..nn.classification import Decision, classes_of, decision_of
 from ..nn.module import input_count, read_inputs
 from ..nn.outputs import outputs_of
 from ..nn.perceptron import Perceptron
@@ -63,7 +63,7 @@ def boundary(model: Any, X: Any, y: Any, *, threshold: float | None = None, ax: 
         )
     xs, ys = (spaced(*padded(column), 90 if isinstance(model, Module) else 50) for column in zip(*rows))
     grid = [[a, b] for b in ys for a in xs]
-    heights, levels, key = _regions(model, grid, lambda: cut_of(model, rows[0], threshold, classes))
+    heights, levels, key = _regions(model, grid, lambda: decision_of(model, rows[0], threshold, classes))
     shades = [colours.NEGATIVE, colours.POSITIVE] if len(levels) == 3 else list(map(_colour, range(len(levels) - 1)))
     ax = _axes(ax, (4.6, 4.0))
     if isinstance(model, Perceptron) and any(weight.data for weight in model.w):
@@ -102,8 +102,8 @@ def function(
     >>> len(function(Value.tanh, derivatives=2, tangent_at=0.5).lines)
     5
     """
-    ax, xs, curve = _axes(ax), spaced(within(low, "low"), within(high, "high"), 201), f
-    for order in range(count(derivatives, "derivatives", 0) + 1):
+    ax, xs, curve = _axes(ax), spaced(check_float(low, "low"), check_float(high, "high"), 201), f
+    for order in range(check_int(derivatives, "derivatives", 0) + 1):
         style = {"color": _colour(order), "linewidth": 1.3 if order else 2.2}
         ax.plot(
             xs,
@@ -199,7 +199,7 @@ def _finished(ax: Any, **settings: Any) -> Any:
     return ax
 
 
-def _regions(model: Any, grid: list[list[float]], cut: Callable[[], Cut]) -> tuple[list[float], list[float], str]:
+def _regions(model: Any, grid: list[list[float]], cut: Callable[[], Decision]) -> tuple[list[float], list[float], str]:
     """A height for each point of the grid, the heights between which each class lies, and words for the cut."""
     edge: Any = 0.0
     if isinstance(model, Perceptron):  # its output is all steps, so go by the sum, whose edge is straight
@@ -253,7 +253,7 @@ def _heights(f: Callable[..., Any], points: list[list[float]]) -> list[float]:
 
 
 def _number(thing: Any) -> float:
-    return real(bare(thing), "Each number to plot")
+    return check_real(bare(thing), "Each number to plot")
 
 
 def _plain(label: Any) -> str:

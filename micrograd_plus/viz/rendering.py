@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._core.checks import within
+from .._core.checks import check_float
 from .colours import FAINT, INK, LINE, PAPER
 
 FORMATS = ("svg", "png", "pdf", "dot")
@@ -44,7 +44,7 @@ class Picture:
         kind = Path(path).suffix[1:].lower()
         if kind not in FORMATS:
             raise ValueError(f"Cannot tell how to save {os.fspath(path)!r}. End it with .{', .'.join(FORMATS)}.")
-        dpi = within(dpi, "dpi", 10, 1201)
+        dpi = check_float(dpi, "dpi", 10, 1201)
         Path(path).write_bytes(self.source.encode() if kind == "dot" else lay_out(self.source, kind, dpi))
 
     @cached_property

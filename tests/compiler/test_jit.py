@@ -143,7 +143,7 @@ def test_a_new_shape_is_traced_anew_and_the_cache_is_bounded():
     compiled = jit(total)
     with pytest.warns(NotCompiledWarning, match="new trace"):
         assert [compiled([1.0] * n).data for n in range(1, 100)] == list(range(1, 100))
-    assert len(compiled._variants) <= policy.MAX_VARIANTS
+    assert len(compiled._specializations) <= policy.MAX_SPECIALIZATIONS
 
 
 @pytest.mark.parametrize(

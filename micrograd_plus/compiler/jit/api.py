@@ -7,9 +7,9 @@ from weakref import WeakValueDictionary
 
 from ..._core.observers import observers
 from ..trace import Untraceable, is_tracing, warn
-from .cache import Arguments, Variant
+from .cache import Arguments, Specialization
 from .partition import Made
-from .policy import Pacing
+from .policy import CompilePolicy
 
 
 def jit(f: Callable[..., Any]) -> Jitted:
@@ -39,8 +39,10 @@ class Jitted:
         functools.update_wrapper(self, f, updated=())
         self.source = ""
         self._name = getattr(f, "__name__", type(f).__name__).strip("<>")
-        self._variants: dict[Any, Variant | None] = {}  # by the key of the arguments; None if it cannot be compiled
-        self._pacing = Pacing()
+        self._specializations: dict[
+            Any, Specialization | None
+        ] = {}  # by the key of the arguments; None if it cannot be compiled
+        self._policy = CompilePolicy()
         self._stages: Made = WeakValueDictionary()  # each goes with the last variant that uses it
         self._ints_fixed = 0  # 1 if ints that are arguments by themselves belong to the key, 2 if all ints do
         self._warned = False
@@ -55,22 +57,22 @@ class Jitted:
         if observers() and is_tracing():  # inside another trace, which should see the ops themselves
             return self.__wrapped__(*args, **kwargs)
         given = Arguments(args, kwargs, self._ints_fixed)
-        variant = self._variants.get(given.key)
-        if variant and not variant.snapshot.holds():
-            self._variants.pop(given.key, None)
-            self._pacing.went_stale(variant.calls)
-        elif variant:
-            return self._run(variant, given)
-        if given.key not in self._variants:
-            if self._pacing.is_due(given.key, len(self._variants)):
+        specialization = self._specializations.get(given.key)
+        if specialization and not specialization.guards.check():
+            self._specializations.pop(given.key, None)
+            self._policy.went_stale(specialization.calls)
+        elif specialization:
+            return self._run(specialization, given)
+        if given.key not in self._specializations:
+            if self._policy.is_due(given.key, len(self._specializations)):
                 return self._first_call(given)
-            if reason := self._pacing.complaint(bool(self._ints_fixed)):
+            if reason := self._policy.complaint(bool(self._ints_fixed)):
                 self._warn(Untraceable(reason))
         return self.__wrapped__(*args, **kwargs)
 
-    def _run(self, variant: Variant, given: Arguments) -> Any:
+    def _run(self, specialization: Specialization, given: Arguments) -> Any:
         try:
-            return variant(given)
+            return specialization(given)
         except Untraceable as problem:
             self._give_up(given, problem)
         except Exception:  # the function itself will raise it in its own words
@@ -79,28 +81,28 @@ class Jitted:
 
     def _first_call(self, given: Arguments) -> Any:
         try:
-            variant = Variant(self.__wrapped__, given)
+            specialization = Specialization(self.__wrapped__, given)
         except Untraceable as problem:
             self._give_up(given, problem)
             return given.call(self.__wrapped__)
-        result = variant.rehearse(given)
-        changed_by_rehearsal = not variant.snapshot.holds()
+        result = specialization.dry_run(given)
+        changed_by_dry_run = not specialization.guards.check()
         try:
-            given = self._compile(variant, given, result)
+            given = self._compile(specialization, given, result)
         except Untraceable as problem:
             self._give_up(given, problem)
-            left_a_stand_in = not changed_by_rehearsal and not variant.snapshot.holds()
-            return given.call(self.__wrapped__) if left_a_stand_in else result
-        self._variants[given.key], self.source = variant, variant.code.source
-        self._pacing.compiled(variant.trace)
-        return result if variant.draws else self._run(variant, given)
+            left_a_tracer = not changed_by_dry_run and not specialization.guards.check()
+            return given.call(self.__wrapped__) if left_a_tracer else result
+        self._specializations[given.key], self.source = specialization, specialization.code.source
+        self._policy.compiled(specialization.trace)
+        return result if specialization.draws else self._run(specialization, given)
 
-    def _compile(self, variant: Variant, given: Arguments, result: Any) -> Arguments:
+    def _compile(self, specialization: Specialization, given: Arguments, result: Any) -> Arguments:
         """An int that is an index or a count needs a trace of its own. Give the arguments as they were keyed."""
         for ints_fixed in range(self._ints_fixed, 3):
             keyed = given.with_ints_fixed(ints_fixed)
             try:
-                variant.compile(self._name, keyed, result, self._stages)
+                specialization.compile(self._name, keyed, result, self._stages)
                 break
             except Untraceable:
                 if ints_fixed == 2 or not keyed.has_ints:
@@ -109,7 +111,7 @@ class Jitted:
         return keyed
 
     def _give_up(self, given: Arguments, problem: Untraceable) -> None:
-        self._variants[given.key] = None
+        self._specializations[given.key] = None
         self._warn(problem)
 
     def _warn(self, problem: Untraceable) -> None:

@@ -5,13 +5,13 @@ from numbers import Integral
 from typing import Any
 
 from ... import ops
-from ...autodiff.pytree import containers, flatten, leaves_of, rebuild
+from ...autodiff.pytree import containers, tree_flatten, tree_leaves, tree_unflatten
 from ...engine import Value
 from ...nn.modes import being_evaluated
-from ..trace import Rehearsal, Trace, Untraceable, checked_trace
+from ..trace import DryRun, Trace, Untraceable, checked_trace
 from . import allowlist
-from .guards import TOO_MUCH, Snapshot
-from .partition import Made, Stages
+from .guards import TOO_MUCH, Guards
+from .partition import Made, Partition
 
 _VARYING = ({Value, float, int}, {Value, float, int}, {Value, float})  # for each level of `ints_fixed`
 
@@ -33,7 +33,7 @@ class Arguments:
         if ints_fixed:
             items = [Fixed(item) if isinstance(item, Integral) else item for item in items]
         self._leaves: list[Any] = []
-        self.shape = flatten(items, self._leaves)
+        self.shape = tree_flatten(items, self._leaves)
         self.varying, self.fixed = self._leaves, []
         if not _VARYING[ints_fixed].issuperset(map(type, self._leaves)):
             self._leaves = [_sorted_out(leaf, ints_fixed) for leaf in self._leaves]
@@ -52,12 +52,12 @@ class Arguments:
     def call(self, f: Callable[..., Any]) -> Any:
         return f(*self._args, **self._kwargs)
 
-    def call_with(self, f: Callable[..., Any], stand_ins: list[Value]) -> Any:
-        supply = iter(stand_ins)
+    def call_with(self, f: Callable[..., Any], tracers: list[Value]) -> Any:
+        supply = iter(tracers)
         leaves = [leaf.thing if type(leaf) is Fixed else next(supply) for leaf in self._leaves]
-        items = rebuild(self.shape, iter(leaves))
+        items = tree_unflatten(self.shape, iter(leaves))
         result = f(*items[: len(self._args)], **dict(zip(self._kwargs, items[len(self._args) :])))
-        if list(map(id, leaves_of(items))) != list(map(id, leaves)):
+        if list(map(id, tree_leaves(items))) != list(map(id, leaves)):
             raise Untraceable("it changes its arguments")
         return result
 
@@ -80,47 +80,47 @@ def _checked_container(kind: type, dtype: str) -> type:
     return kind
 
 
-class Variant:
-    """Make one, `rehearse` the real call, `compile` it, and from then on call it."""
+class Specialization:
+    """Make one, `dry_run` the real call, `compile` it, and from then on call it."""
 
     trace: Trace
-    code: Stages
+    code: Partition
 
     def __init__(self, f: Callable[..., Any], given: Arguments) -> None:
         self._f, self.calls, self._next_check = f, 0, 2
         kinds = [_checked_container(kind, dtype) for kind, dtype in containers([given.shape])]
-        self.snapshot = Snapshot(f, *kinds, *[each.thing for each in given.fixed])
+        self.guards = Guards(f, *kinds, *[each.thing for each in given.fixed])
 
-    def rehearse(self, given: Arguments) -> Any:
+    def dry_run(self, given: Arguments) -> Any:
         self._before = given.with_ints_fixed(2)
-        rehearsal = Rehearsal(may_draw=True)
-        result = rehearsal.run(lambda: given.call(self._f))
-        self.draws = rehearsal.has_drawn
+        dry_run = DryRun(may_draw=True)
+        result = dry_run.run(lambda: given.call(self._f))
+        self.draws = dry_run.has_drawn
         return result
 
     def compile(self, name: str, given: Arguments, result: Any, made: Made) -> None:
         before, after = self._before, given.with_ints_fixed(2)
         if before.key != after.key or before.varying != after.varying:
             raise Untraceable("it changes its arguments")
-        if self.draws and self.snapshot.holds():  # a trace draws nothing, so compare it with a run that does not either
+        if self.draws and self.guards.check():  # a trace draws nothing, so compare it with a run that does not either
             result = self._trial(given)
         expected: list[Any] = []
-        self._shape = flatten(result, expected)
+        self._shape = tree_flatten(result, expected)
         kinds = {kind for kind, _ in containers([self._shape])}
         if not (kinds <= {list, tuple, dict} and set(map(type, expected)) <= {Value, float}):
             raise Untraceable("it gives something other than Values, floats, and lists, tuples or dicts of them")
         self._floats = [i for i, each in enumerate(expected) if type(each) is float]
         self._ints = [i for i, leaf in enumerate(given.varying) if type(leaf) is int]
         self.trace = trace = self._traced(given, expected)
-        if len(self.snapshot) > 1000 + 20 * len(trace.nodes) + 4 * len(trace.live):
+        if len(self.guards) > 1000 + 20 * len(trace.nodes) + 4 * len(trace.captured):
             raise Untraceable(TOO_MUCH)
-        older = {*trace.arguments, *trace.live}
+        older = {*trace.arguments, *trace.captured}
         if any(output not in older and output.rule in (None, ops.DETACH) for output in trace.outputs):
             raise Untraceable("it gives back a constant, or a leaf that it has made")
-        self.code, self._signature = Stages(name, trace, made), trace.signature()
+        self.code, self._signature = Partition(name, trace, made), trace.signature()
 
     def __call__(self, given: Arguments) -> Any:
-        if self.snapshot.compares_identity and self._has_look_alikes(given):
+        if self.guards.compares_identity and self._has_look_alikes(given):
             return given.call(self._f)
         self.calls += 1
         if self.calls == self._next_check:  # on calls 2, 8, 32, ...: in case the guard has a hole
@@ -138,19 +138,19 @@ class Variant:
             return nodes[0]
         for i in self._floats:
             nodes[i] = getattr(nodes[i], "data", nodes[i])
-        return rebuild(self._shape, iter(nodes))
+        return tree_unflatten(self._shape, iter(nodes))
 
     def _trial(self, given: Arguments) -> Any:
-        return Rehearsal().run(lambda: given.call(self._f))
+        return DryRun().run(lambda: given.call(self._f))
 
     def _traced(self, given: Arguments, expected: list[Any]) -> Trace:
-        def run(stand_ins: list[Value]) -> list[Any]:
-            return leaves_of(given.call_with(self._f, stand_ins))
+        def run(tracers: list[Value]) -> list[Any]:
+            return tree_leaves(given.call_with(self._f, tracers))
 
-        return checked_trace(run, given.varying, expected, self.snapshot.holds)
+        return checked_trace(run, given.varying, expected, self.guards.check)
 
     def _check_again(self, given: Arguments) -> None:
-        expected = leaves_of(self._trial(given))
+        expected = tree_leaves(self._trial(given))
         if self._traced(given, expected).signature() != self._signature:
             raise Untraceable("it does something else from one call to the next")
 
@@ -158,4 +158,4 @@ class Variant:
         """Whether an `is` could be true for these arguments. For their stand-ins it never is."""
         values = [id(leaf) for leaf in given.varying if type(leaf) is Value]
         not_ints = [id(leaf) for leaf in given.varying if type(leaf) is not int]
-        return len(set(values)) < len(values) or not self.snapshot.reached.keys().isdisjoint(not_ints)
+        return len(set(values)) < len(values) or not self.guards.reached.keys().isdisjoint(not_ints)

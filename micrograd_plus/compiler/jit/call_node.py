@@ -9,7 +9,7 @@ from ...autodiff.chain_rule import Sweep
 from ...engine import Value, apply, record, split
 from ...functions import Number, dot
 from ...ops import IDENTITY, Op
-from ..codegen import Additions, Emitter, define, indented, may_raise, named_first, numbered, unpacked
+from ..codegen import Additions, CodeWriter, define, indented, may_raise, named_first, numbered, unpacked
 from ..ir import Program
 from ..trace import Trace
 
@@ -20,18 +20,18 @@ class Compiled:
     def __init__(self, name: str, trace: Trace, is_value: Sequence[bool]) -> None:
         self.name, self.trace, self.is_value = name, trace, list(is_value)
         self._is_plain = [not each for each in is_value]
-        self._live = tuple(trace.live)
-        self._live_results = tuple([node for node in trace.live if not node.is_leaf])
+        self._captured = tuple(trace.captured)
+        self._captured_results = tuple([node for node in trace.captured if not node.is_leaf])
         self._start, self.source = self._generate()
 
     def __call__(self, leaves: list[Any]) -> list[Value]:
         given, plain = tuple(compress(leaves, self.is_value)), list(compress(leaves, self._is_plain))
-        inputs = given + self._live
+        inputs = given + self._captured
         numbers = tuple([node.data for node in inputs])
         if type(sum(numbers, 0.0)) is not float:  # someone has assigned a NumPy number
             numbers = split(inputs, self.name)[1]
         run = self._start(plain, numbers, given)
-        results, behind = next(run), given + self._live_results
+        results, behind = next(run), given + self._captured_results
         call, hub = Call(self, plain, inputs, numbers, run), None
         if len(results) != 1:  # a hidden node, older than all the outputs, goes back once they all have their gradients
             hub = record(call, 0.0, ((), (), behind))
@@ -44,7 +44,7 @@ class Compiled:
         trace, program = self.trace, Program()
         seeds = [Value(1.0) for _ in trace.outputs]
         plain = [node for node, is_value in zip(trace.arguments, self.is_value) if not is_value]
-        wrt = [node for node, is_value in zip(trace.arguments, self.is_value) if is_value] + trace.live
+        wrt = [node for node, is_value in zip(trace.arguments, self.is_value) if is_value] + trace.captured
         cells, weights, nodes = numbered("x", len(plain)), numbered("w", len(wrt)), numbered("p", len(wrt))
         grads = numbered("grad", len(seeds))
         program.inputs([*plain, *wrt, *seeds], [*cells, *weights, *grads])
@@ -54,18 +54,18 @@ class Compiled:
         gradients = program.add_gradients(trace.gradients(wrt, seeds), start)
         additions = Additions([f"{node}.grad" for node in nodes], gradients)
 
-        emitter = Emitter(program.terms, outputs, [*may_raise(forward), *additions.factors])
-        body = unpacked(cells, "plain") + unpacked(weights, "numbers") + emitter.statements(forward)
-        body.append(f"seeds = yield [{', '.join(map(emitter.text, outputs))}]")
-        backward = unpacked(grads, "seeds") + emitter.statements(program.terms[len(forward) :], "d")
-        checked = ", ".join([emitter.text(factor) for factor in additions.factors if factor != 1.0])
+        writer = CodeWriter(program.terms, outputs, [*may_raise(forward), *additions.factors])
+        body = unpacked(cells, "plain") + unpacked(weights, "numbers") + writer.statements(forward)
+        body.append(f"seeds = yield [{', '.join(map(writer.text, outputs))}]")
+        backward = unpacked(grads, "seeds") + writer.statements(program.terms[len(forward) :], "d")
+        checked = ", ".join([writer.text(factor) for factor in additions.factors if factor != 1.0])
         backward += [f"if not math.isfinite(sum([{checked}])):", "    return"]
-        backward += [*additions.statements(emitter), "seeds = yield"]
-        given = len(wrt) - len(trace.live)
-        emitter.namespace.update(zip(nodes[given:], trace.live))  # the same on every call, so they can be globals
+        backward += [*additions.statements(writer), "seeds = yield"]
+        given = len(wrt) - len(trace.captured)
+        writer.namespace.update(zip(nodes[given:], trace.captured))  # the same on every call, so they can be globals
         body += [*unpacked(nodes[:given], "nodes"), "while True:", *indented(backward)]
-        body = named_first([*emitter.variables, *weights[:given], *cells, *grads], weights) + body
-        return define("forward_then_backward(plain, numbers, nodes)", body, emitter.namespace)
+        body = named_first([*writer.variables, *weights[:given], *cells, *grads], weights) + body
+        return define("forward_then_backward(plain, numbers, nodes)", body, writer.namespace)
 
 
 class Call(Op):
@@ -129,6 +129,6 @@ class Output(Op):
         fresh = [apply(IDENTITY, (each,)) if isinstance(out, Value) else Value(each) for each in inputs]
         output = apply(IDENTITY, (self._call.expanded(fresh)[self._index],))
         if isinstance(out, Value):
-            return Sweep.between(fresh, [output]).backward({output: 1.0})
+            return Sweep.between(fresh, [output]).vjp({output: 1.0})
         (output + Value(0.0)).backward()
         return [leaf.grad for leaf in fresh]

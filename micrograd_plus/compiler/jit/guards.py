@@ -17,7 +17,7 @@ from typing import Any
 
 from ..._core.checks import is_object_array
 from ..._core.comparing import Overridable
-from ..._core.locations import Place, is_library
+from ..._core.locations import Location, is_library
 from ..._core.observers import Observer, run_observed
 from ...engine import Value
 from ...nn.modes import Training
@@ -41,7 +41,7 @@ _WRAPPERS = {  # and the attributes that hold what they wrap
 }
 
 
-class Snapshot:
+class Guards:
     """What `roots` can reach right now. Only attributes that some code names count: `model.history` may change."""
 
     def __init__(self, *roots: Any) -> None:
@@ -51,13 +51,13 @@ class Snapshot:
         self._watched: dict[tuple[int, str], Callable[[str], Any]] = {}
         self._containers: dict[int, Any] = {}
         self._arrays: list[tuple[Any, bytes]] = []
-        self._owners: list[tuple[Any, Place | None]] = []
-        self._waiting: list[tuple[Any, Place | None]] = [(root, None) for root in (Value, *roots)]
+        self._owners: list[tuple[Any, Location | None]] = []
+        self._waiting: list[tuple[Any, Location | None]] = [(root, None) for root in (Value, *roots)]
         while self._waiting:  # new code brings new names, which may lead to more code
             while self._waiting:
                 self._visit(*self._waiting.pop())
-            for owner, place in self._owners:
-                self._attributes(owner, place)
+            for owner, location in self._owners:
+                self._attributes(owner, location)
         self._check_arrays()
         self._getters, self._keys = list(self._watched.values()), [key for _, key in self._watched]
         self._rows = [each for each in self._containers.values() if type(each) is list and _is_long_row(each)]
@@ -69,7 +69,7 @@ class Snapshot:
             len(self._seen) + sum(map(len, self._rows)) // 10 + sum(len(content) // 1000 for _, content in self._arrays)
         )
 
-    def holds(self) -> bool:
+    def check(self) -> bool:
         """Whether everything is as it was. This runs on every call, so its loops are Python's own."""
         if self._arrays and any(array.tobytes() != content for array, content in self._arrays):
             return False
@@ -91,18 +91,18 @@ class Snapshot:
     def _now(self) -> Iterator[Any]:
         return chain(map(operator.call, self._getters, self._keys), *self._containers.values())
 
-    def _watch(self, owner: Any, get: Callable[[str], Any], key: str, place: Place | None) -> None:
+    def _watch(self, owner: Any, get: Callable[[str], Any], key: str, location: Location | None) -> None:
         if (id(owner), key) not in self._watched:
             self._watched[id(owner), key] = get
-            self._waiting.append((get(key), place))
+            self._waiting.append((get(key), location))
 
-    def _visit(self, thing: Any, place: Place | None) -> None:
+    def _visit(self, thing: Any, location: Location | None) -> None:
         if id(thing) in self.reached:
             return
         self.reached[id(thing)], kind = thing, type(thing)
         if kind is Value:  # its numbers stay live, but the user may have hung more on it
             if vars(thing) or "label" in self._names:
-                self._owners.append((thing, place))
+                self._owners.append((thing, location))
         elif (
             allowlist.is_constant(thing)
             or kind is CodeType
@@ -111,73 +111,73 @@ class Snapshot:
         ):
             pass
         elif kind in (list, tuple, dict, set, frozenset):
-            self._container(thing, place)
+            self._container(thing, location)
         elif kind is FunctionType:
-            self._function(thing, place)
+            self._function(thing, location)
         elif kind in _WRAPPERS:
-            self._waiting += [(getattr(thing, name), place) for name in _WRAPPERS[kind]]
+            self._waiting += [(getattr(thing, name), location) for name in _WRAPPERS[kind]]
         elif kind is Op:
-            self._waiting += [(getattr(part, "__wrapped__", None), place) for part in (thing.value, thing.slopes)]
+            self._waiting += [(getattr(part, "__wrapped__", None), location) for part in (thing.value, thing.slopes)]
         else:
-            self._object(thing, place)
+            self._object(thing, location)
 
-    def _container(self, thing: Any, place: Place | None) -> None:
+    def _container(self, thing: Any, location: Location | None) -> None:
         if len(self.reached) + len(self._waiting) + len(thing) > 2 * MAX_SIZE:
-            raise Untraceable(TOO_MUCH, place)
+            raise Untraceable(TOO_MUCH, location)
         for view in (thing, thing.values()) if isinstance(thing, dict) else (thing,):
             if not isinstance(thing, (tuple, frozenset)):
                 self._containers[id(view)] = view
-            self._waiting += [(item, place) for item in view]
+            self._waiting += [(item, location) for item in view]
 
-    def _object(self, thing: Any, place: Place | None) -> None:
+    def _object(self, thing: Any, location: Location | None) -> None:
         kind = thing if isinstance(thing, type) else type(thing)
         if allowlist.is_array_type(kind):
             self._arrays.append((thing, thing.tobytes()))
-            self._waiting += [(item, place) for item in (kind, *(thing.flat if thing.dtype.hasobject else ()))]
+            self._waiting += [(item, location) for item in (kind, *(thing.flat if thing.dtype.hasobject else ()))]
             return
         if not (kind is ModuleType or allowlist.is_plain(kind)):
-            raise Untraceable(_why_not(thing), place)
-        self._owners.append((thing, place))
+            raise Untraceable(_why_not(thing), location)
+        self._owners.append((thing, location))
         if isinstance(thing, (list, tuple, dict)):
-            self._container(thing, place)
+            self._container(thing, location)
         elif issubclass(kind, Enum):
-            self._waiting += [(part, place) for member in kind for part in (member, member.value)]
+            self._waiting += [(part, location) for member in kind for part in (member, member.value)]
         elif thing is kind and not hasattr(kind, "_make"):  # the class may be called
             makers = [vars(base).get(name) for base in _own_classes(kind) for name in ("__init__", "__new__")]
-            self._waiting += [(maker, place) for maker in makers]
+            self._waiting += [(maker, location) for maker in makers]
 
-    def _function(self, f: FunctionType, place: Place | None) -> None:
+    def _function(self, f: FunctionType, location: Location | None) -> None:
         code = f.__code__
         if not allowlist.is_trusted(f):
-            place = self._read(f, place)
+            location = self._read(f, location)
         for name, cell in zip(code.co_freevars, f.__closure__ or ()):
             if name != "__class__" and cell != CellType():  # that is there for super(), and this is not yet assigned
-                self._watch(cell, cell.__getattribute__, "cell_contents", place)
+                self._watch(cell, cell.__getattribute__, "cell_contents", location)
 
-    def _read(self, f: FunctionType, caller: Place | None) -> Place | None:
+    def _read(self, f: FunctionType, caller: Location | None) -> Location | None:
         """Go through the user's code. Complaints point at its line, or for a library at the line that uses it."""
         file, in_library = f.__code__.co_filename, is_library(f.__code__)
-        place = caller
+        location = caller
         for step, line in allowlist.instructions(f.__code__):
-            place = caller if in_library else Place(file, line)
+            location = caller if in_library else Location(file, line)
             if reason := allowlist.objection(step):
                 owner = f.__qualname__.partition(".")[0]  # the user knows a library's class, but not its methods
-                raise Untraceable(f"it uses {owner}, which a trace cannot follow" if in_library else reason, place)
+                raise Untraceable(f"it uses {owner}, which a trace cannot follow" if in_library else reason, location)
             if allowlist.is_attribute(step):
                 self._names.add(step.argval)
             elif step.opname == "LOAD_GLOBAL":
-                self._watch(f.__globals__, f.__globals__.get, step.argval, place)
+                self._watch(f.__globals__, f.__globals__.get, step.argval, location)
                 if step.argval not in f.__globals__:
-                    self._waiting.append((getattr(builtins, step.argval, None), place))
+                    self._waiting.append((getattr(builtins, step.argval, None), location))
             if step.opname.startswith("FORMAT_") or step.argrepr in ("%", "format"):
                 self._names |= {"__repr__", "__str__"}
             self.compares_identity |= step.opname == "IS_OP"
-        self._owners.append((f, place))
+        self._owners.append((f, location))
         for key in ("__code__", "__defaults__", "__kwdefaults__"):
-            self._watch(f, f.__getattribute__, key, place)
-        return place
+            self._watch(f, f.__getattribute__, key, location)
+        return location
 
-    def _attributes(self, owner: Any, place: Place | None) -> None:
+    def _attributes(self, owner: Any, location: Location | None) -> None:
         kind = owner if isinstance(owner, type) else type(owner)
         wanted = self._names.union(getattr(kind, "_made_of", ()), getattr(kind, "__dataclass_fields__", ()))
         if kind is ModuleType and owner.__name__ != "numpy":
@@ -192,13 +192,13 @@ class Snapshot:
             for name, member in vars(base).items():
                 if name in wanted and type(member) is MemberDescriptorType and owner is not kind:
                     if hasattr(owner, name):
-                        self._watch(owner, owner.__getattribute__, name, place)
+                        self._watch(owner, owner.__getattribute__, name, location)
                 elif name in wanted or _is_operator(name, member):
                     for each in classes[: classes.index(base) + 1]:  # a subclass may yet be given its own
-                        self._watch(each, vars(each).get, name, place)
+                        self._watch(each, vars(each).get, name, location)
                     found |= {name} & wanted
         for name in found if own is getattr(owner, "__dict__", None) else ():
-            self._watch(own, own.get, name, place)
+            self._watch(own, own.get, name, location)
 
 
 class _SameValues(Observer):

@@ -13,12 +13,12 @@ from .call_node import Compiled
 Made = MutableMapping[Any, Compiled]
 
 
-class Stages:
+class Partition:
     """A whole trace as compiled code. `made` has the stages of the function's other traces, as some are the same."""
 
     def __init__(self, name: str, trace: Trace, made: Made) -> None:
-        live = set(trace.live)
-        self._handed_back = [output for output in trace.outputs if output in live]
+        captured = set(trace.captured)
+        self._handed_back = [output for output in trace.outputs if output in captured]
         places = {node: i for i, node in enumerate(self._handed_back)}
         count = len(self._handed_back)
         self._steps = []
@@ -45,13 +45,13 @@ def _cut(trace: Trace) -> list[Trace]:
     stages = [Trace([], [], [], []) for _ in range(max(stage_of.values(), default=-1) + 1)]
     for node in trace.nodes:
         stages[stage_of[node]].nodes.append(node)
-    live, needed = set(trace.live), set(trace.outputs)
+    captured, needed = set(trace.captured), set(trace.outputs)
     given = {*trace.arguments, *trace.nodes}
     for stage in reversed(stages):
         inside = set(stage.nodes)
         read: Any = dict.fromkeys([source for node in stage.nodes for source in node.operands if source not in inside])
         stage.arguments = [source for source in read if source in given]
-        stage.live = [source for source in read if source in live]
+        stage.captured = [source for source in read if source in captured]
         stage.outputs = [node for node in stage.nodes if node in needed]
         needed.update(stage.arguments)
     return stages

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..trace import Trace
 
-MAX_VARIANTS = 32
+MAX_SPECIALIZATIONS = 32
 _MOST_COUNTED = 4096
 # Rough costs, in microseconds.
 _FREE = 30_000  # so much compiling goes unnoticed
@@ -16,7 +16,7 @@ _TO_COMPILE, _TO_COMPILE_NODE, _TO_COMPILE_OPERAND = 1500, 25, 15
 _TO_RUN_NODE, _TO_RUN_OPERAND = 2.0, 0.2
 
 
-class Pacing:
+class CompilePolicy:
     """After the first trace, a variant must run on the engine for as long as compiling it would take."""
 
     def __init__(self) -> None:
@@ -25,7 +25,7 @@ class Pacing:
         self._compiled = 0
         self._wasted = 0  # the traces that went stale before they had paid
 
-    def is_due(self, key: Any, variants: int) -> bool:
+    def is_due(self, key: Any, specializations: int) -> bool:
         if len(self._waiting) > _MOST_COUNTED:
             self._waiting.clear()
         self._waiting[hash(key)] += 1
@@ -33,7 +33,7 @@ class Pacing:
         # The first call is often the odd one out, as where a recurrent network starts from plain zeros.
         is_the_usual_call = self._compiled == 1 and len(self._waiting) == 1 and self._waiting[hash(key)] > 2
         has_paid = self._waiting[hash(key)] > self._payback * 2**self._wasted
-        if variants < MAX_VARIANTS and (is_free or is_the_usual_call or has_paid):
+        if specializations < MAX_SPECIALIZATIONS and (is_free or is_the_usual_call or has_paid):
             del self._waiting[hash(key)]
             return True
         return False
@@ -55,7 +55,7 @@ class Pacing:
         """What to change, once it is clear that most calls will not be compiled."""
         if self._wasted > 1:
             return "something that it reads keeps changing, which needs a new trace. Pass that in as a float argument"
-        if len(self._waiting) <= MAX_VARIANTS:
+        if len(self._waiting) <= MAX_SPECIALIZATIONS:
             return ""
         if ints_fixed:
             return "each int that it uses as an index needs a new trace. Pass table[i] in, not i, or use an Embedding"

@@ -12,7 +12,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from .sketch import save_gif
+from .canvas import save_gif
 
 Frame = dict[str, Any]
 

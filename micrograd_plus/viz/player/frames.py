@@ -27,7 +27,7 @@ def clipped(name: str) -> str:
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
 
 
-class Director:
+class FrameBuilder:
     def __init__(self, scene: Scene, script: Script | None, quiz: bool) -> None:
         self.scene, self.graph, self.script, self.quiz = scene, scene.graph, script, quiz
         self._groups, self._root = scene.folding.groups, self.name(scene.graph.root)

@@ -7,8 +7,8 @@ from typing import Any
 
 from .. import colours
 from ..colours import FAINT, HEADS, INK, PAPER
+from ..pages.canvas import Canvas, Point
 from ..pages.page import Frame
-from ..pages.sketch import Point, Sketch
 from .stage import LETTER, LINE, PAD, Stage
 
 _MOST_SPOTS, _MOST_PIXELS, _MARGIN = 70, 1800, 16
@@ -27,19 +27,19 @@ def pictures(stage: Stage, layouts: list[dict[str, Any]], frames: list[Frame]) -
     for frame, caption in zip(frames, captions):
         numbers |= {(box, which): (text, tint) for box, which, text, tint in frame["changes"]}
         accent = colours.BACKWARD if frame.get("turns") else accent
-        sketch = Sketch(width, height, min(1.0, _MOST_PIXELS / max(width, height)))
+        canvas = Canvas(width, height, min(1.0, _MOST_PIXELS / max(width, height)))
         for arrow in stage.arrows:
             is_lit = arrow["id"] in frame["arrows"]
             label = arrow["label"] if accent == colours.BACKWARD and (is_lit or stage.has_room_for_labels) else ""
-            _arrow(sketch, layout["arrows"][arrow["id"]], shift, accent if is_lit else "", label)
+            _arrow(canvas, layout["arrows"][arrow["id"]], shift, accent if is_lit else "", label)
         for spot in stage.spots:
             middle = _moved(layout["spots"][spot["id"]], shift)
-            _spot(sketch, spot, middle, numbers, accent if spot["id"] == frame["box"] else "")
-        sketch.box((0, top), (width, height - top), colours.PANEL)
-        sketch.text((_MARGIN, top + LINE), frame["title"], 17, accent, face="Sans-Bold")
+            _spot(canvas, spot, middle, numbers, accent if spot["id"] == frame["box"] else "")
+        canvas.box((0, top), (width, height - top), colours.PANEL)
+        canvas.text((_MARGIN, top + LINE), frame["title"], 17, accent, face="Sans-Bold")
         for i, (line, face) in enumerate(caption, 2):
-            sketch.text((_MARGIN, top + i * LINE + 4), line, 16, face=face)
-        yield sketch.image(), 4500 if accent == colours.BACKWARD else 2200
+            canvas.text((_MARGIN, top + i * LINE + 4), line, 16, face=face)
+        yield canvas.image(), 4500 if accent == colours.BACKWARD else 2200
 
 
 def _caption(frame: Frame, letters: int) -> list[tuple[str, str]]:
@@ -51,32 +51,32 @@ def _caption(frame: Frame, letters: int) -> list[tuple[str, str]]:
     return [*[(line, "Sans") for line in say], *[(line, "SansMono") for line in arithmetic]]
 
 
-def _spot(sketch: Sketch, spot: dict[str, Any], middle: Point, numbers: dict[Any, Any], accent: str) -> None:
+def _spot(canvas: Canvas, spot: dict[str, Any], middle: Point, numbers: dict[Any, Any], accent: str) -> None:
     (width, height), words = spot["size"], spot["words"]
     left, top = middle[0] - width / 2, middle[1] - height / 2
     is_known = spot["kind"] == "constant" or (spot["box"], "data") in numbers or height < 3 * LINE
-    sketch.box((left, top), (width, height), PAPER)
-    sketch.box((left, top), (width, len(words) * LINE + 2), HEADS[spot["kind"]])
+    canvas.box((left, top), (width, height), PAPER)
+    canvas.box((left, top), (width, len(words) * LINE + 2), HEADS[spot["kind"]])
     grad, tint = numbers.get((spot["box"], "grad"), ("", 0.0))
     if tint:
-        sketch.box(
+        canvas.box(
             (left, top + height - LINE - 2), (width, LINE + 2), colours.blend(colours.signed(tint), abs(tint) / 2)
         )
     data = [numbers.get((spot["box"], "data"), ("data ?",))[0], grad] if height >= 3 * LINE else []
     for i, line in enumerate([*words, *data]):
         face, ink = "SansMono" if i else "SansMono-Bold", INK if is_known else colours.LINE
-        sketch.text((left + PAD, top + 2 + (i + 0.5) * LINE), line, 16, ink, face=face)
-    sketch.box((left, top), (width, height), None, accent or colours.LINE, 3.5 if accent else 1)
+        canvas.text((left + PAD, top + 2 + (i + 0.5) * LINE), line, 16, ink, face=face)
+    canvas.box((left, top), (width, height), None, accent or colours.LINE, 3.5 if accent else 1)
 
 
-def _arrow(sketch: Sketch, placed: dict[str, Any], shift: Point, accent: str, label: str) -> None:
+def _arrow(canvas: Canvas, placed: dict[str, Any], shift: Point, accent: str, label: str) -> None:
     curve, tip = [_moved(point, shift) for point in placed["curve"]], _moved(placed["tip"], shift)
     points = [_along(curve[i : i + 4], k / 12) for i in range(0, len(curve) - 1, 3) for k in range(13)]
-    sketch.line(points, accent or colours.LINE, 2.5 if accent else 1)
+    canvas.line(points, accent or colours.LINE, 2.5 if accent else 1)
     (x, y), angle = curve[-1], math.atan2(tip[1] - curve[-1][1], tip[0] - curve[-1][0])
     wings = [(x + side * math.sin(angle), y - side * math.cos(angle)) for side in (-4, 4)]
-    sketch.polygon([tip, *wings], accent or colours.LINE)
-    sketch.text(_moved(placed["label"], shift), label, 16, accent or FAINT, "mm", "SansMono")
+    canvas.polygon([tip, *wings], accent or colours.LINE)
+    canvas.text(_moved(placed["label"], shift), label, 16, accent or FAINT, "mm", "SansMono")
 
 
 def _along(controls: list[Point], t: float) -> Point:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from ..._core.checks import choose
+from ..._core.checks import check_choice
 from ..._core.handwritten import grads_kept
 from ...engine import Value
 from ...tutor.graphs import Graph
@@ -16,7 +16,7 @@ from ..folding import FOLDINGS
 from ..pages.page import Page
 from ..rendering import NoLayoutEngine, lay_out
 from . import gif
-from .frames import Director
+from .frames import FrameBuilder
 from .nudging import nudges_of
 from .rows import folded_for_playing
 from .stage import Stage
@@ -52,12 +52,12 @@ class Player(Page):
         if fold is None:
             folding, forward, backward = folded_for_playing(graph)
         else:
-            folding, forward, backward = choose(FOLDINGS, fold, "fold")(graph), graph.results, graph.results[::-1]
+            folding, forward, backward = check_choice(FOLDINGS, fold, "fold")(graph), graph.results, graph.results[::-1]
         scene = Scene(graph, folding, open_sums, most=2 * MAX_NODES)
         self._script: Script | None = None
         with suppress(ValueError):  # a hand-written op cannot be printed
             self._script = Script(graph)
-        self.frames = Director(scene, self._script, quiz).frames(forward, backward)
+        self.frames = FrameBuilder(scene, self._script, quiz).frames(forward, backward)
         self._stage, self._nudges = Stage(scene, self.frames), nudges_of(scene)
         with grads_kept(graph.nodes):
             for node in graph.nodes:

@@ -6,26 +6,26 @@ from typing import Any
 
 from .. import colours
 from ..colours import FAINT, INK, LINE, PAPER
+from ..pages.canvas import Canvas, Point
 from ..pages.page import Frame
-from ..pages.sketch import Point, Sketch
 
 _WIDTH, _HEIGHT, _PLOT = 860, 410, 340
 
 
-def picture(content: dict[str, Any], frame: Frame) -> Sketch:
+def picture(content: dict[str, Any], frame: Frame) -> Canvas:
     lines = max(len(_words(each)) for each in content["frames"])
     top = 40 + 20 * lines
-    sketch = Sketch(_WIDTH, top + _HEIGHT - 20)
-    sketch.text((14, 20), frame["title"], 18, colours.FORWARD, face="Sans-Bold")
+    canvas = Canvas(_WIDTH, top + _HEIGHT - 20)
+    canvas.text((14, 20), frame["title"], 18, colours.FORWARD, face="Sans-Bold")
     for i, (line, face) in enumerate(_words(frame)):
-        sketch.text((14, 44 + 20 * i), line, 15, face=face)
-    _with_axes(sketch, _main(content["main"], frame), (66, top), (_PLOT, _PLOT), content["main"]["axes"])
+        canvas.text((14, 44 + 20 * i), line, 15, face=face)
+    _with_axes(canvas, _main(content["main"], frame), (66, top), (_PLOT, _PLOT), content["main"]["axes"])
     height = 105 if content["network"] else _PLOT
     size = (_WIDTH - 505, height)
-    _with_axes(sketch, _loss(content["loss"], frame, size), (485, top + _PLOT - height), size, content["loss"]["axes"])
+    _with_axes(canvas, _loss(content["loss"], frame, size), (485, top + _PLOT - height), size, content["loss"]["axes"])
     if content["network"]:
-        _network(sketch, content["network"], frame, (440, top), (_WIDTH - 440, _PLOT - height - 12))
-    return sketch
+        _network(canvas, content["network"], frame, (440, top), (_WIDTH - 440, _PLOT - height - 12))
+    return canvas
 
 
 def _words(frame: Frame) -> list[tuple[str, str]]:
@@ -37,51 +37,51 @@ def _at(xs: Any, ys: Any, size: Point) -> list[Point]:
     return [(x * size[0] / 1000, size[1] - y * size[1] / 1000) for x, y in zip(xs, ys) if y is not None]
 
 
-def _with_axes(sketch: Sketch, inside: Sketch, corner: Point, size: Point, axes: dict[str, Any]) -> None:
+def _with_axes(canvas: Canvas, inside: Canvas, corner: Point, size: Point, axes: dict[str, Any]) -> None:
     (left, top), (width, height) = corner, size
-    sketch.paste(inside, corner)
-    sketch.box(corner, size, None, LINE)
+    canvas.paste(inside, corner)
+    canvas.box(corner, size, None, LINE)
     for place, text in axes["x"]["ticks"]:
-        sketch.text((left + place * width / 1000, top + height + 12), text, 13, FAINT, "mm")
+        canvas.text((left + place * width / 1000, top + height + 12), text, 13, FAINT, "mm")
     for place, text in axes["y"]["ticks"]:
-        sketch.text((left - 5, top + height - place * height / 1000), text, 13, FAINT, "rm")
-    sketch.text((left + width / 2, top + height + 32), axes["x"]["name"], 14, FAINT, "mm")
-    sketch.text((left + width - 5, top + 11), axes["y"]["name"], 14, FAINT, "rm")
+        canvas.text((left - 5, top + height - place * height / 1000), text, 13, FAINT, "rm")
+    canvas.text((left + width / 2, top + height + 32), axes["x"]["name"], 14, FAINT, "mm")
+    canvas.text((left + width - 5, top + 11), axes["y"]["name"], 14, FAINT, "rm")
 
 
-def _main(main: dict[str, Any], frame: Frame) -> Sketch:
-    sketch, size = Sketch(_PLOT, _PLOT), (_PLOT, _PLOT)
+def _main(main: dict[str, Any], frame: Frame) -> Canvas:
+    canvas, size = Canvas(_PLOT, _PLOT), (_PLOT, _PLOT)
     if "field" in frame:
-        sketch.field((0, 0), size, base64.b64decode(frame["field"]), _on_white(main["palette"]), main["smooth"])
+        canvas.field((0, 0), size, base64.b64decode(frame["field"]), _on_white(main["palette"]), main["smooth"])
     if frame.get("area"):
-        sketch.polygon(_at(*zip(*frame["area"]), size), colours.blend(colours.POSITIVE, 0.22))  # type: ignore[call-arg]
+        canvas.polygon(_at(*zip(*frame["area"]), size), colours.blend(colours.POSITIVE, 0.22))  # type: ignore[call-arg]
     for key, colour, width in (("before", LINE, 1), ("edge", INK, 2.5)):
-        sketch.line(_at([x for x, _ in frame.get(key, ())], [y for _, y in frame.get(key, ())], size), colour, width)
+        canvas.line(_at([x for x, _ in frame.get(key, ())], [y for _, y in frame.get(key, ())], size), colour, width)
     if main.get("diagonal"):
-        sketch.line([(0, _PLOT), (_PLOT, 0)], LINE)
+        canvas.line([(0, _PLOT), (_PLOT, 0)], LINE)
     for i, piece in enumerate(frame.get("pieces", ())):
-        sketch.line(_at(main["xs"], piece, size), colours.blend(colours.CYCLE[1 + i % 5], 0.7), 1.2)
+        canvas.line(_at(main["xs"], piece, size), colours.blend(colours.CYCLE[1 + i % 5], 0.7), 1.2)
     radius = 8 if len(main["dots"]) < 20 else 4
     for i, (x, y, colour, sides) in enumerate(main["dots"]):
         for at in _at([x], [frame["heights"][i] if "heights" in frame else y], size):
-            sketch.dot(at, radius * (1.3 if sides else 1), colour, PAPER, 1, sides or 16)
+            canvas.dot(at, radius * (1.3 if sides else 1), colour, PAPER, 1, sides or 16)
             if i in frame.get("rings", ()):
-                sketch.dot(at, radius * 2.2, None, colours.ALARM, 2.5)
-    sketch.line(_at(main.get("xs", ()), frame.get("curve", ()), size), INK, 2.5)
-    return sketch
+                canvas.dot(at, radius * 2.2, None, colours.ALARM, 2.5)
+    canvas.line(_at(main.get("xs", ()), frame.get("curve", ()), size), INK, 2.5)
+    return canvas
 
 
-def _loss(loss: dict[str, Any], frame: Frame, size: Point) -> Sketch:
-    sketch = Sketch(*size)
+def _loss(loss: dict[str, Any], frame: Frame, size: Point) -> Canvas:
+    canvas = Canvas(*size)
     for (name, xs, ys), colour in zip(loss["lines"], (INK, colours.NEGATIVE)):
-        sketch.line(_at(xs, ys, size), colour, 2)
+        canvas.line(_at(xs, ys, size), colour, 2)
         if colour != INK:
-            sketch.text((size[0] - 5, 28), name, 14, colour, "rm")
-    sketch.line(_at([frame["cursor"]] * 2, [0, 1000], size), colours.FORWARD, 2.5)
-    return sketch
+            canvas.text((size[0] - 5, 28), name, 14, colour, "rm")
+    canvas.line(_at([frame["cursor"]] * 2, [0, 1000], size), colours.FORWARD, 2.5)
+    return canvas
 
 
-def _network(sketch: Sketch, network: dict[str, Any], frame: Frame, corner: Point, size: Point) -> None:
+def _network(canvas: Canvas, network: dict[str, Any], frame: Frame, corner: Point, size: Point) -> None:
     counts = [len(column["units"]) for column in network["columns"]]
     across, down = size[0] / len(counts), size[1] - 20
     side = min(52, across * 0.55, 0.88 * down / max(counts))
@@ -92,7 +92,7 @@ def _network(sketch: Sketch, network: dict[str, Any], frame: Frame, corner: Poin
     for (depth, i, j), weight in sorted(zip(network["links"], frame["weights"]), key=lambda link: abs(link[1])):
         (x0, y0), (x1, y1), share = middle(depth, i), middle(depth + 1, j), abs(weight) / 100
         colour = colours.blend(colours.signed(weight), 0.25 + 0.75 * share)
-        sketch.line([(x0 + side / 2, y0), (x1 - side / 2, y1)], colour, 0.4 + share * min(6, side / 6))
+        canvas.line([(x0 + side / 2, y0), (x1 - side / 2, y1)], colour, 0.4 + share * min(6, side / 6))
     levels, palette = base64.b64decode(frame.get("units", "")), _on_white(network["palette"])
     units = [middle(depth, i) for depth, count in enumerate(counts) for i in range(count)]
     for k, (x, y) in enumerate(units):
@@ -100,16 +100,16 @@ def _network(sketch: Sketch, network: dict[str, Any], frame: Frame, corner: Poin
             levels[k * len(levels) // len(units) : (k + 1) * len(levels) // len(units)],
             (x - side / 2, y - side / 2),
         )
-        sketch.box(at, (side, side), PAPER)
+        canvas.box(at, (side, side), PAPER)
         if "field" in frame:
-            sketch.field(at, (side, side), own, palette)
+            canvas.field(at, (side, side), own, palette)
         elif own:
-            sketch.line(
+            canvas.line(
                 [(at[0] + side * n / (len(own) - 1), at[1] + side * (1 - v / 255)) for n, v in enumerate(own)], INK
             )
-        sketch.box(at, (side, side), None, LINE)
+        canvas.box(at, (side, side), None, LINE)
     for depth, column in enumerate(network["columns"]):
-        sketch.text((middle(depth, 0)[0], corner[1] + 8), column["title"], 13, FAINT, "mm")
+        canvas.text((middle(depth, 0)[0], corner[1] + 8), column["title"], 13, FAINT, "mm")
 
 
 def _on_white(palette: list[tuple[str, float]]) -> list[str]:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._core.checks import as_items
-from ...compiler.jit.guards import Snapshot
+from ...compiler.jit.guards import Guards
 from ...compiler.row_kernel import Kernel
-from ...compiler.trace import Rehearsal, Untraceable, checked_trace, trace
+from ...compiler.trace import DryRun, Untraceable, checked_trace, trace
 from ...engine import Value
 from ...nn import Dropout
 from ...nn.layers import layers_in_order
@@ -95,13 +95,13 @@ class Probe:
     def _compiled(self, row: list[float]) -> Kernel | None:
         try:
             if structure(self._model) is None:
-                guard = Snapshot(self._model, self._layers)
-                found = checked_trace(self._read, row, Rehearsal().run(lambda: self._read(row)), guard.holds)
+                guard = Guards(self._model, self._layers)
+                found = checked_trace(self._read, row, DryRun().run(lambda: self._read(row)), guard.check)
             else:
                 found = trace(self._read, row)
         except Untraceable, ValueError, ArithmeticError:
             return None
-        values = list(dict.fromkeys([*self._parameters, *found.live]))
+        values = list(dict.fromkeys([*self._parameters, *found.captured]))
         self._fixed = [value.data for value in values[len(self._parameters) :]]
         return Kernel(found, values)
 

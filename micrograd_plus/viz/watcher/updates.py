@@ -19,7 +19,7 @@ Point = tuple[float, float]
 
 
 @dataclass
-class Story:
+class PerceptronFrameBuilder:
     unit: Perceptron
     rows: list[list[float]]
     targets: list[float]

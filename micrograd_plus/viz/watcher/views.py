@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ... import ops
-from ...nn.classification import Cut, classes_of, cut_of
+from ...nn.classification import Decision, classes_of, decision_of
 from ...training.examples import Data
 from .. import colours
 from ..pages.charts import Axis
@@ -29,11 +29,11 @@ class View:
         picked = sorted(random.Random(0).sample(range(len(data.examples)), min(most_rows, len(data.examples))))
         self.rows = [data.examples[i][: data.inputs] for i in picked]
         self.targets, self.is_all = [data.targets[i] for i in picked], len(picked) == len(data.examples)
-        self.cut: Cut | None = None
+        self.cut: Decision | None = None
         labels = set(self.targets) if not isinstance(self.targets[0], list) else set()
         if probe.outputs == 1 and labels in ({0, 1}, {-1, 1}):
             with suppress(ValueError):  # then it is shaded as a regression
-                self.cut = cut_of(model, self.rows[0], None, labels)
+                self.cut = decision_of(model, self.rows[0], None, labels)
         self.has_classes = bool(self.cut or (probe.outputs > 1 and labels and labels <= set(range(probe.outputs))))
         self.firsts = [target[0] if isinstance(target, list) else target for target in self.targets]
         self.about = " This is the first of its outputs." if probe.outputs > 1 and not self.has_classes else ""
@@ -92,7 +92,7 @@ class Curve(View):
         self.grid = [[x] for x in spaced(self.x.low, self.x.high, self.points)]
         columns = self.probe.columns
         self._picks_largest = self.has_classes and self.probe.outputs > 1
-        self._is_logit = self.cut == Cut(0.0, 0, 1)
+        self._is_logit = self.cut == Decision(0.0, 0, 1)
         self._hidden = columns[-2] if len(columns) > 1 and columns[-1].weights and not self._picks_largest else None
 
     def fixed(self) -> dict[str, Any]:

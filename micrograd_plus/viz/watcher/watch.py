@@ -14,7 +14,7 @@ from ..pages.page import Page
 from . import gif
 from .epochs import content_of
 from .recorder import Recorder
-from .updates import Story
+from .updates import PerceptronFrameBuilder
 
 MAX_PARAMETERS = 30_000
 _MOST_GIF_FRAMES = 150
@@ -44,7 +44,7 @@ def _watch_perceptron(unit: Perceptron, X: Any, y: Any, options: dict[str, Any])
     start, updates = [each.data for each in (*unit.w, unit.b)], list[Update]()
     outcome = unit.train(X, y, on_update=updates.append, **options)
     rows = read_inputs(unit, X)
-    story = Story(unit, rows, read_numbers(y, "y", len(rows)), list(unit._columns))
+    story = PerceptronFrameBuilder(unit, rows, read_numbers(y, "y", len(rows)), list(unit._columns))
     return Recording(story.content(start, updates, outcome), outcome)
 
 

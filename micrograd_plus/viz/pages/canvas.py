@@ -13,7 +13,7 @@ Point = tuple[float, float]
 _FINE = 2  # Pillow draws jagged edges, so we draw larger and shrink
 
 
-class Sketch:
+class Canvas:
     def __init__(self, width: float, height: float, scale: float = 1.0) -> None:
         try:
             import matplotlib  # noqa: F401  # for its fonts
@@ -60,8 +60,8 @@ class Sketch:
         image.putpalette(b"".join(bytes.fromhex(colour[1:]) for colour in palette))
         self._image.paste(image.convert("RGB"), (round(left), round(top)))
 
-    def paste(self, other: Sketch, corner: Point) -> None:
-        """The way to clip: draw on a sketch of its own, and paste that."""
+    def paste(self, other: Canvas, corner: Point) -> None:
+        """The way to clip: draw on a canvas of its own, and paste that."""
         ((left, top),) = self._fine([corner])
         self._image.paste(other._image, (round(left), round(top)))
 
