@@ -14,10 +14,10 @@ from ._core.checks import as_float, check_real, leaf_number
 from ._core.comparing import ComparesAndPrints
 from ._core.handwritten import MicrogradAttributes
 from ._core.observers import observers, tell_made
-from .ops import Op
+from .ops import Number, Op
 
-Operands = tuple["Value | None", ...]  # None stands for a plain number, like the 2 in `x * 2`: it has no gradient
-Many = tuple[Operands, tuple[float, ...], Operands]  # operands, their numbers, and the operands worth searching behind
+type Operands = tuple[Value | None, ...]  # None stands for a plain number, like the 2 in `x * 2`
+type Many = tuple[Operands, tuple[float, ...], Operands]  # operands, their numbers, and those that may be results
 
 
 class Value(MicrogradAttributes, ComparesAndPrints):
@@ -34,7 +34,7 @@ class Value(MicrogradAttributes, ComparesAndPrints):
     grad: float
     label: str = ""
     born: int  # nodes are numbered as they are made, so a result has a higher number than its operands
-    rule: Any  # the Op that made it, or None for a leaf, which has none of the rest
+    rule: Op | Any  # the Op that made it, or None for a leaf, which has none of the rest
     computed: float  # what the op gave. `data` starts out the same, but anyone may assign to that
     _left: Value | None  # the operands of an op that has one or two
     _right: Value | None
@@ -45,31 +45,33 @@ class Value(MicrogradAttributes, ComparesAndPrints):
     # Listing the attributes makes a node smaller and quicker. `__dict__` leaves room for any of your own.
     __slots__ = ("__dict__", "_left", "_many", "_right", "_x", "_y", "born", "computed", "data", "grad", "rule")
 
-    def __init__(self, data: float, _children: Any = (), _op: Any = "", label: str = "", **keywords: Any) -> None:
+    def __init__(
+        self, data: float, _children: Iterable[Value] = (), _op: Any = "", label: str = "", **more: Any
+    ) -> None:
         self.data = data if type(data) is float else leaf_number(data)
         self.grad = 0.0
         self.born = next(clock.ticks)
         self.rule = None
         if label:
             self.label = label
-        if _children or _op != "" or keywords:  # an op of your own, with a closure or its slopes: see handwritten.py
-            self._made_by_hand(_children, _op, **keywords)
+        if _children or _op != "" or more:  # an op of your own, with a closure or its slopes: see _core/handwritten.py
+            self._made_by_hand(_children, _op, **more)
         if observers():  # tools such as `jit` listen in; usually nobody does
             tell_made(self, data)
 
-    def __add__(self, other: Value | float) -> Value:
+    def __add__(self, other: Number) -> Value:
         return binary(ops.ADD, self, other)
 
-    def __mul__(self, other: Value | float) -> Value:
+    def __mul__(self, other: Number) -> Value:
         return binary(ops.MUL, self, other)
 
-    def __pow__(self, other: Value | float) -> Value:
+    def __pow__(self, other: Number) -> Value:
         return binary(ops.POW if isinstance(other, Value) else ops.FIXED_POW, self, other)
 
-    def __sub__(self, other: Value | float) -> Value:
+    def __sub__(self, other: Number) -> Value:
         return binary(ops.SUB, self, other)
 
-    def __truediv__(self, other: Value | float) -> Value:
+    def __truediv__(self, other: Number) -> Value:
         return binary(ops.DIV, self, other)
 
     def backward(self) -> None:
@@ -127,7 +129,7 @@ class Value(MicrogradAttributes, ComparesAndPrints):
         """Squash into (0, 1)."""
         return unary(ops.SIGMOID, self)
 
-    def leaky_relu(self, slope: Value | float = 0.01) -> Value:
+    def leaky_relu(self, slope: Number = 0.01) -> Value:
         """This number if it is positive, else `slope` times it."""
         return apply(ops.LEAKY_RELU, (self, slope))
 
@@ -211,7 +213,7 @@ class Value(MicrogradAttributes, ComparesAndPrints):
         slopes = () if self.rule is None else self.rule.slopes(self.computed, *self.numbers)
         return [(operand, slope) for operand, slope in zip(self.operands, slopes) if operand is not None]
 
-    def _apply(self, rule: Op, operands: Sequence[Value | float]) -> Value:
+    def _apply(self, rule: Op, operands: Sequence[Number]) -> Value:
         """How `ops.py` makes a node. It cannot import this file, as this file imports it."""
         if rule.kind != "built-in" or len(operands) > 2:
             return apply(rule, operands)
@@ -221,7 +223,7 @@ class Value(MicrogradAttributes, ComparesAndPrints):
 # The forward pass: work out an op, and record it.
 
 
-def binary(rule: Op, a: Any, b: Any) -> Value:
+def binary(rule: Op, a: Number, b: Number) -> Value:
     left = a if isinstance(a, Value) else None
     right = b if isinstance(b, Value) else None
     x: Any = a if left is None else left.data
@@ -246,7 +248,7 @@ def unary(rule: Op, a: Value) -> Value:
     return record(rule, out, None, a, None, x, None)
 
 
-def apply(rule: Op, items: Sequence[Any]) -> Value:
+def apply(rule: Op, items: Sequence[Number]) -> Value:
     """Like `binary`, for any number of Values and plain numbers."""
     operands, numbers = split(items, rule.name)
     try:
@@ -256,7 +258,7 @@ def apply(rule: Op, items: Sequence[Any]) -> Value:
     return record(rule, out, (operands, numbers, operands))
 
 
-def split(items: Sequence[Any], op_name: str) -> tuple[Operands, tuple[float, ...]]:
+def split(items: Sequence[Number], op_name: str) -> tuple[Operands, tuple[float, ...]]:
     operands = [item if isinstance(item, Value) else None for item in items]
     numbers = [item.data if isinstance(item, Value) else item for item in items]
     if set(map(type, numbers)) != {float}:
@@ -290,20 +292,20 @@ def reverse_topological_order(roots: Iterable[Value], since: int = 0) -> list[Va
 
     Read backwards, that is the lecture's topological order. A loop, unlike recursion, copes with any depth.
     """
-    found, seen = [], set()
+    results, seen = [], set()
     waiting: list[Value | None] = list(roots)
     while waiting:
         node = waiting.pop()
         if node is not None and node.rule is not None and node not in seen and node.born >= since:
-            found.append(node)
+            results.append(node)
             seen.add(node)
             if node._many is None:
                 waiting.append(node._left)
                 waiting.append(node._right)
             elif not seen.issuperset(node._many[2]):  # a short cut, as a layer's neurons share their inputs
                 waiting += node._many[2]
-    found.sort(key=by_birth, reverse=True)
-    return found
+    results.sort(key=by_birth, reverse=True)
+    return results
 
 
 def start_pass(root: Value, nodes: list[Value]) -> list[tuple[Value, float]]:

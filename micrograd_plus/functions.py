@@ -1,14 +1,11 @@
 """Functions of many Values. All but `softmax` make one node, however many inputs they have."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 from . import ops
 from ._core.checks import as_items
 from .engine import Value, apply
-from .ops import DOT, Op
-
-Number = Value | float
+from .ops import DOT, Number, Op
 
 
 def dot(a: Iterable[Number], b: Iterable[Number]) -> Value:
@@ -63,7 +60,7 @@ def softmax(values: Iterable[Number]) -> list[Value]:
     return list(ops.LOGSUMEXP.slopes(logsumexp(scores), *scores))
 
 
-def maximum(*values: Any) -> Value:
+def maximum(*values: Number | Iterable[Number]) -> Value:
     """The largest of several Values or numbers, or of one list of them. Ties share the gradient.
 
     >>> maximum(Value(1), 3, Value(2)).data
@@ -72,7 +69,7 @@ def maximum(*values: Any) -> Value:
     return _of_some(ops.MAXIMUM, _unpacked(values))
 
 
-def minimum(*values: Any) -> Value:
+def minimum(*values: Number | Iterable[Number]) -> Value:
     """The smallest of several Values or numbers, or of one list of them. Ties share the gradient.
 
     >>> minimum([Value(1), 3]).data
@@ -81,8 +78,8 @@ def minimum(*values: Any) -> Value:
     return _of_some(ops.MINIMUM, _unpacked(values))
 
 
-def _unpacked(values: tuple[Any, ...]) -> Sequence[Any]:
-    return as_items(values[0]) if len(values) == 1 else values
+def _unpacked(values: tuple[object, ...]) -> list[Number]:
+    return as_items(values[0] if len(values) == 1 else values)
 
 
 def _of_some(op: Op, values: Iterable[Number]) -> Value:

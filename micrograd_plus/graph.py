@@ -1,21 +1,22 @@
-"""Questions that the tools ask about a graph."""
+"""Questions that the tools ask about a graph: a node's ancestors, a dot product's parts, and the neurons in it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from . import ops
+from ._core.floats import dot_parts as dot_parts
 from ._core.handwritten import grads_kept
 from .engine import Value, by_birth, reverse_topological_order
-from .functions import Number
+from .ops import Number
 
 
 def ancestors(roots: Iterable[Value], since: int = 0) -> list[Value]:
     """The roots and all that they were made from, leaves too, oldest first, from the one born at `since` on."""
-    found: set[Any] = set(roots)
-    for node in reverse_topological_order(found, since):
-        found.update(node.operands)
-    return sorted([node for node in found if node is not None and node.born >= since], key=by_birth)
+    roots = list(roots)
+    nodes: set[Value | None] = set(roots)
+    for result in reverse_topological_order(roots, since):
+        nodes.update(result.operands)
+    return sorted([node for node in nodes if node is not None and node.born >= since], key=by_birth)
 
 
 def trial_gradients(root: Value, nodes: Sequence[Value]) -> dict[Value, float]:
@@ -35,9 +36,9 @@ def arguments(node: Value) -> list[Number]:
     return [number if source is None else source for source, number in zip(node.operands, node.numbers)]
 
 
-def bare(thing: Any) -> Any:
+def bare[T](number: Value | T) -> float | T:
     """A Value's number. Anything else stays as it is."""
-    return thing.data if isinstance(thing, Value) else thing
+    return number.data if isinstance(number, Value) else number
 
 
 def is_softmax(node: Value | None) -> bool:
@@ -48,14 +49,15 @@ def is_softmax(node: Value | None) -> bool:
     return part.rule is ops.EXP and whole.rule in (ops.TOTAL, ops.ADD)
 
 
-def is_weighted_sum(node: Any) -> bool:
-    """Whether this is a neuron's `w·x + b`. Its inputs are the weights, then the x's, then the bias."""
+def is_weighted_sum(node: Value | None) -> bool:
+    """Whether this is a neuron's `w·x + b`. Its last operand is the bias."""
     return node is not None and node.rule is ops.DOT and len(node.operands) % 2 == 1
 
 
-def row_of(z: Value) -> tuple[Any, ...]:
+def row_of(z: Value) -> tuple[Number, ...]:
     """What a weighted sum read: Values, and plain numbers. The neurons of a layer have it in common."""
-    return tuple(arguments(z)[len(z.operands) // 2 : -1])
+    _, inputs, _ = dot_parts(arguments(z))
+    return tuple(inputs)
 
 
 def is_activation(node: Value) -> bool:
@@ -81,8 +83,8 @@ class NeuronUses:
 
 def layers_of(nodes: Sequence[Value]) -> list[list[NeuronUses]]:
     """The neurons among `nodes`, by how many neurons come before them. Also those built from `+` and `*`."""
-    depths: dict[Any, int] = {None: 0}
-    biases: dict[Any, Value] = {}  # for a sum, the leaf that was added into it
+    depths: dict[Value | None, int] = {None: 0}
+    biases: dict[Value, Value] = {}  # for a sum, the leaf that was added into it
     units: dict[Value, NeuronUses] = {}
     layers: dict[int, list[NeuronUses]] = {}
 
@@ -100,8 +102,8 @@ def layers_of(nodes: Sequence[Value]) -> list[list[NeuronUses]]:
             depths[node] += 1
             add(node, depths[node])
         elif node.rule is ops.ADD:
-            found = [each if each.is_leaf else biases.get(each) for each in node.inputs]
-            if bias := next(filter(None, found), None):
+            leaves = [term if term.is_leaf else biases.get(term) for term in node.inputs]
+            if bias := next(filter(None, leaves), None):
                 biases[node] = bias
         elif is_activation(node) and (z := node.inputs[0]) in biases:
             if not is_weighted_sum(z):

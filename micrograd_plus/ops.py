@@ -10,9 +10,15 @@ for `x` is `y`, and the slope for `y` is `x`. `slopes` gets the output, `out`, a
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ._core import floats
+from ._core.node import Node
+
+if TYPE_CHECKING:
+    from .engine import Value
+
+type Number = Value | float
 
 
 @dataclass(eq=False, repr=False)
@@ -23,7 +29,7 @@ class Op:
     value: Callable[..., float]
     slopes: Callable[..., Sequence[Any]]
     code: str = ""  # `value` as a Python expression, with {0} for the first operand
-    backward: Callable[[Any], None] | None = None  # only on a closure or compiled code: it does the chain rule itself
+    backward: Callable[[Value], None] | None = None  # only on a closure or compiled code, which do the chain rule
     # The rest is for error messages and tools.
     word: str = ""  # what to call it in a formula, if not `name`
     needs: str = ""  # what the operands must be. An op that needs nothing never raises an error
@@ -35,17 +41,17 @@ class Op:
     def has_formula(self) -> bool:
         return self.kind in ("built-in", "primitive")
 
-    def __call__(self, *operands: Any) -> Any:
+    def __call__(self, *operands: Number) -> Any:
         """`COS(x)` is a number if `x` is one, and a new node if `x` is a Value. That is how `slopes` serves both."""
         for operand in operands:
-            if type(operand) is not float and hasattr(operand, "_apply"):
+            if type(operand) is not float and isinstance(operand, Node):
                 return operand._apply(self, operands)
         return self.value(*operands)
 
     def __repr__(self) -> str:
         return f"Op({self.name!r})"
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> str | tuple[object, ...]:
         """For pickle and deepcopy. Tools ask `rule is ops.ADD`, so a copy of an op below must be that very op."""
         return NAMES.get(self) or (Op, tuple(vars(self).values()))
 
@@ -109,12 +115,12 @@ SIGMOID = Op("sigmoid", floats.sigmoid, lambda out, x: (out * (1.0 - out),), is_
 SOFTPLUS = Op("softplus", floats.softplus, lambda out, x: (SIGMOID(x),), is_activation=True)
 
 
-def _power_slopes(out: Any, x: Any, y: Any) -> Sequence[Any]:
+def _power_slopes(out: Number, x: Number, y: Number) -> Sequence[Number]:
     for_base, _ = FIXED_POW.slopes(out, x, y)
     return for_base, SAFE_MUL(out, SAFE_LOG(x))  # x ** y * log(x)
 
 
-def _leaky_slopes(out: Any, x: Any, leak: Any) -> Sequence[Any]:
+def _leaky_slopes(out: Number, x: Number, leak: Number) -> Sequence[Number]:
     on = STEP(x)
     off = 1.0 - on
     return on + leak * off, x * off
@@ -132,25 +138,23 @@ LEAKY_RELU = Op(
 # Any number of operands
 
 
-def _dot_slopes(out: Any, *operands: Any) -> Sequence[Any]:
-    """The operands are n weights, n inputs and perhaps a bias. A weight's slope is its input, and the reverse."""
-    n = len(operands) // 2
-    weights, inputs = operands[:n], operands[n : 2 * n]
-    has_bias = len(operands) % 2 == 1
-    return (*inputs, *weights, 1.0) if has_bias else inputs + weights
+def _dot_slopes(out: Number, *operands: Number) -> Sequence[Number]:
+    """A weight's slope is its input, an input's is its weight, and a bias's is 1."""
+    weights, inputs, bias = floats.dot_parts(operands)
+    return (*inputs, *weights, 1.0) if bias else (*inputs, *weights)
 
 
-def _shares(amounts: Sequence[Any]) -> list[Any]:
+def _shares(amounts: Sequence[Number]) -> list[Number]:
     whole = TOTAL(*amounts)
     return [amount / whole for amount in amounts]
 
 
-def _logsumexp_slopes(out: Any, *operands: Any) -> Sequence[Any]:
+def _logsumexp_slopes(out: Number, *operands: Number) -> Sequence[Number]:
     """exp(x - out), which is softmax. Dividing by their sum makes up for the rounding in `out`."""
     return _shares([EXP(SAFE_SUB(x, out)) for x in operands])
 
 
-def _winner_slopes(out: Any, *operands: Any) -> Sequence[Any]:
+def _winner_slopes(out: Number, *operands: Number) -> Sequence[Number]:
     """The operand that was chosen gets the gradient, and ties share it."""
     return _shares([SAME(x, out) for x in operands])
 

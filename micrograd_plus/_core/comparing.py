@@ -1,20 +1,21 @@
-"""How a Value gets on with the rest of Python: comparing, formatting, and refusing to become a float."""
+"""How a Value compares and prints, and why it refuses to become a float."""
 
 import operator
 from collections.abc import Callable
-from typing import Any, NoReturn, Self
+from typing import NoReturn, Self
 
 from .checks import as_float
+from .node import Node
 from .observers import tell_read
 
 
-class ComparesAndPrints:
-    __slots__ = ("__weakref__",)
-    data: float
+class ComparesAndPrints(Node):
+    __slots__ = ()
+    grad: float
 
     def _compare(self, compare: Callable[[float, float], bool], other: object) -> bool:
         tell_read("compares a Value")
-        number = other.data if isinstance(other, ComparesAndPrints) else as_float(other)
+        number = other.data if isinstance(other, Node) else as_float(other)
         return NotImplemented if number is None else compare(self.data, number)
 
     def __lt__(self, other: object) -> bool:
@@ -31,7 +32,7 @@ class ComparesAndPrints:
 
     def __eq__(self, other: object) -> bool:
         # Two Values that hold the same number are still two nodes, so `in` and `index` find the right one.
-        return self is other if isinstance(other, ComparesAndPrints) else self._compare(operator.eq, other)
+        return self is other if isinstance(other, Node) else self._compare(operator.eq, other)
 
     __hash__ = object.__hash__
 
@@ -50,16 +51,6 @@ class ComparesAndPrints:
         tell_read("turns a Value into text")
         return format(self.data, spec) if spec else str(self)
 
-    def __repr__(self: Any) -> str:
+    def __repr__(self) -> str:
         tell_read("turns a Value into text")
         return f"Value(data={self.data}, grad={self.grad})"
-
-
-class Overridable:
-    """Like a read-only property, but it gives way if the user assigns an attribute of that name."""
-
-    def __init__(self, get: Callable[[Any], Any]) -> None:
-        self._get = get
-
-    def __get__(self, thing: Any, owner: Any = None) -> Any:
-        return self if thing is None else self._get(thing)

@@ -1,12 +1,16 @@
 """The wording of the engine's errors."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .spelling import in_words, literal
 
+if TYPE_CHECKING:
+    from ..engine import Value
+    from ..ops import Op
 
-def explained(error: Exception, op: Any, operands: Sequence[Any], numbers: Sequence[float]) -> Exception:
+
+def explained(error: Exception, op: Op, operands: Sequence[Value | None], numbers: Sequence[float]) -> Exception:
     """Restate Python's bare "math domain error" and its kin with the op, the numbers and their labels."""
     if type(error) not in (ValueError, ZeroDivisionError, OverflowError):
         return error
@@ -18,16 +22,16 @@ def explained(error: Exception, op: Any, operands: Sequence[Any], numbers: Seque
     else:
         message = f"{call} failed: {error}"
     for node, number in zip(operands, numbers, strict=True):
-        if getattr(node, "label", ""):
+        if node is not None and node.label:
             message += f" The {number!r} is {node.label!r}."
-        if getattr(node, "made_at", None):
-            message += f" The {number!r} was made at {node.made_at}."
+        if location := getattr(node, "made_at", None):
+            message += f" The {number!r} was made at {location}."
     return type(error)(message)
 
 
-def refuse_if_no_leaf(results: Sequence[Any]) -> None:
+def refuse_if_no_leaf(results: Sequence[Value]) -> None:
     for node in reversed(results):  # the oldest nearly always settles it
-        if node.rule.kind == "hand-written" or any(each is not None and each.is_leaf for each in node.operands):
+        if node.rule.kind == "hand-written" or any(source and source.is_leaf for source in node.operands):
             return
     raise ValueError(
         "This Value was made from plain numbers only, so backward() has nothing to give a gradient to. "

@@ -4,6 +4,7 @@ Nothing here knows about gradients: `ops.py` pairs these functions with their sl
 """
 
 import math
+from collections.abc import Sequence
 
 
 def power(x: float, y: float) -> float:
@@ -24,11 +25,16 @@ def softplus(x: float) -> float:
     return max(x, 0.0) + math.log1p(math.exp(-abs(x)))
 
 
+def dot_parts[T](operands: Sequence[T]) -> tuple[Sequence[T], Sequence[T], Sequence[T]]:
+    """A dot product's operands are n weights, then n inputs, then one bias or none. Give these three parts."""
+    n = len(operands) // 2
+    return operands[:n], operands[n : 2 * n], operands[2 * n :]
+
+
 def dot(*numbers: float) -> float:
-    """Multiply the first half by the second half and add up. An odd one out is a bias."""
-    n = len(numbers) // 2
-    products = math.sumprod(numbers[:n], numbers[n : 2 * n])
-    return products + numbers[-1] if len(numbers) % 2 else float(products)
+    weights, inputs, bias = dot_parts(numbers)
+    products = math.sumprod(weights, inputs)
+    return products + bias[0] if bias else float(products)
 
 
 def mean(*numbers: float) -> float:

@@ -1,39 +1,52 @@
 """Ops that you write by hand, in either of two styles. Both have first derivatives only.
 
-    out = Value(y, (x,), "name"); out._backward = closure     # micrograd's
-    out = Value(y, (a, b), (slope_a, slope_b))                # microgpt's
-
-The engine imports this file, so nodes are typed loosely here.
+out = Value(y, (x,), "name"); out._backward = closure     # micrograd's
+out = Value(y, (a, b), (slope_a, slope_b))                # microgpt's
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import ops
 from ..ops import Op
 from . import clock, pickling
 from .checks import check_real
-from .comparing import Overridable
+from .node import Node
 from .walk import reachable
+
+if TYPE_CHECKING:
+    from ..engine import Many, Value
 
 
 def _nothing() -> None:
     pass
 
 
-class MicrogradAttributes:
+class Overridable[T]:
+    """Like a read-only property, but it gives way if the user assigns an attribute of that name."""
+
+    def __init__(self, get: Callable[[Value], T]) -> None:
+        self._get = get
+
+    def __get__(self, node: Any, owner: type | None = None) -> T:
+        return self if node is None else self._get(node)  # type: ignore[return-value]
+
+
+class MicrogradAttributes(Node):
     """The attributes of micrograd's Value and of microgpt's, which can be read and assigned as they are there."""
 
     __slots__ = ()
     _name = ""  # what the user called the op
-    _left: Any
-    _right: Any
-    _many: Any
+    _left: Value | None
+    _right: Value | None
+    _many: Many | None
 
-    def _made_by_hand(self: Any, _children: Any, third: Any, *, children: Any = (), local_grads: Any = None) -> None:
+    def _made_by_hand(
+        self: Value, _children: object, third: object, *, children: object = (), local_grads: object = None
+    ) -> None:
         given = _children or children
         inputs, slopes = _checked(given), third if local_grads is None else local_grads
         self._name = third if isinstance(third, str) else ""
@@ -46,41 +59,41 @@ class MicrogradAttributes:
         elif inputs:
             self.become(known_slopes([check_real(slope, "Each slope") for slope in slopes]), inputs)
 
-    def become(self: Any, rule: Op | None, inputs: tuple[Any, ...]) -> None:
+    def become(self: Value, rule: Op | None, inputs: tuple[Value, ...]) -> None:
         """Turn this node into the result of `rule` on `inputs`, as they stand now."""
         self.rule, self.computed = rule, getattr(self, "data", 0.0)
         self._left = self._right = None
         self._many = inputs, tuple([source.data for source in inputs]), inputs
 
-    def _use_closure(self: Any, function: Callable[[], object], inputs: tuple[Any, ...]) -> None:
+    def _use_closure(self: Value, function: Callable[[], object], inputs: tuple[Value, ...]) -> None:
         if getattr(self, "rule", None) is not None:  # a subclass with its own `__init__` may have set nothing yet
             self._name = self._op
         # With no inputs and `lambda: None`, as in micrograd's own `__init__`, the node is still a leaf.
         is_idle = hasattr(function, "__code__") and function.__code__.co_code == _nothing.__code__.co_code
-        self.become(None if is_idle and not inputs else Closure(self, function), inputs)
+        self.become(None if is_idle and not inputs else Closure(self, function, inputs), inputs)
 
     @property
-    def _prev(self: Any) -> tuple[Any, ...]:
+    def _prev(self: Value) -> tuple[Value, ...]:
         return tuple([source for source in self.operands if source is not None])
 
     @_prev.setter
-    def _prev(self: Any, children: Iterable[Any]) -> None:
+    def _prev(self: Value, children: Iterable[Value]) -> None:
         rule = getattr(self, "rule", None)
         self._use_closure(rule.function if isinstance(rule, Closure) else _nothing, _checked(children))
         self.born = next(clock.ticks)  # the new inputs may be younger than the node
 
     @property
-    def _op(self: Any) -> str:
+    def _op(self: Value) -> str:
         if self._name or self.rule is None:
             return str(self._name)
         return f"**{self.numbers[1]:g}" if self.rule is ops.FIXED_POW else str(self.rule.name)
 
     @_op.setter
-    def _op(self: Any, name: str) -> None:
+    def _op(self: Value, name: str) -> None:
         self._name = name
 
     @property
-    def _backward(self: Any) -> Callable[[], object]:
+    def _backward(self: Value) -> Callable[[], object]:
         if self.rule is None or isinstance(self.rule, Closure):
             return _nothing if self.rule is None else self.rule.function
         # A twin keeps the slopes, so a closure that replaces this one can still call it.
@@ -93,12 +106,12 @@ class MicrogradAttributes:
         return backward
 
     @_backward.setter
-    def _backward(self, closure: Callable[[], object]) -> None:
+    def _backward(self: Value, closure: Callable[[], object]) -> None:
         if not callable(closure):
             raise TypeError(f"_backward must be a function, not {closure!r}. Assign it without calling it: no ().")
         self._use_closure(closure, self._prev if hasattr(self, "rule") else ())
 
-    def __reduce__(self: Any) -> tuple[Any, ...]:
+    def __reduce__(self: Value) -> tuple[object, ...]:
         if self.rule is None or self.rule in ops.NAMES:
             return pickling.reduce(self, {})
         # A closure would go on feeding the original graph, and a lambda cannot be pickled. So a copy keeps the slopes.
@@ -109,58 +122,56 @@ class MicrogradAttributes:
     __setstate__ = pickling.restore
 
     # Public names, which a debugger's variables pane does not hide, and microgpt's.
-    op = Overridable(_op.fget)  # type: ignore[attr-defined]
-    inputs = _children = Overridable(_prev.fget)  # type: ignore[attr-defined]
-    _local_grads = Overridable(lambda node: tuple([slope for _, slope in node.edges()]))
+    op: Overridable[str] = Overridable(_op.fget)  # type: ignore[attr-defined]
+    inputs: Overridable[tuple[Value, ...]] = Overridable(_prev.fget)  # type: ignore[attr-defined]
+    _children = inputs
+    _local_grads: Overridable[tuple[float, ...]] = Overridable(lambda node: tuple([slope for _, slope in node.edges()]))
 
 
 class Closure(Op):
     """The rule of a node that has a `_backward` closure."""
 
-    def __init__(self, node: Any, function: Callable[[], object]) -> None:
+    def __init__(self, node: Value, function: Callable[[], object], inputs: tuple[Value, ...]) -> None:
         super().__init__("", float, self._tried_out, kind="hand-written", backward=self._run)
-        self.node, self.function = node, function
+        self.node, self.function, self.inputs = node, function, inputs
 
     @cached_property
-    def others(self) -> list[Any]:
+    def others(self) -> list[Value]:
         """The Values that the closure can get at, besides the node and its inputs."""
-        own = {self.node, *self.node.operands}
-        return [
-            thing for thing in reachable(self.function) if isinstance(thing, MicrogradAttributes) and thing not in own
-        ]
+        own = {self.node, *self.inputs}
+        return [part for part in reachable(self.function) if isinstance(part, Node) and part not in own]
 
-    def strays(self) -> list[Any]:
+    def strays(self) -> list[Value]:
         """The others whose `.grad` it changes, so which should have been among its inputs."""
-        with grads_kept([self.node, *self.node.operands]):
+        with grads_kept([self.node, *self.inputs]):
             before, self.node.grad = [repr(other.grad) for other in self.others], 1.0
             self._run(self.node)
             return [other for other, grad in zip(self.others, before) if repr(other.grad) != grad]
 
     def probe(self, incoming: float, existing: float) -> list[float]:
         """What the closure leaves in inputs whose gradient was `existing`. Every `.grad` is put back."""
-        inputs = self.node.operands
-        with grads_kept([self.node, *inputs]):
-            for source in inputs:
+        with grads_kept([self.node, *self.inputs]):
+            for source in self.inputs:
                 source.grad = existing
             self.node.grad = incoming
             self._run(self.node)
-            return [float(source.grad) for source in inputs]
+            return [float(source.grad) for source in self.inputs]
 
     def _tried_out(self, *numbers: float) -> list[float]:
-        uses = Counter(self.node.operands)
-        return [gradient / uses[source] for source, gradient in zip(self.node.operands, self.probe(1.0, 0.0))]
+        uses = Counter(self.inputs)
+        return [gradient / uses[source] for source, gradient in zip(self.inputs, self.probe(1.0, 0.0))]
 
-    def _run(self, node: Any) -> None:
+    def _run(self, node: Value) -> None:
         """The closure reads `.data`, so that is set back to the forward pass meanwhile."""
-        forward = [*zip(node.operands, node.numbers), (node, node.computed)]
-        changed = [(each, each.data, then) for each, then in forward if each.data != then]
+        forward = [*zip(self.inputs, node.numbers), (node, node.computed)]
+        changed = [(source, source.data, then) for source, then in forward if source.data != then]
         try:
-            for each, _, then in changed:
-                each.data = then
+            for source, _, then in changed:
+                source.data = then
             self.function()
         finally:
-            for each, now, _ in changed:
-                each.data = now
+            for source, now, _ in changed:
+                source.data = now
 
 
 def known_slopes(slopes: Sequence[float]) -> Op:
@@ -168,11 +179,11 @@ def known_slopes(slopes: Sequence[float]) -> Op:
     return Op("", partial(_always, 0.0), partial(_always, tuple(slopes)), kind="hand-written")
 
 
-def _always(answer: Any, *numbers: float) -> Any:
+def _always[T](answer: T, *numbers: float) -> T:
     return answer
 
 
-def pass_back_alone(node: Any) -> None:
+def pass_back_alone(node: Value) -> None:
     """Like `node.pass_back()`, but at once: an output of compiled code would wait for the other outputs."""
     if node.rule.kind == "compiled":
         node._backward()
@@ -181,7 +192,7 @@ def pass_back_alone(node: Any) -> None:
 
 
 @contextmanager
-def grads_kept(nodes: Sequence[Any]) -> Iterator[None]:
+def grads_kept(nodes: Sequence[Value]) -> Iterator[None]:
     """Whatever happens in this block, the nodes get their gradients back. So do all that their closures can reach."""
     nodes = [*nodes, *[other for node in nodes if isinstance(node.rule, Closure) for other in node.rule.others]]
     saved = [node.grad for node in nodes]
@@ -192,7 +203,7 @@ def grads_kept(nodes: Sequence[Any]) -> Iterator[None]:
             node.grad = grad
 
 
-def _checked(children: Any) -> tuple[Any, ...]:
+def _checked(children: object) -> tuple[Value, ...]:
     if not isinstance(children, Iterable) or isinstance(children, str):
         raise TypeError(
             f"The second argument of Value is a tuple of its inputs, such as (x,), not {children!r}. "
@@ -200,7 +211,7 @@ def _checked(children: Any) -> tuple[Any, ...]:
         )
     inputs = tuple(children)
     for child in inputs:
-        if not isinstance(child, MicrogradAttributes):
+        if not isinstance(child, Node):
             raise TypeError(f"The inputs of a Value must be Values, not {child!r}. Leave plain numbers out.")
     # A set has no order of its own, and runs must repeat to the last bit.
     return tuple(sorted(inputs, key=lambda child: child.born)) if isinstance(children, set) else inputs

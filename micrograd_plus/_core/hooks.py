@@ -2,47 +2,50 @@
 
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..engine import Value
 
 # The nodes that have a hook. While this is empty, `backward()` takes no notice of hooks at all.
-registered: dict[int, Any] = {}
+registered: dict[int, weakref.ref[Value]] = {}
 
 
 class Hook:
     """The handle that `register_hook` gives."""
 
-    def __init__(self, node: Any, call: Callable[[Any], object], when: Callable[[Any], object] | None) -> None:
+    def __init__(self, node: Value, call: Callable[[Value], object], when: Callable[[Value], object] | None) -> None:
         if not callable(call) or not (when is None or callable(when)):
             raise TypeError("A hook and its condition are functions of the node, as in lambda v: print(v.grad).")
         self.call, self.when, key = call, when, id(node)
         self._node = registered[key] = weakref.ref(node, lambda _: registered.pop(key, None))
-        node.backward_hooks = (*of(node), self)
+        vars(node)["backward_hooks"] = (*of(node), self)
 
     def remove(self) -> None:
         """Stop calling this hook."""
         node = self._node()
         if node is not None:
-            node.backward_hooks = tuple(hook for hook in of(node) if hook is not self)
+            vars(node)["backward_hooks"] = tuple(hook for hook in of(node) if hook is not self)
             if not of(node):
                 registered.pop(id(node), None)
 
 
-def of(node: Any) -> tuple[Hook, ...]:
+def of(node: Value) -> tuple[Hook, ...]:
     return getattr(node, "backward_hooks", ())
 
 
-def fire(node: Any) -> None:
+def fire(node: Value) -> None:
     for hook in of(node):
         if hook.when is None or hook.when(node):
             hook.call(node)
 
 
-def fire_leaves(root: Any, inner: Sequence[Any]) -> None:
+def fire_leaves(root: Value, results: Sequence[Value]) -> None:
     """A leaf's gradient is final when the pass is over."""
     if registered:
-        reached = [root, *[source for node in inner for source in node.operands if id(source) in registered]]
+        reached = [root, *[source for node in results for source in node.operands if id(source) in registered]]
         for node in dict.fromkeys(reached):
-            if node.is_leaf:
+            if node is not None and node.is_leaf:
                 fire(node)
 
 

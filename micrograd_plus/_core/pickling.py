@@ -8,25 +8,28 @@ copied already, and the recursion stops there.
 import threading
 import weakref
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import clock
+
+if TYPE_CHECKING:
+    from ..engine import Value
 
 # They belong to the running program: a copy has no hooks, and no line of source made it.
 _NOT_COPIED = ("backward_hooks", "made_at")
 _current = threading.local()
 
 
-class _Trip:
+class _Copy:
     """The nodes that one pickle or deepcopy has been handed, so that none is listed twice.
 
     The copier's memo keeps this object alive for exactly as long as the copy takes.
     """
 
     def __init__(self) -> None:
-        self.listed: set[Any] = set()
+        self.listed: set[Value] = set()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         self.listed = set()  # each copier asks only once, so this is a new one
         return tuple, ()
 
@@ -35,35 +38,31 @@ class _Trip:
 class _Ancestors:
     """Becomes the list of a node's unlisted inner ancestors when the copier gets to it."""
 
-    node: Any
-    trip: _Trip
+    node: Value
+    copy: _Copy
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        self.trip.listed.add(self.node)
-        found = [self.node]
-        for node in found:
+    def __reduce__(self) -> tuple[object, ...]:
+        self.copy.listed.add(self.node)
+        ancestors = [self.node]
+        for node in ancestors:
             for source in node.operands:
-                if source is not None and not source.is_leaf and source not in self.trip.listed:
-                    self.trip.listed.add(source)
-                    found.append(source)
-        return tuple, (sorted(found[1:], key=lambda node: node.born),)
+                if source is not None and not source.is_leaf and source not in self.copy.listed:
+                    self.copy.listed.add(source)
+                    ancestors.append(source)
+        return tuple, (sorted(ancestors[1:], key=lambda node: node.born),)
 
 
-def reduce(node: Any, changes: dict[str, Any]) -> tuple[Any, ...]:
+def reduce(node: Value, changes: dict[str, object]) -> tuple[object, ...]:
     """Tell a copier how to rebuild `node`, with `changes` to its attributes."""
-    trip = getattr(_current, "trip", lambda: None)() or _Trip()
-    _current.trip = weakref.ref(trip)
+    copy = getattr(_current, "copy", lambda: None)() or _Copy()
+    _current.copy = weakref.ref(copy)
     state: Any = object.__getstate__(node)
     own, slots = state
     fields = {name: item for name, item in (own or {}).items() if name not in _NOT_COPIED} | slots | changes
-    return _blank, (type(node),), (trip, None if node.is_leaf else _Ancestors(node, trip), fields)
+    return object.__new__, (type(node),), (copy, None if node.is_leaf else _Ancestors(node, copy), fields)
 
 
-def _blank(kind: type) -> Any:
-    return object.__new__(kind)
-
-
-def restore(node: Any, state: Any) -> None:
+def restore(node: Value, state: tuple[object, object, dict[str, object]]) -> None:
     for name, item in state[-1].items():
         object.__setattr__(node, name, item)
     clock.move_past(node.born)

@@ -5,15 +5,24 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Protocol
 
-# How tightly an expression binds. It is bracketed where its place asks for more.
+from .floats import dot_parts
+
+if TYPE_CHECKING:
+    from ..ops import Op
+
+# How tightly an expression binds. It is bracketed where its surroundings bind more tightly.
 CHOICE, SUM, PRODUCT, SIGNED, POWER, ATOM = range(6)
-Code = tuple[str, int]
+type Code = tuple[str, int]  # an expression, and how tightly it binds
 
 _INFIX = {"{0} + {1}": SUM, "{0} - {1}": SUM, "{0} * {1}": PRODUCT, "{0} / {1}": PRODUCT}
 _CALL = re.compile(r"[\w.]*\([^()]*\)")
 _MOST_TERMS = 6
+
+
+class HasCode(Protocol):
+    code: str
 
 
 def literal(number: float, module: str = "math.") -> Code:
@@ -27,7 +36,7 @@ def bracketed(code: Code, tightness: int) -> str:
     return code[0] if code[1] >= tightness else f"({code[0]})"
 
 
-def as_python(op: Any, args: Sequence[Code], name_of: Callable[[Any], str] = str) -> Code:
+def as_python[T: HasCode](op: T, args: Sequence[Code], name_of: Callable[[T], str] = str) -> Code:
     """`op` applied to `args`. An op with no code of its own is called by the name that `name_of` gives it."""
     if with_operator := _with_operator(op.code, args):
         return with_operator
@@ -41,7 +50,7 @@ def as_python(op: Any, args: Sequence[Code], name_of: Callable[[Any], str] = str
     return op.code.format(*[bracketed(arg, SIGNED if "*" in op.code else SUM) for arg in args]), CHOICE
 
 
-def in_words(op: Any, args: Sequence[Code]) -> Code:
+def in_words(op: Op, args: Sequence[Code]) -> Code:
     """`op` applied to `args`, for reading. A long list is cut short, and `a - -1` becomes `a - (-1)`."""
     op = op.like or op
     if len(args) > _MOST_TERMS:
@@ -65,10 +74,10 @@ def _with_operator(code: str, args: Sequence[Code]) -> Code | None:
     return None
 
 
-def dot_terms(operands: Sequence[Any], multiply: Callable[..., Any]) -> list[Any]:
+def dot_terms[T](operands: Sequence[T], multiply: Callable[[T, T], T]) -> list[T]:
     """A dot product's operands as the terms of its sum: each pair multiplied, then the bias if there is one."""
-    n = len(operands) // 2
-    return [*map(multiply, operands[:n], operands[n:]), *operands[2 * n :]]
+    weights, inputs, bias = dot_parts(operands)
+    return [*map(multiply, weights, inputs), *bias]
 
 
 def identifier(text: str, taken: set[str]) -> str:

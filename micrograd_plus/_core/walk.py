@@ -1,55 +1,78 @@
-"""A quick look at what a function or an object can get at. Unlike the compiler's guard, it proves nothing."""
+"""Walks through what an object holds. It is a quick look: unlike the compiler's guards, it proves nothing."""
 
 import dis
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from .comparing import ComparesAndPrints
+from .checks import is_object_array
 from .locations import is_library
+from .node import Node
+
+type Parts = Iterable[tuple[str, object]]  # what an object holds, each with the step that leads to it: ".w" or "[2]"
 
 _ATOMS = {float, int, str, bool, type(None)}
 
 
-def reachable(root: Any, most: int | None = None) -> Iterator[Any]:
+def walk(root: object, parts_of: Callable[[Any], Parts]) -> Iterator[tuple[str, Any]]:
+    """The root and all that `parts_of` leads to, in order and each once, with the path to it, such as ".w[2]"."""
+    seen: dict[int, object] = {}
+    waiting = [("", root)]
+    while waiting:
+        path, holder = waiting.pop()
+        if id(holder) not in seen:
+            seen[id(holder)] = holder
+            yield path, holder
+            if not isinstance(holder, Node):
+                waiting += [(path + step, part) for step, part in parts_of(holder) if type(part) not in _ATOMS][::-1]
+
+
+def items_of(container: Any) -> Parts:
+    """What is in a list, a tuple, a dict or an array of objects. Anything else has no items."""
+    if isinstance(container, dict):
+        return ((f"[{key!r}]", item) for key, item in container.items())
+    if isinstance(container, (list, tuple)):
+        return ((f"[{i}]", item) for i, item in enumerate(container) if type(item) not in _ATOMS)
+    return ((f".flat[{i}]", item) for i, item in enumerate(container.flat)) if is_object_array(container) else ()
+
+
+def attributes_of(owner: object) -> Parts:
+    return [(f".{name}", part) for name, part in getattr(owner, "__dict__", {}).items()]
+
+
+def reachable(root: object, most: int | None = None) -> Iterator[Any]:
     """The root, and all that its closures, globals, attributes and items lead to: the first `most` of each list."""
-    found, seen = [root], {id(root)}
-    for thing in found:  # the list grows as we go
-        yield thing
-        for part in _parts(thing, most):
-            if type(part) not in _ATOMS and id(part) not in seen:
-                seen.add(id(part))
-                found.append(part)
+    return (part for _, part in walk(root, lambda holder: [("", part) for part in _references(holder, most)]))
 
 
-def names_used(root: Any) -> set[str]:
+def names_used(root: object) -> set[str]:
     """The globals, attributes and comparisons that the user's code mentions, in `root` and in what it calls."""
-    codes = [thing.__code__ for thing in reachable(root, most=20) if type(thing) is FunctionType]
+    codes = [part.__code__ for part in reachable(root, most=20) if type(part) is FunctionType]
     return {name for code in codes if not is_library(code) for name in _names(code)}
 
 
 @functools.lru_cache(1024)
 def _names(code: CodeType) -> list[str]:
     comparisons = [step.argval for step in dis.get_instructions(code) if step.opname == "COMPARE_OP"]
-    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
-    return [*code.co_names, *comparisons, *[name for each in inner for name in _names(each)]]
+    inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return [*code.co_names, *comparisons, *[name for function in inner for name in _names(function)]]
 
 
-def _parts(thing: Any, most: int | None) -> list[Any]:
-    if isinstance(thing, (ComparesAndPrints, ModuleType, type)):
+def _references(holder: object, most: int | None) -> Iterable[object]:
+    if isinstance(holder, (ModuleType, type)):
         return []
-    if isinstance(thing, (list, tuple, set, dict)):
-        return list(islice(thing.values() if isinstance(thing, dict) else thing, most))
-    if isinstance(thing, MethodType):
-        return [thing.__self__, thing.__func__]
-    if isinstance(thing, functools.partial):
-        return [thing.func, thing.args, thing.keywords]
-    if isinstance(thing, FunctionType):
-        cells = [cell.cell_contents for cell in thing.__closure__ or () if cell != CellType()]  # that one is empty
-        named = [] if is_library(thing.__code__) else map(thing.__globals__.get, _names(thing.__code__))
-        return [*cells, *(thing.__defaults__ or ()), *named]
-    methods = [getattr(type(thing), name, None) for name in ("__call__", "forward")]
-    own = getattr(thing, "__dict__", {})
+    if isinstance(holder, (list, tuple, set, dict)):
+        return islice(holder.values() if isinstance(holder, dict) else holder, most)
+    if isinstance(holder, MethodType):
+        return [holder.__self__, holder.__func__]
+    if isinstance(holder, functools.partial):
+        return [holder.func, holder.args, holder.keywords]
+    if isinstance(holder, FunctionType):
+        cells = [cell.cell_contents for cell in holder.__closure__ or () if cell != CellType()]  # not an empty cell
+        named = [] if is_library(holder.__code__) else map(holder.__globals__.get, _names(holder.__code__))
+        return [*cells, *(holder.__defaults__ or ()), *named]
+    methods = [getattr(type(holder), name, None) for name in ("__call__", "forward")]
+    own = getattr(holder, "__dict__", {})
     return [*methods, *([own["__wrapped__"]] if "__wrapped__" in own else own.values())]

@@ -5,9 +5,8 @@ from typing import Any, NoReturn
 
 from .. import ops
 from ..engine import Value, apply, binary, reverse_topological_order
-from ..functions import Number
 from ..graph import arguments
-from ..ops import Op
+from ..ops import Number, Op
 
 Slopes = Callable[[Value], Sequence[Number]]
 
@@ -15,7 +14,7 @@ Slopes = Callable[[Value], Sequence[Number]]
 def slopes_as_graph(node: Value) -> Sequence[Number]:
     """The node's slopes, from the same rule that `backward()` calls on floats."""
     if node.rule.kind != "hand-written":
-        return node.rule.slopes(node, *arguments(node))  # type: ignore[no-any-return]
+        return node.rule.slopes(node, *arguments(node))
     problem = f"The op {node.op or 'custom'!r} was written by hand, so it has first derivatives only."
     problem += " Define it with primitive() to get more."
 

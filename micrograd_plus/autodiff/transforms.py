@@ -10,7 +10,7 @@ from .._core.checks import as_items, check_int, check_real
 from .._core.observers import tell_differentiated
 from .._core.walk import names_used
 from ..engine import Value, apply
-from ..functions import Number
+from ..ops import Number
 from .chain_rule import Sweep
 from .pytree import leaves_by_path, tree_flatten, tree_leaves, tree_map, tree_unflatten
 from .safeguards import refuse_data_reads, refuse_moved_numbers, refuse_other_routes

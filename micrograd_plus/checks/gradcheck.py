@@ -97,7 +97,7 @@ class _Check:
     def misused_slopes(self) -> Iterator[Finding]:
         """A closure does the chain rule itself, and may get that wrong even with the right slopes."""
         for node in self.nodes:
-            if isinstance(node.rule, Closure) and (mistake := _chain_rule_mistake(node)):
+            if isinstance(node.rule, Closure) and (mistake := _chain_rule_mistake(node.rule)):
                 yield Finding(mistake[0], f"The _backward of {node.op!r} is wrong: {mistake[1]}.")
 
     def of_input(self, i: int) -> Finding | None:
@@ -198,11 +198,11 @@ def _as_leaf(x: Any) -> Value:
     return Value(check_real(x, "Each number in an argument"))
 
 
-def _chain_rule_mistake(node: Value) -> tuple[str, str] | None:
-    if strays := node.rule.strays():
+def _chain_rule_mistake(closure: Closure) -> tuple[str, str] | None:
+    if strays := closure.strays():
         stray = strays[0].label or f"a Value that holds {strays[0].data:.6g}"
         return "missing-input", f"it adds to the .grad of {stray}, which is not among its inputs. List that too"
-    once, thrice, on_top = (node.rule.probe(*case) for case in ((1.0, 0.0), (3.0, 0.0), (1.0, 1.0)))
+    once, thrice, on_top = (closure.probe(*case) for case in ((1.0, 0.0), (3.0, 0.0), (1.0, 1.0)))
     if not all(map(math.isfinite, once)):
         return None
     if not all(math.isclose(3 * a, b) for a, b in zip(once, thrice)):

@@ -13,8 +13,7 @@ from typing import Any
 from .. import ops
 from .._core.spelling import dot_terms
 from ..engine import Value, reverse_topological_order
-from ..functions import Number
-from ..ops import Op
+from ..ops import Number, Op
 
 LONGEST_SUM = 64  # Python's compiler recurses once per `+`
 SHORTEST_SUMPROD = 24  # from this length on, `math.sumprod` beats a written-out sum

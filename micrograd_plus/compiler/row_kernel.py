@@ -6,6 +6,7 @@ from typing import Any
 
 from .._core import clock
 from ..engine import Value
+from ..ops import Number
 from .codegen import Additions, CodeWriter, define, indented, may_raise, named_first, numbered, unpacked
 from .ir import Operand, Program
 from .trace import Fetch, Trace
@@ -60,7 +61,7 @@ class Kernel:
 
     def __init__(self, found: Trace, values: Sequence[Value], count: int = 0) -> None:
         self._trace, self._count, self._size = found, count, len(values)
-        self._place = {value: i for i, value in enumerate(values)}
+        self._place: dict[Number, int] = {value: i for i, value in enumerate(values)}
         self._getters = [fetch.get if fetch.is_random else self._finder(fetch) for fetch in found.fetches]
         # A table may be large, so beside one only the Values that are read directly get a variable.
         self.looks_up = found.looks_up
@@ -91,8 +92,8 @@ class Kernel:
         return rows
 
     def _finder(self, fetch: Fetch) -> Callable[[Any], list[int]]:
-        place = self._place
-        return cache(lambda index: [place[value] for value in fetch.get(index)])
+        position = self._place
+        return cache(lambda index: [position[value] for value in fetch.get(index)])
 
     def _picked(self, numbers: list[float]) -> list[float]:
         return [numbers[place] for place in self._places] if self.looks_up else numbers

@@ -14,12 +14,13 @@ from .. import ops
 from .._core import clock
 from .._core.checks import as_float
 from .._core.locations import Location, is_ours, last_user_location, user_location
-from .._core.observers import Observer, observers, run_observed, tell_read
+from .._core.node import PlainNumber
+from .._core.observers import Getter, Observer, observers, run_observed, tell_read
 from ..autodiff.chain_rule import Sweep, slopes_as_graph
 from ..autodiff.primitive import slopes_by_calling
 from ..engine import Value, apply
-from ..functions import Number
 from ..graph import arguments, bare
+from ..ops import Number
 
 MAX_SIZE = 250_000  # operands in one graph: about twice the number of weights
 SIDE_EFFECT = "it changes something outside itself"
@@ -50,7 +51,7 @@ class TooLargeToCompile(ValueError):
 class Fetch:
     """Something that is asked for on each call, and then counts as more arguments."""
 
-    get: Callable[[Any], list[Any]]
+    get: Getter
     position: int | None  # which argument `get` is given, or None for `constant`
     constant: Any
     is_random: bool  # random plain numbers, or else Values
@@ -118,15 +119,14 @@ class Tracer(Value):
     __slots__ = ()
     __eq__, __hash__ = _looked_at(Value.__eq__), _looked_at(Value.__hash__)
     label: Any = property(_looked_at(lambda node: ""))
-    op: Any = property(_looked_at(lambda node: Value.op.__get__(node)))
-    inputs: Any = property(_looked_at(lambda node: Value.inputs.__get__(node)))
+    op: Any = property(_looked_at(lambda node: super().op))
+    inputs: Any = property(_looked_at(lambda node: super().inputs))
 
 
-class NumberTracer(Tracer):
+class NumberTracer(Tracer, PlainNumber):
     """Stands for a plain number, as does whatever is worked out from such numbers alone."""
 
     __slots__ = ()
-    stands_for_a_number = True
     __bool__ = _looked_at(lambda node: True)
 
 
@@ -151,7 +151,7 @@ class DryRun(Observer):
     def run(self, call: Callable[[], Any]) -> Any:
         return run_observed(self, call)
 
-    def fetch(self, get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None) -> list[Any] | None:
+    def fetch(self, get: Getter, argument: object, undrawn: list[float] | None) -> Sequence[Number] | None:
         self.has_drawn |= undrawn is not None
         return None if self._may_draw else undrawn
 
@@ -183,7 +183,7 @@ class _Recorder(DryRun):
             if not node.rule.has_formula:
                 self.read("has an op that was written by hand, where primitive() would make one that compiles")
 
-    def fetch(self, get: Callable[..., list[Any]], argument: Any, undrawn: list[float] | None) -> list[Any]:
+    def fetch(self, get: Getter, argument: object, undrawn: list[float] | None) -> Sequence[Number]:
         position = next((i for i, each in enumerate(self.arguments) if each is argument), None)
         if position is None and isinstance(argument, Value):
             self.read("works out an index, where only an argument itself can be one")

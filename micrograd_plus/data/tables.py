@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, Literal
 
 from .._core.checks import as_float, as_items, is_list
-from .._core.comparing import ComparesAndPrints
+from .._core.node import Node
 
 _SEQUENCES = (list, tuple)
 Keep = Literal["ints", "values", None]  # what is not turned into a float
@@ -94,9 +94,9 @@ def _row(row: Any, place: str, keep: Keep, columns: Sequence[str]) -> list[float
 
 
 def _cell(cell: Any, place: str, keep: Keep) -> Any:
-    number = as_float(cell.data if isinstance(cell, ComparesAndPrints) else cell)
+    number = as_float(cell.data if isinstance(cell, Node) else cell)
     if number is not None and math.isfinite(number):
-        if keep == "values" and isinstance(cell, ComparesAndPrints):
+        if keep == "values" and isinstance(cell, Node):
             return cell
         return int(cell) if keep == "ints" and isinstance(cell, Integral) else number
     if isinstance(cell, (str, bytes)):

@@ -6,8 +6,7 @@ from typing import Any
 
 from .._core.checks import as_items
 from ..engine import Value, apply, record, split
-from ..functions import Number
-from ..ops import DOT
+from ..ops import DOT, Number
 
 
 class Row(list[Number]):

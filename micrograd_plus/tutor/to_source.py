@@ -156,7 +156,7 @@ class Script:
         """Print a primitive's value by running it on Values. If it needs floats, import it."""
         stand_ins = [Value(x) for x in node.numbers]
         try:
-            result = node.rule.value.__wrapped__(*stand_ins)
+            result = inspect.unwrap(node.rule.value)(*stand_ins)
             code = Printer(dict(zip(stand_ins, args)), self._spell, literal).attempt(result)
             if code and isinstance(result, Value) and not result.is_leaf:
                 return code

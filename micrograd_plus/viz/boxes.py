@@ -7,7 +7,7 @@ from typing import Any
 from .. import ops
 from .._core.checks import check_choice
 from ..engine import Value
-from ..graph import is_weighted_sum, row_of
+from ..graph import bare, is_weighted_sum, row_of
 from ..tutor.graphs import Graph, differ
 from ..tutor.notation import factor, formula, show
 from .folding import FOLDINGS, Folding, Group, around
@@ -178,7 +178,7 @@ class Scene:
         """The plain numbers that a first layer reads, in one box."""
         row = row_of(z)
         if row not in self._shared:
-            numbers = list(map(show, row))
+            numbers = [show(bare(x)) for x in row]
             self._shared[row] = self._box("constant", f"[{', '.join(numbers[:3] + ['…'] * (len(numbers) > 3))}]")
         return self._shared[row]  # type: ignore[no-any-return]
 

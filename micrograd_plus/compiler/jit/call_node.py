@@ -7,8 +7,8 @@ from typing import Any
 from ..._core import clock
 from ...autodiff.chain_rule import Sweep
 from ...engine import Value, apply, record, split
-from ...functions import Number, dot
-from ...ops import IDENTITY, Op
+from ...functions import dot
+from ...ops import IDENTITY, Number, Op
 from ..codegen import Additions, CodeWriter, define, indented, may_raise, named_first, numbered, unpacked
 from ..ir import Program
 from ..trace import Trace

@@ -16,7 +16,7 @@ from types import CellType, CodeType, FunctionType, MemberDescriptorType, Method
 from typing import Any
 
 from ..._core.checks import is_object_array
-from ..._core.comparing import Overridable
+from ..._core.handwritten import Overridable
 from ..._core.locations import Location, is_library
 from ..._core.observers import Observer, run_observed
 from ...engine import Value
