@@ -3,7 +3,9 @@
 import ast
 import graphlib
 import itertools
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -14,42 +16,64 @@ from .helpers import ROOT
 
 PACKAGE = ROOT / "micrograd_plus"
 SOURCES = {path.relative_to(PACKAGE): ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
-CORE = ["_core", "ops", "engine", "functions", "graph"]
-# A part may import only from those before it. The core's parts also need each other.
-ORDER = [*CORE, *"autodiff data compiler nn training io tutor checks viz course __init__ __main__".split()]
+ENGINE = ["_core", "ops", "engine", "functions", "graph"]  # each may import only those before it
+FOLDERS = sorted(path.parent for path in SOURCES if path.name == "__init__.py" and path.parent.name)
+
+
+def run_time_nodes(tree):
+    """All of a file but what is there only for the type checker."""
+    for node in ast.iter_child_nodes(tree):
+        if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+            yield node
+            yield from run_time_nodes(node)
 
 
 def imported_by(path):
     """The modules of the package that a file imports, also inside functions."""
-    for node in ast.walk(SOURCES[path]):
-        if isinstance(node, ast.ImportFrom):
-            assert not (node.module or "").startswith("micrograd_plus"), f"{path} must use relative imports"
-            if node.level:
-                folder = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-                for alias in node.names:
-                    options = [folder / f"{alias.name}.py", folder.parent / f"{folder.name}.py", folder / "__init__.py"]
-                    yield next(option for option in options if option in SOURCES)
+    for node in run_time_nodes(SOURCES[path]):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            assert "micrograd_plus" not in ast.unparse(node), f"{path} must use relative imports"
+        if isinstance(node, ast.ImportFrom) and node.level:
+            folder = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for alias in node.names:
+                options = [folder / f"{alias.name}.py", folder.parent / f"{folder.name}.py", folder / "__init__.py"]
+                yield next(option for option in options if option in SOURCES)
 
 
 def part(path):
     return path.parts[0].removesuffix(".py")
 
 
+def may_import(folder):
+    """What the last line of the folder's docstring allows."""
+    line = ast.get_docstring(SOURCES[folder / "__init__.py"]).splitlines()[-1]
+    return set(re.fullmatch(r"May import: (.*)\.", line)[1].replace("the engine", ", ".join(ENGINE)).split(", "))
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=str)
+def test_a_folder_imports_only_what_it_says(folder):
+    used = {part(other) for path in SOURCES if path.parent == folder for other in imported_by(path)}
+    assert used - {part(folder)} <= may_import(folder)
+
+
 def test_imports_point_one_way():
-    imports = {path: set(imported_by(path)) for path in SOURCES}
-    for path, others in imports.items():
-        others = {other for other in others if other.name != "modes.py"}  # `nn` and the compiler need each other
-        last = max(ORDER.index(part(path)), ORDER.index("ops"))
-        assert [other for other in others if ORDER.index(part(other)) > last] == [], path
-    graphlib.TopologicalSorter(imports).prepare()  # raises at a cycle
+    for i, name in enumerate(ENGINE[1:], 1):
+        assert {part(other) for other in imported_by(Path(f"{name}.py"))} <= set(ENGINE[:i]), name
+    graphlib.TopologicalSorter({path: set(imported_by(path)) for path in SOURCES}).prepare()  # raises at a cycle
 
 
-def test_no_private_slot_is_read_outside_the_core():
-    private = {name for name in dir(Value) if name[0] == "_" and name[1] != "_"} - {"_name", "_compare"}
-    assert {"_left", "_many", "_prev"} < private
+def private_slots_named(tree):
+    """As attributes, or as text for `getattr` and its kin."""
+    private = {name for name in dir(Value) if name[0] == "_" and name[1] != "_"} - {"_name"}
+    attributes = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+    return (attributes | (texts - {"_backward"})) & private  # a learner's own engine has a `_backward` too
+
+
+def test_no_private_slot_is_read_outside_the_engine():
+    assert private_slots_named(ast.parse("node._many, getattr(node, '_left')")) == {"_many", "_left"}
     for path, tree in SOURCES.items():
-        named = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
-        assert part(path) in CORE or not named & private, path
+        assert part(path) in ENGINE or not private_slots_named(tree), path
 
 
 def definitions():

@@ -1,1 +1,5 @@
-"""What the rest of the library leans on, with no calculus in it."""
+"""What the engine needs but a student need not read: careful float arithmetic, checks on arguments, hooks, observers,
+micrograd's attributes, pickling, and the wording of errors.
+
+May import: ops.
+"""

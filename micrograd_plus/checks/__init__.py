@@ -1,1 +1,4 @@
-"""Checks that give a `Report`."""
+"""The tools that look for mistakes and give a `Report`: in gradients, in a model that does not learn, in an engine.
+
+May import: the engine, autodiff, tutor.
+"""

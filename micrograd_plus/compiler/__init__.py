@@ -1,11 +1,11 @@
-"""From a function on Values to straight-line Python on floats.
+"""From a function on Values to straight-line Python on floats. It knows no derivative rule: `autodiff` has those.
 
-Is it safe to trace?   allowed.py (what is known to be safe), snapshot.py (all that a function can reach)
-Trace it               tracing.py
-Simplify               terms.py
-Write Python           emitting.py
-Use it in `jit`        jitted.py, pacing.py (when to compile), variants.py (for which arguments), stages.py, calls.py
-Use it in `fit`        rows.py (also for `predict`), epochs.py
+trace.py         runs a function on tracers, and keeps the graph that it makes
+ir.py            that graph as terms, simplified
+codegen.py       those terms as Python
+row_kernel.py    a loop over rows around that Python, for `fit` and `predict`
+epoch_kernel.py  whole epochs, with the optimizer's steps written in
+jit/             the same for any function of the user's
 
-No derivative rule is in here: the gradient graph comes from `calculus`.
+May import: the engine, autodiff, nn.
 """

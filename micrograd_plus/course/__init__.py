@@ -1,4 +1,7 @@
-"""Checks the exercises of the notebooks. The solutions are in here too, so read on only if you want them."""
+"""Checks the exercises of the notebooks. The solutions are in here too, so read on only if you want them.
+
+May import: the engine, autodiff, data, nn, training, tutor, checks.
+"""
 
 from collections.abc import Callable
 from typing import Any

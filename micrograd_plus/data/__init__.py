@@ -1,1 +1,4 @@
-"""Tables of numbers: reading, making and scaling them."""
+"""Tables of numbers: reading what users bring, the lessons' data sets, and the scalers.
+
+May import: the engine.
+"""

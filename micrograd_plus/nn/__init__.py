@@ -1,4 +1,7 @@
-"""Models. Start at `networks.py`."""
+"""Models, and the layers that they are made of. Start at `mlp.py`.
+
+May import: the engine, data, compiler.
+"""
 
 from .layers import Dropout, Embedding, Sequential
 from .maxout import Maxout

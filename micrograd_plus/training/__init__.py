@@ -1,1 +1,4 @@
-"""Everything that it takes to train a model: losses, optimizers, data and `fit`."""
+"""`fit` and what it takes: losses, optimizers, metrics, stopping, and a step on the engine or in compiled code.
+
+May import: the engine, autodiff, data, nn, compiler.
+"""

@@ -1,1 +1,4 @@
-"""Facts about a graph, in words. `viz` draws pictures of the same facts."""
+"""Facts about a graph, in words: names, formulas, steps and explanations. `viz` draws pictures of the same facts.
+
+May import: the engine, compiler, nn.
+"""

@@ -1,1 +1,4 @@
-"""Pictures: of graphs, of networks, of the backward pass as it runs, and plots."""
+"""Pictures: of graphs, of networks, of the backward pass as it runs, and plots.
+
+May import: the engine, autodiff, data, nn, compiler, training, tutor.
+"""

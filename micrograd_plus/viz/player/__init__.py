@@ -1,1 +1,4 @@
-"""`play`: a page that walks through the forward and the backward pass."""
+"""`play`: a page that walks through the forward and the backward pass.
+
+May import: the engine, tutor, viz.
+"""
