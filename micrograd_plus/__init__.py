@@ -6,6 +6,7 @@
 6.0
 """
 
+from ._core.backends import predictors as _predictors
 from .autodiff.primitive import primitive
 from .autodiff.transforms import grad, gradients, hessian, jacobian, jvp, value_and_grad
 from .checks.check_engine import check_engine
@@ -13,6 +14,7 @@ from .checks.diagnose import diagnose
 from .checks.gradcheck import gradcheck
 from .checks.reports import Finding, Report
 from .compiler.jit.api import jit
+from .compiler.model_tracer import predict as _compiled_predict
 from .compiler.trace import NotCompiledWarning
 from .data import datasets
 from .data.scalers import MinMaxScaler, StandardScaler
@@ -38,6 +40,9 @@ from .viz import plot
 from .viz.draw import draw
 from .viz.player.play import play
 from .viz.watcher.watch import watch
+
+# `nn` does not import the compiler, so `Module.predict` is given its compiled version here.
+_predictors.append(_compiled_predict)
 
 __version__ = "0.2.0"
 

@@ -12,8 +12,9 @@ from . import ops
 from ._core import clock, errors, hooks
 from ._core.checks import as_float, check_real, leaf_number
 from ._core.comparing import ComparesAndPrints
-from ._core.handwritten import MicrogradAttributes
+from ._core.handwritten import MicrogradAttributes, members_of
 from ._core.observers import observers, tell_made
+from ._core.trust import traceable
 from .ops import Number, Op
 
 type Operands = tuple[Value | None, ...]  # None stands for a plain number, like the 2 in `x * 2`
@@ -322,3 +323,10 @@ def start_pass(root: Value, nodes: list[Value]) -> list[tuple[Value, float]]:
     else:
         root.grad = 1.0
     return earlier
+
+
+# For the compiler: the functions that it need not read, and the class as it is before anyone assigns to it.
+
+for function in (Value.__init__, Value.__pow__, Value.detach, binary, unary, apply):
+    traceable(function)
+AS_DEFINED = members_of(Value)

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from . import ops
 from ._core.checks import as_items
+from ._core.trust import traceable
 from .engine import Value, apply
 from .ops import DOT, Number, Op
 
 
+@traceable
 def dot(a: Iterable[Number], b: Iterable[Number]) -> Value:
     """The sum of the products `a[i] * b[i]`.
 
@@ -20,6 +22,7 @@ def dot(a: Iterable[Number], b: Iterable[Number]) -> Value:
     return apply(DOT, left + right)
 
 
+@traceable
 def total(values: Iterable[Number]) -> Value:
     """The sum, as one node where Python's `sum` makes a chain of them.
 
@@ -29,6 +32,7 @@ def total(values: Iterable[Number]) -> Value:
     return apply(ops.TOTAL, as_items(values))
 
 
+@traceable
 def mean(values: Iterable[Number]) -> Value:
     """The average.
 
@@ -38,6 +42,7 @@ def mean(values: Iterable[Number]) -> Value:
     return _of_some(ops.MEAN, values)
 
 
+@traceable
 def logsumexp(values: Iterable[Number]) -> Value:
     """`log(exp(v0) + exp(v1) + ...)`, without overflow.
 
@@ -47,6 +52,7 @@ def logsumexp(values: Iterable[Number]) -> Value:
     return _of_some(ops.LOGSUMEXP, values)
 
 
+@traceable
 def softmax(values: Iterable[Number]) -> list[Value]:
     """Turn scores into probabilities that add up to 1.
 
@@ -60,6 +66,7 @@ def softmax(values: Iterable[Number]) -> list[Value]:
     return list(ops.LOGSUMEXP.slopes(logsumexp(scores), *scores))
 
 
+@traceable
 def maximum(*values: Number | Iterable[Number]) -> Value:
     """The largest of several Values or numbers, or of one list of them. Ties share the gradient.
 
@@ -69,6 +76,7 @@ def maximum(*values: Number | Iterable[Number]) -> Value:
     return _of_some(ops.MAXIMUM, _unpacked(values))
 
 
+@traceable
 def minimum(*values: Number | Iterable[Number]) -> Value:
     """The smallest of several Values or numbers, or of one list of them. Ties share the gradient.
 

@@ -76,6 +76,26 @@ def check_float(given: object, what: str, low: float = -math.inf, below: float =
     return number
 
 
+def check_positive(given: object, what: str) -> float:
+    number = check_float(given, what)
+    if number <= 0.0:
+        raise ValueError(f"{what} must be above 0, but it is {number!r}.")
+    return number
+
+
+def check_share(given: object, what: str) -> float:
+    number = check_real(given, what)
+    if not 0.0 <= number <= 1.0:
+        raise ValueError(f"{what} must be a share from 0 to 1, but it is {number!r}.")
+    return number
+
+
+def check_flag(given: object, what: str) -> bool:
+    if given not in (True, False):
+        raise TypeError(f"{what} must be true or false, but it is {given!r:.40}.")
+    return bool(given)
+
+
 def check_int(given: object, what: str, low: int = 1) -> int:
     """A whole number, at least `low`."""
     if not isinstance(given, Integral) or isinstance(given, bool):

@@ -7,6 +7,7 @@ from typing import NoReturn, Self
 from .checks import as_float
 from .node import Node
 from .observers import tell_read
+from .trust import traceable
 
 
 class ComparesAndPrints(Node):
@@ -18,18 +19,23 @@ class ComparesAndPrints(Node):
         number = other.data if isinstance(other, Node) else as_float(other)
         return NotImplemented if number is None else compare(self.data, number)
 
+    @traceable
     def __lt__(self, other: object) -> bool:
         return self._compare(operator.lt, other)
 
+    @traceable
     def __le__(self, other: object) -> bool:
         return self._compare(operator.le, other)
 
+    @traceable
     def __gt__(self, other: object) -> bool:
         return self._compare(operator.gt, other)
 
+    @traceable
     def __ge__(self, other: object) -> bool:
         return self._compare(operator.ge, other)
 
+    @traceable
     def __eq__(self, other: object) -> bool:
         # Two Values that hold the same number are still two nodes, so `in` and `index` find the right one.
         return self is other if isinstance(other, Node) else self._compare(operator.eq, other)
@@ -39,6 +45,7 @@ class ComparesAndPrints(Node):
     def __pos__(self) -> Self:
         return self
 
+    @traceable
     def __float__(self, *digits: int) -> NoReturn:
         raise TypeError(
             "Turning a Value into a float would drop its gradient. "
@@ -47,10 +54,12 @@ class ComparesAndPrints(Node):
 
     __int__ = __round__ = __float__
 
+    @traceable
     def __format__(self, spec: str) -> str:
         tell_read("turns a Value into text")
         return format(self.data, spec) if spec else str(self)
 
+    @traceable
     def __repr__(self) -> str:
         tell_read("turns a Value into text")
         return f"Value(data={self.data}, grad={self.grad})"

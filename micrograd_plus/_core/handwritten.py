@@ -174,6 +174,11 @@ class Closure(Op):
                 source.data = now
 
 
+def members_of(kind: type) -> dict[str, object]:
+    """The methods and other attributes of a class and its bases."""
+    return {name: member for base in reversed(kind.__mro__[:-1]) for name, member in vars(base).items()}
+
+
 def known_slopes(slopes: Sequence[float]) -> Op:
     """The rule of one node whose slopes are known only as numbers."""
     return Op("", partial(_always, 0.0), partial(_always, tuple(slopes)), kind="hand-written")

@@ -30,11 +30,6 @@ def is_library(code: CodeType) -> bool:
     return is_ours(code) or "site-packages" in file or file.startswith((os.path.dirname(os.__file__), "<frozen"))
 
 
-def is_our_function(thing: object) -> bool:
-    code = getattr(thing, "__code__", None)
-    return isinstance(code, CodeType) and is_ours(code)
-
-
 def user_frame(frame: FrameType) -> FrameType:
     """The nearest frame, from `frame` outwards, that is not the library's."""
     while is_ours(frame.f_code) and frame.f_back:

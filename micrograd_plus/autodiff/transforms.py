@@ -8,6 +8,7 @@ from .. import ops
 from .._core import clock
 from .._core.checks import as_items, check_int, check_real
 from .._core.observers import tell_differentiated
+from .._core.trust import traceable
 from .._core.walk import names_used
 from ..engine import Value, apply
 from ..ops import Number
@@ -19,6 +20,7 @@ Function = Callable[..., Any]
 Argnums = int | Sequence[int]
 
 
+@traceable
 def grad(f: Function, argnums: Argnums = 0) -> Function:
     """The derivative of `f` by the argument numbered `argnums`, or by each of several.
 
@@ -27,9 +29,15 @@ def grad(f: Function, argnums: Argnums = 0) -> Function:
     (12.0, 12.0)
     """
     both = value_and_grad(f, argnums)
-    return _named(lambda *args, **kwargs: both(*args, **kwargs)[1], "grad", f)
+
+    @traceable
+    def derivative(*args: object, **kwargs: object) -> object:
+        return both(*args, **kwargs)[1]
+
+    return _named(derivative, "grad", f)
 
 
+@traceable
 def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
     """Like `grad`, but the new function gives the pair (value, derivative).
 
@@ -38,6 +46,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
     (12.0, [4.0, 3.0])
     """
 
+    @traceable
     def both(*args: Any, **kwargs: Any) -> tuple[Value, Any]:
         inputs, output = _call(f, args, kwargs, argnums)
         if not isinstance(output, Value):
@@ -47,6 +56,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
     return _named(both, "value_and_grad", f)
 
 
+@traceable
 def jacobian(f: Function, argnums: Argnums = 0) -> Function:
     """The derivative of each output of `f`: one row per output, one column per input.
 
@@ -55,6 +65,7 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
     [[4.0, 3.0], [1.0, 0.0]]
     """
 
+    @traceable
     def rows(*args: Any, **kwargs: Any) -> Any:
         inputs, outputs = _call(f, args, kwargs, argnums)
         sweep = Sweep.between(tree_leaves(inputs), tree_leaves(outputs))
@@ -66,6 +77,7 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
     return _named(rows, "jacobian", f)
 
 
+@traceable
 def hessian(f: Function, argnums: Argnums = 0) -> Function:
     """The matrix of second derivatives.
 
@@ -76,6 +88,7 @@ def hessian(f: Function, argnums: Argnums = 0) -> Function:
     return _named(jacobian(jacobian(f, argnums), argnums), "hessian", f)
 
 
+@traceable
 def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
     """Forward mode: `f(*args)`, and how fast it changes when the arguments move at the speeds in `tangents`.
 
@@ -98,6 +111,7 @@ def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any,
     return outputs, _shaped(outputs, Sweep.between(tree_leaves(inputs), results).jvp(speeds, results))
 
 
+@traceable
 def gradients(output: Value, inputs: Any) -> Any:
     """The derivative of `output` by Values that it was made from, such as `model.parameters()`.
 

@@ -11,23 +11,28 @@ from .codegen import Additions, CodeWriter, define, indented, may_raise, named_f
 from .ir import Operand, Program
 from .trace import Fetch, Trace
 
+type Row = list[float]
+
+# What hands the work to the engine. A KeyError is from a table that is not among the model's parameters.
+ENGINE_ERRORS = (ValueError, ArithmeticError, KeyError)
+
 
 class Loop:
     """The terms of one row, with the numbers of the Values `captured` in variables.
 
-    A row has a cell for each argument. For a Value that is looked up, that holds its place in the list `table`.
+    A row has a cell for each argument. For a Value that is looked up, that holds its position in the list `table`.
     """
 
-    def __init__(self, found: Trace, captured: Sequence[Value], exact: bool = True) -> None:
-        self.trace, self.captured, self.program = found, captured, Program()
-        self.weights, self.cells = numbered("w", len(captured)), numbered("x", len(found.arguments))
-        cell_of = dict(zip(found.arguments, self.cells))
-        self.looked_up = {node: cell for node, cell in cell_of.items() if node not in found.plain}
+    def __init__(self, trace: Trace, captured: Sequence[Value], exact: bool = True) -> None:
+        self.trace, self.captured, self.program = trace, captured, Program()
+        self.weights, self.cells = numbered("w", len(captured)), numbered("x", len(trace.arguments))
+        cell_of = dict(zip(trace.arguments, self.cells))
+        self.looked_up = {node: cell for node, cell in cell_of.items() if node not in trace.plain}
         self.program.inputs(captured, self.weights)
         self.program.inputs(cell_of, self.cells, varies=True)
         self.program.inputs(self.looked_up, [f"{cell}_value" for cell in self.looked_up.values()], varies=True)
-        self.program.add(found.nodes, exact=exact)
-        self.outputs = self.program.operands(found.outputs)
+        self.program.add(trace.nodes, exact=exact)
+        self.outputs = self.program.operands(trace.outputs)
         self.checks = may_raise(self.program.terms)
 
     def gradients(self, count: int) -> list[Operand]:
@@ -57,31 +62,43 @@ class Loop:
 
 
 class Kernel:
-    """A trace as functions of many rows. `numbers` are those of `values`, of which the first `count` are trained."""
+    """A trace as functions of many rows.
 
-    def __init__(self, found: Trace, values: Sequence[Value], count: int = 0) -> None:
-        self._trace, self._count, self._size = found, count, len(values)
-        self._place: dict[Number, int] = {value: i for i, value in enumerate(values)}
-        self._getters = [fetch.get if fetch.is_random else self._finder(fetch) for fetch in found.fetches]
+    They are given `numbers` for the `values`, of which the first `count` are trained. Any `others` that the trace reads
+    count with the `.data` that they hold.
+    """
+
+    def __init__(self, trace: Trace, values: Sequence[Value], others: Sequence[Value] = (), count: int = 0) -> None:
+        everything = list(dict.fromkeys([*values, *others]))
+        self._trace, self._count, self._others = trace, count, everything[len(values) :]
+        self._position: dict[Number, int] = {value: i for i, value in enumerate(everything)}
+        self._getters: list[Callable[[object], Sequence[Any]]] = [
+            fetch.get if fetch.is_random else self._finder(fetch) for fetch in trace.fetches
+        ]
         # A table may be large, so beside one only the Values that are read directly get a variable.
-        self.looks_up = found.looks_up
-        self._direct = found.captured if self.looks_up else values
-        self._places = [self._place[value] for value in self._direct]
+        self.looks_up = trace.looks_up
+        self._direct = trace.captured if self.looks_up else everything
+        self._positions = [self._position[value] for value in self._direct]
 
-    def outputs(self, numbers: list[float], rows: Sequence[Any]) -> list[list[float]]:
-        return self._outputs(self._picked(numbers), self.completed(rows), numbers)  # type: ignore[no-any-return]
+    def outputs(self, numbers: list[float], rows: Sequence[Row]) -> list[list[float]] | None:
+        """None if some row fails. The engine then copes with it, or words the error."""
+        numbers = numbers + [float(value.data) for value in self._others]
+        try:
+            return self._outputs(self._picked(numbers), self.completed(rows), numbers)
+        except ENGINE_ERRORS:
+            return None
 
-    def gradients(self, numbers: list[float], rows: Sequence[Any], scale: float) -> tuple[float, list[float]]:
+    def gradients(self, numbers: list[float], rows: Sequence[Row], scale: float) -> tuple[float, list[float]]:
         """The summed loss, and its gradients times `scale`. If not finite they may be wrong: ask the engine."""
         if not self.looks_up:
-            return self._gradients(numbers, self.completed(rows), scale, None, None)  # type: ignore[no-any-return]
-        sums = [0.0] * self._size
+            return self._gradients(numbers, self.completed(rows), scale, None, None)
+        sums = [0.0] * len(numbers)
         total, direct = self._gradients(self._picked(numbers), self.completed(rows), scale, numbers, sums)
-        for place, gradient in zip(self._places, direct):
-            sums[place] += gradient
+        for position, gradient in zip(self._positions, direct):
+            sums[position] += gradient
         return total, sums[: self._count]
 
-    def completed(self, rows: Sequence[Any]) -> Sequence[Any]:
+    def completed(self, rows: Sequence[Row]) -> Sequence[Row]:
         """The rows, each with what the trace fetches for it on the end."""
         if not self._getters:
             return rows
@@ -91,15 +108,15 @@ class Kernel:
                 row += get(fetch.argument(row))
         return rows
 
-    def _finder(self, fetch: Fetch) -> Callable[[Any], list[int]]:
-        position = self._place
+    def _finder(self, fetch: Fetch) -> Callable[[object], list[int]]:
+        position = self._position
         return cache(lambda index: [position[value] for value in fetch.get(index)])
 
     def _picked(self, numbers: list[float]) -> list[float]:
-        return [numbers[place] for place in self._places] if self.looks_up else numbers
+        return [numbers[position] for position in self._positions] if self.looks_up else numbers
 
     @cached_property
-    def _outputs(self) -> Callable[..., Any]:
+    def _outputs(self) -> Callable[..., list[list[float]]]:
         loop = Loop(self._trace, self._direct)
         writer = loop.write()
         body = [*loop.start, "results = []", *loop.lines]
@@ -107,7 +124,7 @@ class Kernel:
         return define("outputs(numbers, rows, table)", body, writer.namespace)[0]
 
     @cached_property
-    def _gradients(self) -> Callable[..., Any]:
+    def _gradients(self) -> Callable[..., tuple[float, list[float]]]:
         loop = Loop(self._trace, self._direct, exact=not self._trace.built_in)
         sums = numbered("g", len(self._direct) if self.looks_up else self._count)
         targets = [*sums, *[f"table_sums[{cell}]" for cell in loop.looked_up.values()]]

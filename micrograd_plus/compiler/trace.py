@@ -207,7 +207,7 @@ def is_tracing() -> bool:
     return any(isinstance(observer, DryRun) for observer in observers())
 
 
-def trace(f: Callable[[list[Value]], list[Any]], given: Sequence[Number]) -> Trace:
+def trace(f: Callable[[list[Value]], Sequence[Number]], given: Sequence[Number]) -> Trace:
     """The graph that `f` makes from a stand-in for each number or Value."""
     recorder = _Recorder(given)
     results = recorder.run(lambda: f(list(recorder.arguments)))
@@ -223,7 +223,10 @@ def trace(f: Callable[[list[Value]], list[Any]], given: Sequence[Number]) -> Tra
 
 
 def checked_trace(
-    f: Callable[[list[Value]], list[Any]], given: list[Any], expected: list[Any], check: Callable[[], bool]
+    f: Callable[[list[Value]], Sequence[Number]],
+    given: Sequence[Number],
+    expected: Sequence[object],
+    check: Callable[[], bool],
 ) -> Trace:
     """Trace the user's code, which has just given `expected` for the real arguments `given`."""
     if not check():

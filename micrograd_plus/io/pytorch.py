@@ -6,7 +6,7 @@ from typing import Any
 from ..engine import Value
 from ..nn import MLP, Dropout, Embedding, Layer, Neuron, Sequential
 from ..nn.layers import layers_in_order
-from ..nn.module import activation_name, children, output_count
+from ..nn.mlp import activation_name
 
 # Ours by name: PyTorch's class, and its settings. Past its threshold, Softplus gives x itself.
 _ACTIVATIONS: dict[str, tuple[str, dict[str, float]]] = {
@@ -38,7 +38,7 @@ def _counterparts(layer: Any, torch: Any) -> list[Any]:
     if type(layer) is Embedding:
         table = torch.tensor([[value.data for value in row] for row in layer.rows], dtype=torch.float64)
         return [torch.nn.Embedding.from_pretrained(table, freeze=False), torch.nn.Flatten(-2)]
-    neurons = children(layer) if type(layer) is Layer else [layer]
+    neurons = layer.neurons if type(layer) is Layer else [layer]
     if strangers := [each for each in neurons if type(each) is not Neuron]:
         raise ValueError(f"{type(strangers[0]).__name__} has no counterpart in a torch.nn.Sequential.")
     kind, has_bias = neurons[0].activation, any(each.learn_bias or each.b.data for each in neurons)
@@ -71,7 +71,7 @@ def from_torch(module: Any) -> MLP | Sequential:
         seen.update(map(id, each.parameters()))
         last = layers[-1] if layers else None
         if type(each) is nn.Linear:
-            width = output_count(Sequential(*layers)) if layers else None
+            width = Sequential(*layers).known_sizes().outputs if layers else None
             if width not in (None, each.in_features):
                 raise ValueError(f"{each} follows a layer with {width} outputs.")
             layers.append(_layer_from(each))

@@ -13,7 +13,8 @@ from ..engine import Value
 from ..nn import MLP, Dropout, Embedding, Layer, Maxout, Module, Neuron, Sequential
 from ..nn.activations import ACTIVATIONS
 from ..nn.classification import Decision
-from ..nn.module import activation_name, input_count, output_count
+from ..nn.mlp import activation_name
+from ..nn.module import sizes_of
 from ..nn.perceptron import Perceptron, fire
 from ..nn.state_dict import generator_from, generator_state
 from ..training.history import History
@@ -90,7 +91,7 @@ class Writer:
 
     def _generator(self, dropout: Dropout) -> dict[str, Any]:
         """Two generators from one seed are in the same state, so `twin` tells them apart."""
-        state = generator_state(dropout)
+        state = generator_state(dropout.rng)
         twins = self._generators.setdefault(tuple(state), [])
         if dropout.rng not in twins:
             twins.append(dropout.rng)
@@ -206,7 +207,6 @@ class _Fields:
 
 def _neuron(neuron: Any, fields: _Fields) -> None:
     if type(neuron) is Perceptron:
-        neuron.activation = fire
         neuron.learn_threshold = fields.take("learn_threshold", "true or false", lambda each: type(each) is bool)
     else:
         known = list(ACTIVATIONS)
@@ -248,12 +248,12 @@ def _check_parts(kind: type, parts: list[Any], allowed: tuple[type, ...], place:
         if type(part) not in allowed:
             raise BadRecord(f"{place}[{i}]", f"cannot be a {type(part).__name__}")
     for i, (before, part) in enumerate(pairwise(parts), 1):
-        needed = output_count(before) if kind in (MLP, Sequential) else input_count(before)
-        if None not in (needed, input_count(part)) and input_count(part) != needed:
+        needed = sizes_of(before).outputs if kind in (MLP, Sequential) else sizes_of(before).inputs
+        if None not in (needed, sizes_of(part).inputs) and sizes_of(part).inputs != needed:
             raise BadRecord(
-                f"{place}[{i}]", f"takes {input_count(part)} inputs, but the one before it calls for {needed}"
+                f"{place}[{i}]", f"takes {sizes_of(part).inputs} inputs, but the one before it calls for {needed}"
             )
-        if kind is Maxout and output_count(part) != output_count(before):
+        if kind is Maxout and sizes_of(part).outputs != sizes_of(before).outputs:
             raise BadRecord(f"{place}[{i}]", "has another number of neurons than the one before it")
 
 

@@ -1,6 +1,6 @@
 """Models, and the layers that they are made of. Start at `mlp.py`.
 
-May import: the engine, data, compiler.
+May import: the engine, data.
 """
 
 from .layers import Dropout, Embedding, Sequential

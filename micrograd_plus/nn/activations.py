@@ -35,5 +35,17 @@ def checked_activation(activation: Activation) -> Activation:
     return name if name in ACTIVATIONS and activation is getattr(Value, name, None) else activation
 
 
+def check_activation_name(activation: object, what: str) -> str:
+    """For a file, which holds no code."""
+    if callable(activation):
+        name = getattr(activation, "__name__", "custom").strip("<>")
+        raise ValueError(
+            f"{what} is the function {name!r}, and a file holds no code. Use a named activation, or pickle."
+        )
+    if not isinstance(activation, str) or activation not in ACTIVATIONS:
+        raise ValueError(f"{what} must be one of {', '.join(ACTIVATIONS)}, but it is {activation!r:.40}.")
+    return activation
+
+
 def activate(activation: Activation, z: Value) -> Value:
     return activation(z) if callable(activation) else check_choice(ACTIVATIONS, activation, "activation")(z)

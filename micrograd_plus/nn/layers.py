@@ -2,16 +2,25 @@
 
 import random
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, override
 
-from .._core.checks import as_float, as_items, check_int, check_real, is_list, random_source
-from .._core.locations import is_our_function
+from .._core.checks import (
+    Seed,
+    as_float,
+    as_items,
+    check_int,
+    check_share,
+    is_list,
+    random_source,
+)
+from .._core.fields import Generator, Parts, Setting, Table
 from .._core.observers import fetch
+from .._core.trust import traceable
 from ..data.tables import in_order
 from ..engine import Value
 from ..graph import bare
 from .mlp import MLP
-from .module import Module, check_row, input_count, output_count
+from .module import Module, Sizes, check_inputs, has_declared_call, sizes_of
 
 
 class Sequential(Module):
@@ -23,7 +32,7 @@ class Sequential(Module):
     (25, <class 'micrograd_plus.engine.Value'>)
     """
 
-    _made_of = ("layers",)
+    fields = {"layers": Parts()}
 
     def __init__(self, *modules: Callable[[Any], Any]) -> None:
         if not modules:
@@ -33,25 +42,34 @@ class Sequential(Module):
                 raise TypeError(f"Layer {i} is {module!r:.40}. Give layers one by one: Sequential(Layer(2, 3), ...).")
         self.layers: list[Any] = list(modules)
 
+    @traceable
     def __call__(self, x: Any) -> Any:
         x = in_order(x, self._columns)
         for layer in self.layers:
             x = layer(x)
         return x
 
-    def _sizes(self) -> tuple[int | None, int | None]:
-        shaping = [layer for layer in self.layers if type(layer) is not Dropout] or [None]
-        return input_count(shaping[0]), output_count(shaping[-1])
+    @override
+    def known_sizes(self) -> Sizes:
+        shaping = [sizes for sizes in map(sizes_of, self.layers) if not sizes.keeps_width]
+        return Sizes(shaping[0].inputs, shaping[-1].outputs) if shaping else Sizes(keeps_width=True)
 
-    def _check_row(self, row: Sequence[float], place: str) -> None:
-        check_row(self.layers[0], row, place)
+    @override
+    def check_fields(self) -> None:
+        check_inputs("layers", self.layers, lambda before: before.outputs)
 
+    @override
+    def check_row(self, row: Sequence[float], name: str) -> None:
+        if has_declared_call(self.layers[0]):
+            self.layers[0].check_row(row, name)
+
+    @traceable
     def __repr__(self) -> str:
         return f"Sequential({', '.join(getattr(layer, '__name__', None) or repr(layer) for layer in self.layers)})"
 
 
 class Embedding(Module):
-    """A table with a row of `size` parameters for each of `count` things, such as letters.
+    """A table with a row of `size` parameters for each of `count` items, such as letters.
 
     Given an index, it gives that row. Given several, it gives their rows end to end.
 
@@ -60,36 +78,36 @@ class Embedding(Module):
     (True, 8)
     """
 
-    _made_of = ()
-    _fetches = ("rows",)
+    fields = {"rows": Table(torch="weight")}
+    torch_name = "Embedding"
 
-    def __init__(self, count: int, size: int, *, rng: Any = None) -> None:
-        self.rows = _normal_table(count, size, random_source(rng))
+    def __init__(self, count: int, size: int, *, rng: Seed = None) -> None:
+        count, size = check_int(count, "The number of rows"), check_int(size, "The size of a row")
+        source = random_source(rng)
+        self.rows = [[Value(source.gauss(0, 1)) for _ in range(size)] for _ in range(count)]
 
-    def __call__(self, indices: Any) -> list[Value]:
+    @traceable
+    def __call__(self, indices: object) -> list[Value]:
         # `fetch` calls `_row`. It also tells the compiler to do so afresh each time, rather than keep this row.
         return [value for index in as_items(indices) for value in fetch(self._row, index)]
 
-    def _row(self, index: Any, place: str = "The index") -> list[Value]:
+    def _row(self, index: object, name: str = "The index") -> list[Value]:
         number = as_float(bare(index))
         if number is None or not number.is_integer() or not 0 <= number < len(self.rows):
             raise ValueError(
-                f"{place} is {index!r:.40}, but this Embedding has {len(self.rows)} rows, "
+                f"{name} is {index!r:.40}, but this Embedding has {len(self.rows)} rows, "
                 f"so it takes whole numbers from 0 to {len(self.rows) - 1}."
             )
         return self.rows[int(number)]
 
-    def _check_row(self, row: Sequence[float], place: str) -> None:
+    @override
+    def check_row(self, row: Sequence[float], name: str) -> None:
         for j, index in enumerate(row):
-            self._row(index, f"{place}[{j}]")
+            self._row(index, f"{name}[{j}]")
 
+    @traceable
     def __repr__(self) -> str:
         return f"Embedding({len(self.rows)}, {len(self.rows[0])})"
-
-
-def _normal_table(rows: int, size: int, rng: Any) -> list[list[Value]]:
-    rows, size = check_int(rows, "The number of rows"), check_int(size, "The size of a row")
-    return [[Value(rng.gauss(0, 1)) for _ in range(size)] for _ in range(rows)]
 
 
 class Dropout(Module):
@@ -100,14 +118,14 @@ class Dropout(Module):
     ([2.0, 2.0, 0.0, 0.0], [[1.0, 1.0]])
     """
 
-    _made_of = ("p", "training")
+    fields = {"p": Setting(check_share), "rng": Generator(saved_as="generator")}
+    torch_name = "Dropout"
 
-    def __init__(self, p: float, *, rng: Any = None) -> None:
-        self.p = check_real(p, "p")
-        if not 0.0 <= self.p <= 1.0:
-            raise ValueError(f"p is the share of inputs to drop, from 0 to 1, but it is {p}.")
+    def __init__(self, p: float, *, rng: Seed = None) -> None:
+        self.p = check_share(p, "p")
         self.rng = None if rng is None else random_source(rng)
 
+    @traceable
     def __call__(self, x: Any) -> Any:
         if not self.training or self.p == 0.0:
             return x
@@ -116,16 +134,21 @@ class Dropout(Module):
         dropped = [item * keep for item, keep in zip(items, mask)]
         return dropped if is_list(x) else dropped[0]
 
+    @override
+    def known_sizes(self) -> Sizes:
+        return Sizes(keeps_width=True)
+
     def _mask(self, size: int) -> list[float]:
         draw, p = (self.rng or random).random, self.p
         return [0.0 if draw() < p else 1.0 / (1.0 - p) for _ in range(size)]
 
+    @traceable
     def __repr__(self) -> str:
         return f"Dropout({self.p})"
 
 
-def layers_in_order(model: Any) -> list[Any]:
+def layers_in_order(model: object) -> list[Any]:
     """The layers that a row goes through, with each `MLP` and `Sequential` opened up."""
-    if not isinstance(model, (MLP, Sequential)) or not is_our_function(type(model).__call__):
+    if not has_declared_call(model) or not isinstance(model, (MLP, Sequential)):
         return [model]
     return [inner for layer in model.layers for inner in layers_in_order(layer)]

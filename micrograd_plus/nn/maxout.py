@@ -1,13 +1,15 @@
 """A layer whose activation is learned."""
 
-from typing import Any
+from typing import Any, override
 
-from .._core.checks import as_items, check_int, random_source
+from .._core.checks import Seed, as_items, check_int, random_source
+from .._core.fields import Parts
+from .._core.trust import traceable
 from ..data.tables import in_order
 from ..engine import Value
 from ..functions import maximum
 from .mlp import Layer
-from .module import Module, input_count, one_or_all, output_count
+from .module import Module, Sizes, one_or_all
 from .weighted_sum import Row
 
 
@@ -22,22 +24,32 @@ class Maxout(Module):
     [3.0, 2.0]
     """
 
-    _made_of = ("pieces",)
+    fields = {"pieces": Parts()}
 
-    def __init__(self, nin: int, nout: int, pieces: int = 2, *, init: str = "uniform", rng: Any = None) -> None:
+    def __init__(self, nin: int, nout: int, pieces: int = 2, *, init: str = "uniform", rng: Seed = None) -> None:
         rng = random_source(rng)
         self.pieces = [Layer(nin, nout, nonlin=False, init=init, rng=rng) for _ in range(check_int(pieces, "pieces"))]
 
+    @traceable
     def __call__(self, x: Any) -> Any:
         x = Row(in_order(x, self._columns))
         sums = [as_items(piece(x)) for piece in self.pieces]
         return one_or_all([maximum(rivals) for rivals in zip(*sums, strict=True)])
 
+    @traceable
     def parameters(self) -> list[Value]:
         return [parameter for piece in self.pieces for parameter in piece.parameters()]
 
-    def _sizes(self) -> tuple[int | None, int | None]:
-        return self.pieces[0]._sizes()
+    @override
+    def known_sizes(self) -> Sizes:
+        return self.pieces[0].known_sizes()
 
+    @override
+    def check_fields(self) -> None:
+        if any(type(piece) is not Layer or piece.known_sizes() != self.known_sizes() for piece in self.pieces):
+            raise ValueError("pieces must all be Layers of one shape.")
+
+    @traceable
     def __repr__(self) -> str:
-        return f"Maxout({input_count(self)}, {output_count(self)}, pieces={len(self.pieces)})"
+        sizes = self.known_sizes()
+        return f"Maxout({sizes.inputs}, {sizes.outputs}, pieces={len(self.pieces)})"

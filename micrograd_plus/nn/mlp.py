@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
+from typing import Any, override
 
-from .._core.checks import check_choice, check_int, random_source
+from .._core.checks import Seed, check_choice, check_flag, check_int, random_source
+from .._core.fields import Parts, Setting, Weight, Weights
 from .._core.text import Text
+from .._core.trust import traceable
 from ..data.tables import in_order, read_numbers, read_rows
 from ..engine import Value
-from .activations import INITS, Activation, activate, checked_activation
-from .module import Module, activation_name, input_count, one_or_all, output_count
+from .activations import INITS, Activation, activate, check_activation_name, checked_activation
+from .module import Module, Sizes, check_inputs, one_or_all, sizes_of
 from .weighted_sum import Row, weighted_sum
 from .weights import Numbers
 
@@ -24,7 +26,12 @@ class Neuron(Module):
 
     activation: Activation = "relu"
     learn_bias = True
-    _made_of: tuple[str, ...] = ("w", "b", "activation", "learn_bias")
+    fields = {
+        "activation": Setting(check_activation_name),
+        "learn_bias": Setting(check_flag, optional=True),
+        "w": Weights(saved_as="weights"),
+        "b": Weight(saved_as="bias"),
+    }
 
     def __init__(
         self,
@@ -33,7 +40,7 @@ class Neuron(Module):
         *,
         activation: Activation = "relu",
         init: str = "uniform",
-        rng: Any = None,
+        rng: Seed = None,
         _layer_size: int = 1,
     ) -> None:
         if isinstance(nonlin, str) or callable(nonlin):
@@ -44,12 +51,14 @@ class Neuron(Module):
         self.b = Value(0.0)
         self.activation = activation if nonlin else "linear"
 
+    @traceable
     def __call__(self, x: Any) -> Value:
         if self._columns:  # it has learned from a data frame
             x = in_order(x, self._columns)
         z = weighted_sum(self.w, x, self.b)  # w[0] * x[0] + w[1] * x[1] + ... + b, as one node
         return activate(self.activation, z)
 
+    @traceable
     def parameters(self) -> list[Value]:
         return [*self.w, self.b] if self.learn_bias else list(self.w)
 
@@ -63,14 +72,11 @@ class Neuron(Module):
         if bool(on) != self.nonlin:
             self.activation = "relu" if on else "linear"
 
-    def _sizes(self) -> tuple[int | None, int | None]:
-        return len(self.w), 1
+    @override
+    def known_sizes(self) -> Sizes:
+        return Sizes(len(self.w), 1)
 
-    def _activation_name(self) -> str:
-        if isinstance(self.activation, str):
-            return self.activation
-        return getattr(self.activation, "__name__", getattr(self.activation, "name", "custom")).strip("<>")
-
+    @traceable
     def __repr__(self) -> str:
         kind = activation_name(self).title().replace("_", "").replace("Relu", "ReLU")
         return f"{kind}Neuron({len(self.w)})"
@@ -85,16 +91,18 @@ class Layer(Module):
     [1.0, 16.0]
     """
 
-    _made_of = ("neurons",)
+    fields = {"neurons": Parts()}
 
-    def __init__(self, nin: int, nout: int, *, rng: Any = None, **options: Any) -> None:
+    def __init__(self, nin: int, nout: int, *, rng: Seed = None, **options: Any) -> None:
         nout, rng = check_int(nout, "The number of neurons"), random_source(rng)
         self.neurons = [Neuron(nin, rng=rng, _layer_size=nout, **options) for _ in range(nout)]
 
+    @traceable
     def __call__(self, x: Any) -> Any:
         row = Row(in_order(x, self._columns))  # read once, for all the neurons
         return one_or_all([neuron(row) for neuron in self.neurons])
 
+    @traceable
     def parameters(self) -> list[Value]:
         return [parameter for neuron in self.neurons for parameter in neuron.parameters()]
 
@@ -104,8 +112,8 @@ class Layer(Module):
         return Numbers([neuron.w for neuron in self.neurons])
 
     @weights.setter
-    def weights(self, matrix: Any) -> None:
-        rows = read_rows(matrix, "weights", input_count(self))
+    def weights(self, matrix: object) -> None:
+        rows = read_rows(matrix, "weights", self.known_sizes().inputs)
         if len(rows) != len(self.neurons):
             raise ValueError(f"weights needs one row per neuron, so {len(self.neurons)}, but it has {len(rows)}.")
         self.weights[:] = rows
@@ -116,15 +124,20 @@ class Layer(Module):
         return Numbers([neuron.b for neuron in self.neurons])
 
     @biases.setter
-    def biases(self, vector: Any) -> None:
+    def biases(self, vector: object) -> None:
         self.biases[:] = read_numbers(vector, "biases", len(self.neurons))
 
-    def _sizes(self) -> tuple[int | None, int | None]:
-        return input_count(self.neurons[0]), len(self.neurons)
+    @override
+    def known_sizes(self) -> Sizes:
+        return Sizes(sizes_of(self.neurons[0]).inputs, len(self.neurons))
 
-    def _activation_name(self) -> str:
-        return "/".join(dict.fromkeys(map(activation_name, self.neurons)))
+    @override
+    def check_fields(self) -> None:
+        if not all(isinstance(neuron, Neuron) for neuron in self.neurons):
+            raise ValueError("neurons must all be neurons.")
+        check_inputs("neurons", self.neurons, lambda before: before.inputs)
 
+    @traceable
     def __repr__(self) -> str:
         return f"Layer of [{', '.join(map(str, self.neurons))}]"
 
@@ -139,7 +152,7 @@ class MLP(Module):
     21
     """
 
-    _made_of = ("layers",)
+    fields = {"layers": Parts()}
 
     def __init__(
         self,
@@ -149,7 +162,7 @@ class MLP(Module):
         activation: Activation | None = None,
         output_activation: Activation | None = None,
         init: str = "uniform",
-        rng: Any = None,
+        rng: Seed = None,
     ) -> None:
         if not isinstance(nouts, Iterable):
             raise TypeError(f"nouts is a list of layer sizes, such as [4, 4, 1], not {nouts!r}.")
@@ -165,15 +178,17 @@ class MLP(Module):
         self.layers: list[Any] = [Layer(*shape, activation=activation, init=init, rng=rng) for shape in hidden]
         self.layers.append(Layer(*last, activation=output_activation, init=init, rng=rng))
 
+    @traceable
     def __call__(self, x: Any) -> Any:
         x = in_order(x, self._columns)
         for layer in self.layers:
             x = layer(x)
         return x
 
+    @traceable
     def parameters(self) -> list[Value]:
-        found = [parameter for layer in self.layers for parameter in layer.parameters()]
-        return list(dict.fromkeys(found))  # a layer that is used twice must not be stepped twice
+        parameters = [parameter for layer in self.layers for parameter in layer.parameters()]
+        return list(dict.fromkeys(parameters))  # a layer that is used twice must not be stepped twice
 
     def summary(self) -> str:
         """A table of the layers: the shape of the weights, the activation and the parameter count.
@@ -184,15 +199,32 @@ class MLP(Module):
         1      (1, 4)      linear      5
         total                          21
         """
-        rows: list[tuple[Any, ...]] = [("layer", "weights", "activation", "parameters")]
+        rows: list[tuple[object, ...]] = [("layer", "weights", "activation", "parameters")]
         for i, layer in enumerate(self.layers):
-            shape = f"({output_count(layer)}, {input_count(layer)})"
+            shape = f"({sizes_of(layer).outputs}, {sizes_of(layer).inputs})"
             rows.append((i, shape, activation_name(layer), len(list(layer.parameters()))))
         rows.append(("total", "", "", len(list(self.parameters()))))
         return Text("\n".join("{:<6} {:<11} {:<11} {}".format(*row) for row in rows))
 
-    def _sizes(self) -> tuple[int | None, int | None]:
-        return input_count(self.layers[0]), output_count(self.layers[-1])
+    @override
+    def known_sizes(self) -> Sizes:
+        return Sizes(sizes_of(self.layers[0]).inputs, sizes_of(self.layers[-1]).outputs)
 
+    @override
+    def check_fields(self) -> None:
+        check_inputs("layers", self.layers, lambda before: before.outputs)
+
+    @traceable
     def __repr__(self) -> str:
         return f"MLP of [{', '.join(map(str, self.layers))}]"
+
+
+def activation_name(layer: object) -> str:
+    """What to call the activation of a neuron or a layer. Any other layer goes by its class."""
+    if isinstance(layer, Layer):
+        return "/".join(dict.fromkeys(map(activation_name, layer.neurons)))
+    if not isinstance(layer, Neuron):
+        return type(layer).__name__.lower()
+    if isinstance(layer.activation, str):
+        return layer.activation
+    return getattr(layer.activation, "__name__", getattr(layer.activation, "name", "custom")).strip("<>")

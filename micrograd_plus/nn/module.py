@@ -1,16 +1,34 @@
 """`Module`: what all models share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeGuard
 
-from .._core.locations import is_our_function
+from .._core.fields import Field, own_fields
+from .._core.trust import is_traceable, traceable
+from .._core.walk import Parts, attributes_of, items_of, walk
 from ..data.tables import read_rows
 from ..engine import Value
 from . import modes, state_dict
 from .classification import Decision, classes_of, decision_of
-from .contents import contents
 from .outputs import outputs_of
+
+
+class Model(Protocol):
+    """What `fit` and the other tools need of a model. It need not be a `Module`."""
+
+    def __call__(self, x: Any, /) -> Any: ...
+
+    def parameters(self) -> Iterable[Value]: ...
+
+
+class Sizes(NamedTuple):
+    """How many numbers a layer takes and gives. None where that is not fixed."""
+
+    inputs: int | None = None
+    outputs: int | None = None
+    keeps_width: bool = False  # whether it takes any number and gives as many, as Dropout does
 
 
 class Module:
@@ -27,25 +45,32 @@ class Module:
 
     training = modes.Training()  # True, except while it is being evaluated
 
-    # A built-in model lists the attributes that decide what it computes, and those that it reads through `fetch`.
-    _made_of: tuple[str, ...] = ()
-    _fetches: tuple[str, ...] = ()
+    # A built-in layer declares all the attributes that decide what it computes, and the name of PyTorch's class for it.
+    fields: ClassVar[dict[str, Field]]
+    torch_name: ClassVar[str] = ""
     # What `fit` has noted: the names of the columns, and where one output changes class.
     _columns: tuple[str, ...] = ()
     _cut: Decision | None = None
 
+    def __init_subclass__(cls, **options: object) -> None:
+        super().__init_subclass__(**options)
+        if is_traceable(vars(cls).get("__call__")) and own_fields(cls) is None:
+            raise TypeError(f"{cls.__name__}.__call__ is @traceable, so the class must declare its `fields`.")
+
+    @traceable
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs a __call__(self, x) method.")
 
+    @traceable
     def parameters(self) -> list[Value]:
         """The Values that training adjusts: the leaves and other models' parameters in its attributes."""
-        found = []
+        parameters = []
         for _, part in contents(self, into=lambda module: type(module).parameters is Module.parameters):
             if isinstance(part, Value):
-                found += [part] if part.is_leaf else []
+                parameters += [part] if part.is_leaf else []
             elif type(part).parameters is not Module.parameters:
-                found += part.parameters()
-        return list(dict.fromkeys(found))
+                parameters += part.parameters()
+        return list(dict.fromkeys(parameters))
 
     def zero_grad(self) -> None:
         """Forget the gradients so far. Call it before each `backward()`."""
@@ -75,58 +100,69 @@ class Module:
 
     def state_dict(self) -> dict[str, Any]:
         """Each parameter's number by its place, such as "layers[0].neurons[1].b"."""
-        return state_dict.state_of(self)
+        return state_dict.state_of(self, contents(self))
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Take over what `state_dict` gave. If it does not fit, nothing is changed."""
-        state_dict.restore(self, state)
+        state_dict.restore(self, contents(self), state)
 
-    def _check_row(self, row: Sequence[float], place: str) -> None:
-        """Raise an error if the model cannot take these numbers."""
+    # A built-in layer may define these three.
 
-    def _sizes(self) -> tuple[int | None, int | None]:
-        """How many inputs and outputs it has, as far as that is known."""
-        return None, None
+    def known_sizes(self) -> Sizes:
+        return Sizes()
 
-    def _activation_name(self) -> str:
-        return type(self).__name__.lower()
+    def check_row(self, row: Sequence[float], name: str) -> None:
+        """Raise a ValueError if it cannot take these numbers. `name` is what to call the row."""
+
+    def check_fields(self) -> None:
+        """Raise a ValueError if its fields do not fit together, as in a damaged file. Name the field first."""
 
 
-def read_inputs(model: Any, X: Any, name: str = "X", columns: Sequence[str] = ()) -> list[list[float]]:
+def contents(model: Module, into: Callable[[Module], bool] = lambda module: True) -> list[tuple[str, Value | Module]]:
+    """The Values and Modules in attributes, lists, tuples, dicts and arrays, each once, in order, with their paths.
+
+    It looks inside those Modules for which `into` is true.
+    """
+
+    def parts_of(holder: object) -> Parts:
+        if isinstance(holder, Module):
+            return attributes_of(holder) if holder is model or into(holder) else ()
+        if callable(holder) and hasattr(holder, "__wrapped__"):  # perhaps a Module inside `jit`
+            return [("", holder.__wrapped__)]
+        return items_of(holder)
+
+    return [(path[1:], part) for path, part in walk(model, parts_of) if path and isinstance(part, (Value, Module))]
+
+
+def read_inputs(model: object, X: object, name: str = "X", columns: Sequence[str] = ()) -> list[list[float]]:
     """The rows of `X`, checked, with the columns in the order that the model has learned."""
-    width = input_count(model)
+    width = sizes_of(model).inputs
     # Where we cannot tell what the model does with its inputs, it may use whole numbers as indices.
     rows = read_rows(X, name, width, keep=None if width else "ints", columns=getattr(model, "_columns", ()) or columns)
-    for i, row in enumerate(rows if width is None else ()):
-        check_row(model, row, f"{name}[{i}]")
+    if width is None and has_declared_call(model):
+        for i, row in enumerate(rows):
+            model.check_row(row, f"{name}[{i}]")
     return rows
 
 
-def check_row(model: Any, row: Sequence[float], place: str) -> None:
-    if isinstance(model, Module) and is_our_function(type(model).__call__):
-        model._check_row(row, place)
+def has_declared_call(model: object) -> TypeGuard[Module]:
+    """Whether calling the model does just what a built-in layer does. A `__call__` of the user's may do anything."""
+    return isinstance(model, Module) and is_traceable(type(model).__call__)
 
 
-def input_count(model: Any) -> int | None:
-    """How many inputs a model takes. None if only its own `__call__` can know."""
-    return model._sizes()[0] if isinstance(model, Module) and is_our_function(type(model).__call__) else None
+def sizes_of(model: object) -> Sizes:
+    return model.known_sizes() if has_declared_call(model) else Sizes()
 
 
-def output_count(model: Any) -> int | None:
-    return model._sizes()[1] if isinstance(model, Module) else None
-
-
-def activation_name(model: Any) -> str:
-    """What to call the activation of a neuron or a layer."""
-    return model._activation_name() if isinstance(model, Module) else type(model).__name__.lower()
+def check_inputs(name: str, layers: Sequence[object], needed: Callable[[Sizes], int | None]) -> None:
+    """Each layer must take as many inputs as are `needed` after the one before it."""
+    for i, (before, sizes) in enumerate(pairwise(map(sizes_of, layers)), 1):
+        if None not in (needed(before), sizes.inputs) and sizes.inputs != needed(before):
+            raise ValueError(
+                f"{name}[{i}] takes {sizes.inputs} inputs, but the one before it calls for {needed(before)}."
+            )
 
 
 def one_or_all(outputs: list[Value]) -> Any:
     """As in micrograd, a single output comes back as a Value, and several as a list."""
     return outputs[0] if len(outputs) == 1 else outputs
-
-
-def children(model: Any) -> list[Any]:
-    """The modules that a built-in model is directly made of."""
-    fields = [getattr(model, name, None) for name in getattr(model, "_made_of", ())]
-    return [part for field in fields if type(field) is list for part in field if not isinstance(part, (Value, float))]

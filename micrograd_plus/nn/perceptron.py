@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import override
 
 from .. import ops
-from .._core.checks import check_float, check_int
+from .._core.checks import Seed, check_flag, check_float, check_int
+from .._core.fields import Setting, Weight, Weights
 from ..data.tables import column_names, in_order, read_numbers
 from ..engine import Value, unary
 from .mlp import Neuron
@@ -17,6 +18,11 @@ FIRE = replace(ops.STEP, name="fire", slopes=ops.IDENTITY.slopes, is_activation=
 _NO_LINE = "no straight line separates the two classes"
 # With a fixed threshold a circle proves less, as the steps may be jumping over a line that would do.
 _NO_LINE_FOUND = "no straight line with this fixed threshold separates the two classes, or lr is too large to find it"
+
+
+def fire(z: Value) -> Value:
+    """It is not `@traceable`, so a perceptron is never compiled unasked: rounding could tip its step."""
+    return unary(FIRE, z)
 
 
 @dataclass(frozen=True)
@@ -50,17 +56,25 @@ class Perceptron(Neuron):
     [1.0, 0.0, 0.0, 0.0]
     """
 
+    fields = {
+        "learn_bias": Setting(check_flag, saved_as="learn_threshold"),
+        "w": Weights(saved_as="weights"),
+        "b": Weight(saved_as="bias"),
+    }
+    activation = staticmethod(fire)
+
     def __init__(
         self,
         nin: int,
         *,
-        weights: Any = None,
+        weights: object = None,
         threshold: float | None = None,
         learn_threshold: bool = True,
-        rng: Any = None,
+        rng: Seed = None,
     ) -> None:
         # Given weights replace the drawn ones, so the draws must not use up the caller's random numbers.
-        super().__init__(nin, activation=fire, rng=rng if weights is None else 0)
+        super().__init__(nin, rng=rng if weights is None else 0)
+        del self.activation  # so that it is the class's
         if weights is not None:
             self.w = [Value(number) for number in read_numbers(weights, "weights", nin)]
         self.learn_threshold = learn_threshold
@@ -85,7 +99,7 @@ class Perceptron(Neuron):
     def learn_threshold(self, wanted: bool) -> None:
         self.learn_bias = bool(wanted)
 
-    def learn(self, x: Any, y: float, lr: float = 0.01) -> float:
+    def learn(self, x: object, y: float, lr: float = 0.01) -> float:
         """Learn from one row, and return the error that it made: prediction - target.
 
         >>> unit = Perceptron(1, weights=[0], threshold=0)
@@ -102,8 +116,8 @@ class Perceptron(Neuron):
 
     def train(
         self,
-        X: Any,
-        y: Any,
+        X: object,
+        y: object,
         lr: float = 0.01,
         max_epochs: int = 1000,
         *,
@@ -135,9 +149,14 @@ class Perceptron(Neuron):
             for i, (row, target) in enumerate(zip(rows, targets, strict=True)):
                 error = self.learn(row, target, lr)
                 if error and on_update:
-                    on_update(Update(epoch, i, error, lr, [each.data for each in (*self.w, self.b)]))
+                    on_update(Update(epoch, i, error, lr, [weight.data for weight in (*self.w, self.b)]))
             epoch += 1
         return Outcome(True, epoch, "Every row is right.")
+
+    @override
+    def check_fields(self) -> None:
+        if self.activation is not fire:
+            raise ValueError("activation must be a perceptron's step. For any other, use a Neuron.")
 
     def _stuck_row(self, rows: list[list[float]], predictions: list[float], targets: list[float]) -> str:
         for i, (row, prediction, target) in enumerate(zip(rows, predictions, targets, strict=True)):
@@ -152,11 +171,7 @@ class Perceptron(Neuron):
         return f"Perceptron({len(self.w)}, weights={[weight.data for weight in self.w]}, threshold={self.threshold})"
 
 
-def fire(z: Value) -> Value:
-    return unary(FIRE, z)
-
-
-def _label(target: float, place: str) -> float:
+def _label(target: float, name: str) -> float:
     if target not in (0.0, 1.0):
-        raise ValueError(f"{place} is {target:g}, but a perceptron's targets are 0 or 1.")
+        raise ValueError(f"{name} is {target:g}, but a perceptron's targets are 0 or 1.")
     return target

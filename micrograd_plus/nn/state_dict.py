@@ -1,70 +1,81 @@
 """A model's state as plain data, for `state_dict` and `load_state_dict`."""
 
 import random
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from .._core.checks import check_float
+from .._core.fields import Generator, fields_like
 from ..data.tables import items
 from ..engine import Value
-from .contents import contents
+
+if TYPE_CHECKING:
+    from .module import Module
+
+type Contents = list[tuple[str, Value | Module]]  # what a model holds, each with its path
 
 _COLUMNS = "(columns)"  # no attribute can be called so
 
 
-def state_of(model: Any) -> dict[str, Any]:
-    state: dict[str, Any] = {name: float(parameter.data) for name, parameter in _named_parameters(model).items()}
-    state |= {name: generator_state(layer) for name, layer in _random_layers(model).items()}
+def state_of(model: Module, contents: Contents) -> dict[str, Any]:
+    state: dict[str, object] = {path: float(weight.data) for path, weight in _weights(model, contents).items()}
+    state |= {path: generator_state(getattr(*owner)) for path, owner in _generators(model, contents).items()}
     return state | ({_COLUMNS: list(model._columns)} if model._columns else {})
 
 
-def restore(model: Any, state: Any) -> None:
-    parameters, layers = _named_parameters(model), _random_layers(model)
-    has_columns = isinstance(state, dict) and _COLUMNS in state
-    check_keys(state, [*parameters, *layers, *([_COLUMNS] if has_columns else [])], "this model")
-    columns = tuple(map(str, items(state[_COLUMNS], f"state[{_COLUMNS!r}]"))) if has_columns else model._columns
-    numbers = [check_float(state[name], f"state[{name!r}]") for name in parameters]
-    shared: dict[Any, random.Random] = {}
-    generators = [generator_from(state[name], f"state[{name!r}]", shared, id(layers[name].rng)) for name in layers]
+def restore(model: Module, contents: Contents, state: Mapping[str, object]) -> None:
+    weights, owners = _weights(model, contents), _generators(model, contents)
+    check_keys(state, [*weights, *owners], [_COLUMNS], "this model")
+    columns = tuple(map(str, items(state.get(_COLUMNS, model._columns), f"state[{_COLUMNS!r}]")))
+    numbers = [check_float(state[path], f"state[{path!r}]") for path in weights]
+    made: Generators = {}
+    generators = [generator_from(state[path], f"state[{path!r}]", made, id(getattr(*owners[path]))) for path in owners]
     model._columns = columns
-    for parameter, number in zip(parameters.values(), numbers):
-        parameter.data = number
-    for layer, generator in zip(layers.values(), generators):
-        layer.rng = generator
+    for weight, number in zip(weights.values(), numbers):
+        weight.data = number
+    for (layer, name), generator in zip(owners.values(), generators):
+        setattr(layer, name, generator)
 
 
-def check_keys(state: Any, wanted: list[str], owner: str) -> None:
-    if not isinstance(state, dict):
+def check_keys(state: object, required: Iterable[str], optional: Iterable[str], owner: str) -> None:
+    if not isinstance(state, Mapping):
         raise TypeError(f"load_state_dict takes the dict that state_dict() gave, not {state!r:.60}.")
-    known = set(wanted)
-    if missing := [name for name in wanted if name not in state]:
+    known = {*required, *optional}
+    if missing := [name for name in required if name not in state]:
         raise ValueError(f"This state does not fit {owner}: it has no {missing[0]!r}. Nothing was changed.")
     if extra := [name for name in state if name not in known]:
         raise ValueError(f"This state does not fit {owner}, which has no {extra[0]!r}. Nothing was changed.")
 
 
-def generator_state(dropout: Any) -> list[int]:
-    """Where a Dropout is in its random numbers."""
-    return list((dropout.rng or random).getstate()[1])
+type Generators = dict[tuple[object, float], random.Random]  # by their state, and a number that tells twins apart
 
 
-def generator_from(state: Any, place: str, shared: dict[Any, random.Random], owner: int) -> random.Random:
-    """Layers with equal states and one `owner` shared a generator, so they get one again."""
+def generator_state(generator: random.Random | None) -> list[int]:
+    """Where a generator is in its random numbers."""
+    return list((generator or random).getstate()[1])
+
+
+def generator_from(state: Any, path: str, made: Generators, twin: float) -> random.Random:
+    """Layers with equal states and an equal `twin` shared a generator, so they get one again."""
     try:
         numbers = tuple([int(x) if isinstance(x, float) and x.is_integer() else x for x in state])
         generator = random.Random(0)
         generator.setstate((random.Random.VERSION, numbers, None))
     except TypeError, ValueError, OverflowError:
-        raise ValueError(f"{place} is not the state of a random generator.") from None
-    return shared.setdefault((numbers, owner), generator)
+        raise ValueError(f"{path} is not the state of a random generator.") from None
+    return made.setdefault((numbers, twin), generator)
 
 
-def _named_parameters(model: Any) -> dict[str, Value]:
-    """Also a leaf that is not being trained, such as a fixed threshold."""
-    named = {name: part for name, part in contents(model) if isinstance(part, Value) and part.is_leaf}
-    found = set(named.values())
-    return named | {f"parameters()[{i}]": each for i, each in enumerate(model.parameters()) if each not in found}
+def _weights(model: Module, contents: Contents) -> dict[str, Value]:
+    """The parameters, and any other leaf, such as a fixed threshold."""
+    by_path = {path: part for path, part in contents if isinstance(part, Value) and part.is_leaf}
+    held = set(by_path.values())
+    return by_path | {f"parameters()[{i}]": p for i, p in enumerate(model.parameters()) if p not in held}
 
 
-def _random_layers(model: Any) -> dict[str, Any]:
-    parts = [("", model), *contents(model)]
-    return {f"{name}.rng".lstrip("."): part for name, part in parts if hasattr(type(part), "_mask")}
+def _generators(model: Module, contents: Contents) -> dict[str, tuple[object, str]]:
+    """By its path, the layer and the attribute that hold each generator."""
+    layers = [("", model), *[(path, part) for path, part in contents if not isinstance(part, Value)]]
+    return {
+        f"{path}.{name}".lstrip("."): (part, name) for path, part in layers for name, _ in fields_like(part, Generator)
+    }

@@ -5,6 +5,7 @@ from math import sumprod
 from typing import Any
 
 from .._core.checks import as_items
+from .._core.trust import traceable
 from ..engine import Value, apply, record, split
 from ..ops import DOT, Number
 
@@ -24,6 +25,7 @@ class Row(list[Number]):
             raise
 
 
+@traceable
 def weighted_sum(weights: Sequence[Value], x: Any, bias: Value) -> Value:
     """`dot(weights, x) + bias` as one node."""
     row = x if type(x) is Row else Row(x)

@@ -1,14 +1,10 @@
 """Chooses between training on the engine and in compiled code."""
 
-import operator
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from .._core import hooks
-from ..compiler.jit.guards import Guards
-from ..compiler.trace import DryRun, TooLargeToCompile, Trace, Untraceable, checked_trace, is_tracing, trace, warn
-from ..nn.structure import pays_off, structure
+from ..compiler.model_tracer import ModelTracer, declared_state, pays_off
+from ..compiler.trace import TooLargeToCompile, Untraceable, is_tracing, warn
 from . import losses
 from .compiled import CompiledTrainer, FusedTrainer, is_built_in
 from .eager import Trainer
@@ -28,36 +24,6 @@ class Job:
     resumable: bool  # whether the user holds the optimizer, and so can stop and go on
 
 
-class Tracing:
-    """Traces functions of one example on a built-in model, which needs no watching."""
-
-    def __init__(self, eager: Trainer, example: Example) -> None:
-        self._model, self._example = eager.model, example
-        self._structure = structure(eager.model) or []
-
-    def __call__(self, f: Callable[[Any], list[Any]]) -> Trace:
-        return replace(trace(f, self._example), built_in=True)
-
-    def check(self) -> bool:
-        """Whether its traces are still right."""
-        now = structure(self._model) or []
-        return len(now) == len(self._structure) and all(map(operator.is_, now, self._structure))
-
-
-class GuardedTracing(Tracing):
-    """The same for the user's own code, by the rules of `jit`."""
-
-    def __init__(self, eager: Trainer, example: Example) -> None:
-        self._guards, self._example = Guards(eager.model, eager.loss), example
-        self._model, self._parameters = eager.model, list(eager.model.parameters())  # the guard leaves tables out
-
-    def __call__(self, f: Callable[[Any], list[Any]]) -> Trace:
-        return checked_trace(f, self._example, DryRun().run(lambda: f(self._example)), self.check)
-
-    def check(self) -> bool:
-        return self._guards.check() and list(self._model.parameters()) == self._parameters
-
-
 def fastest(eager: Trainer, job: Job, jit: bool | None) -> tuple[Trainer, str]:
     """A compiled trainer if that is asked for, or is sure to be right and quicker. Else why not, if that would help."""
     if (jit is not None and not jit) or is_tracing():
@@ -70,7 +36,7 @@ def fastest(eager: Trainer, job: Job, jit: bool | None) -> tuple[Trainer, str]:
         if not ((job.resumable and job.batch_size == job.rows) or pays_off(eager.model, job.rows * job.epochs)):
             return eager, ""
     try:
-        return _compiled(eager, job, (GuardedTracing if jit else Tracing)(eager, job.example)), ""
+        return _compiled(eager, job, ModelTracer(eager.model, eager.loss)), ""
     except (Untraceable, TooLargeToCompile) as problem:
         if jit:
             warn("fit", problem)
@@ -80,15 +46,15 @@ def fastest(eager: Trainer, job: Job, jit: bool | None) -> tuple[Trainer, str]:
 
 
 def _own_code(eager: Trainer) -> str:
-    if structure(eager.model) is None:
+    if declared_state(eager.model) is None:
         return "part of the model"
     if eager.loss not in losses.BY_NAME.values():
         return "the loss"
     return "" if is_built_in(eager.optimizer) else "the optimizer"
 
 
-def _compiled(eager: Trainer, job: Job, tracer: Tracing) -> Trainer:
-    found, built_in = tracer(lambda cells: [eager.row_loss(cells)]), is_built_in(eager.optimizer)
+def _compiled(eager: Trainer, job: Job, tracer: ModelTracer) -> Trainer:
+    found, built_in = tracer.trace(lambda cells: [eager.row_loss(cells)], job.example), is_built_in(eager.optimizer)
     read = [*found.captured, *(eager.model.parameters() if found.looks_up else ())]
     if any(not node.is_leaf or hooks.of(node) for node in read):
         raise Untraceable("a weight has a hook, or is the result of an earlier calculation")

@@ -3,16 +3,17 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
 from .. import ops
 from .._core import hooks
-from .._core.locations import is_our_function
+from .._core.trust import is_traceable
 from ..compiler.epoch_kernel import compile_epochs
-from ..compiler.row_kernel import Kernel
-from ..compiler.trace import Trace, Untraceable, trace
+from ..compiler.model_tracer import ModelTracer
+from ..compiler.row_kernel import ENGINE_ERRORS, Kernel
+from ..compiler.trace import Trace, trace
 from ..engine import Value
 from ..nn.modes import evaluating
 from .clip_grad_norm import clipped
@@ -20,14 +21,11 @@ from .eager import Batches, Trainer
 from .examples import Example
 from .optim import SGD, Optimizer
 
-# What sends a step to the engine. A KeyError is from a table that is not among the model's parameters.
-_TROUBLE = (ValueError, ArithmeticError, KeyError)
-
 
 def is_built_in(optimizer: Any) -> bool:
     """Whether the optimizer's public methods are ours, so that calling `_advance` in their place is the same."""
-    methods = [getattr(optimizer, name, None) for name in ("step", "zero_grad", "_update")]
-    return isinstance(optimizer, Optimizer) and all(map(is_our_function, methods))
+    methods = [getattr(getattr(optimizer, name, None), "__func__", None) for name in ("step", "zero_grad", "_update")]
+    return isinstance(optimizer, Optimizer) and all(map(is_traceable, methods))
 
 
 class CompiledTrainer(Trainer):
@@ -36,7 +34,7 @@ class CompiledTrainer(Trainer):
     _numbers: list[float]
     _grads: list[float]
 
-    def __init__(self, eager: Trainer, found: Trace, read: list[Value], tracer: Any) -> None:
+    def __init__(self, eager: Trainer, found: Trace, read: list[Value], tracer: ModelTracer) -> None:
         super().__init__(eager.model, eager.loss, eager.optimizer, eager.clip, eager.inputs)
         self._eager, self._trace, self._tracer = eager, found, tracer
         self._built_in = is_built_in(self.optimizer)
@@ -45,14 +43,14 @@ class CompiledTrainer(Trainer):
         self._captured = list(dict.fromkeys(self._parameters + read))  # frozen weights come last
         self._frozen = len(self._captured) > len(self._parameters)
         self._settings = self._current_settings()
-        self._kernel = Kernel(found, self._captured, len(self._parameters))
+        self._kernel = Kernel(found, self._captured, count=len(self._parameters))
         self._evaluators: dict[bool, Kernel | None] = {}
         self._read()
 
     def train(self, batch: Sequence[Example]) -> float:
         if self._is_stale():
             return self._on_the_engine(lambda: self._eager.train(batch))
-        with suppress(*_TROUBLE):
+        with suppress(*ENGINE_ERRORS):
             total, grads = self._kernel.gradients(self._numbers, batch, 1.0 / len(batch))
             if math.isfinite(total):
                 if self.clip is not None and self._built_in:
@@ -65,16 +63,13 @@ class CompiledTrainer(Trainer):
 
     def evaluate(self, examples: Sequence[Example], with_outputs: bool) -> list[list[float]]:
         if with_outputs not in self._evaluators:  # it needs a trace of its own, since nothing is dropped in it
-            self._evaluators[with_outputs] = None
             self.write_back()
-            with suppress(Untraceable, *_TROUBLE), evaluating():
-                found = self._tracer(lambda cells: self.loss_and_outputs(cells, with_outputs))
-                self._evaluators[with_outputs] = (
-                    Kernel(found, self._captured) if set(found.captured) <= set(self._captured) else None
-                )
-        if (kernel := self._evaluators[with_outputs]) and not self._is_stale():
-            with suppress(*_TROUBLE):
-                return kernel.outputs(self._numbers, examples)
+            with evaluating():
+                scored = partial(self.loss_and_outputs, with_outputs=with_outputs)
+                self._evaluators[with_outputs] = self._tracer.kernel(scored, examples[0], self._captured)
+        kernel = self._evaluators[with_outputs]
+        if kernel and not self._is_stale() and (results := kernel.outputs(self._numbers, examples)):
+            return results
         return self._on_the_engine(lambda: self._eager.evaluate(examples, with_outputs))
 
     def write_back(self) -> None:
@@ -127,7 +122,13 @@ class FusedTrainer(CompiledTrainer):
     _rates: Callable[[int], Any]
 
     def __init__(
-        self, eager: Trainer, found: Trace, read: list[Value], tracer: Any, batch_size: int, keeps_gradients: bool
+        self,
+        eager: Trainer,
+        found: Trace,
+        read: list[Value],
+        tracer: ModelTracer,
+        batch_size: int,
+        keeps_gradients: bool,
     ) -> None:
         self._batch_size, self._keeps_gradients = batch_size, keeps_gradients
         self._rule = _traced_step(eager.optimizer)

@@ -12,9 +12,8 @@ from ..data.tables import column_names, read_rows
 from ..engine import Value
 from ..graph import ancestors, is_softmax
 from ..nn.classification import Decision
-from ..nn.contents import contents
 from ..nn.modes import evaluating
-from ..nn.module import Module, read_inputs
+from ..nn.module import Module, contents, read_inputs
 from . import losses
 
 Loss = Callable[[Any, Any], Value]

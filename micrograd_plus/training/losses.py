@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import ops
 from .._core.checks import as_items, check_real, is_list
+from .._core.trust import traceable
 from ..engine import Value, apply
 from ..functions import logsumexp, mean, total
 from ..ops import Op
@@ -16,6 +17,7 @@ from ..ops import Op
 __all__ = ["binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "hinge", "mae", "mse", "sse"]
 
 
+@traceable
 def mse(prediction: Any, target: Any) -> Value:
     """The mean of the squared errors.
 
@@ -25,6 +27,7 @@ def mse(prediction: Any, target: Any) -> Value:
     return _reduce(mean, [(p - t) ** 2 for p, t in _pairs(prediction, target)])
 
 
+@traceable
 def sse(prediction: Any, target: Any) -> Value:
     """The sum of the squared errors.
 
@@ -34,6 +37,7 @@ def sse(prediction: Any, target: Any) -> Value:
     return _reduce(total, [(p - t) ** 2 for p, t in _pairs(prediction, target)])
 
 
+@traceable
 def mae(prediction: Any, target: Any) -> Value:
     """The mean of the absolute errors.
 
@@ -43,6 +47,7 @@ def mae(prediction: Any, target: Any) -> Value:
     return _reduce(mean, [abs(p - t) for p, t in _pairs(prediction, target)])
 
 
+@traceable
 def hinge(prediction: Any, target: Any) -> Value:
     """The mean of `max(0, 1 - target * prediction)`, for targets of -1 and 1.
 
@@ -52,6 +57,7 @@ def hinge(prediction: Any, target: Any) -> Value:
     return _reduce(mean, [(1.0 - SIGN_LABEL(t) * p).relu() for p, t in _pairs(prediction, target)])
 
 
+@traceable
 def binary_cross_entropy(prediction: Any, target: Any) -> Value:
     """The mean surprise at a target of 0 or 1, given the predicted probability of 1. At most 100.
 
@@ -61,6 +67,7 @@ def binary_cross_entropy(prediction: Any, target: Any) -> Value:
     return _reduce(mean, [BINARY_CROSS_ENTROPY(p, PROBABILITY(t)) for p, t in _pairs(prediction, target)])
 
 
+@traceable
 def binary_cross_entropy_with_logits(prediction: Any, target: Any) -> Value:
     """`binary_cross_entropy` of `prediction.sigmoid()`, but exact however sure the model is.
 
@@ -70,6 +77,7 @@ def binary_cross_entropy_with_logits(prediction: Any, target: Any) -> Value:
     return _reduce(mean, [z.softplus() - PROBABILITY(t) * z for z, t in _pairs(prediction, target)])
 
 
+@traceable
 def cross_entropy(logits: Any, target: Any) -> Value:
     """The surprise at the right class, given one raw score per class.
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .._core.checks import check_float, check_int
+from .._core.trust import traceable
 from ..data.tables import read_numbers
 from ..engine import Value
 from ..nn.state_dict import check_keys
@@ -43,11 +44,13 @@ class Optimizer:
     def lr(self, rate: float) -> None:
         self._lr = check_float(rate, "lr", 0)
 
+    @traceable
     def zero_grad(self) -> None:
         """Forget the gradients so far. Call it before each `backward()`."""
         for parameter in self.params:
             parameter.grad = 0.0
 
+    @traceable
     def step(self) -> None:
         """Update every parameter. If anything would be inf or nan, raise FloatingPointError and update none."""
         data = self._advance([float(p.data) for p in self.params], [float(p.grad) for p in self.params])
@@ -71,7 +74,7 @@ class Optimizer:
         for key in ("type", "parameters") if isinstance(state, dict) else ():
             if state.get(key, own[key]) != own[key]:
                 raise ValueError(f"This state has {key} {state[key]!r}, but the optimizer has {own[key]!r}.")
-        check_keys(state, list(own), "this optimizer")
+        check_keys(state, list(own), [], "this optimizer")
         settings = {name: state[name] for name in self._setting_names()}
         checked = self._built_in_class()(self.params, **settings)
         steps = check_int(state["steps"], "state['steps']", 0)
@@ -117,6 +120,7 @@ class Optimizer:
         """The numbers in the rule that may change from step to step."""
         return (self._lr,)
 
+    @traceable
     def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
         """The new parameters and the new state. It changes nothing, so that a bad step can be refused.
 
@@ -140,6 +144,7 @@ class SGD(Optimizer):
         super().__init__(params, lr, weight_decay)
         self.momentum = check_float(momentum, "momentum", 0)
 
+    @traceable
     def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
         (lr,), momentum = rates, self.momentum
         direction = self._decayed(data, grads)
@@ -175,6 +180,7 @@ class RMSprop(Optimizer):
         self.alpha, self.eps = check_float(alpha, "alpha", 0, 1), _epsilon(eps)
         self.momentum = check_float(momentum, "momentum", 0)
 
+    @traceable
     def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
         (lr,), eps, momentum = rates, self.eps, self.momentum
         grads = self._decayed(data, grads)
@@ -211,6 +217,7 @@ class Adam(Optimizer):
             _epsilon(eps),
         )
 
+    @traceable
     def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
         beta1, beta2 = self.betas
         lr, eps = rates[:2]
@@ -246,6 +253,7 @@ class AdamW(Adam):
     ) -> None:
         super().__init__(params, lr, betas, eps, weight_decay)
 
+    @traceable
     def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
         shrink = rates[-1]
         return super()._update([p * shrink for p in data], grads, state, rates, sqrt)

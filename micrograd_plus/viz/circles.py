@@ -4,7 +4,7 @@ from typing import Any
 
 from ..nn import Dropout, Embedding, Layer, Maxout, Neuron
 from ..nn.layers import layers_in_order
-from ..nn.module import activation_name, children, output_count
+from ..nn.mlp import activation_name
 from ..nn.perceptron import Perceptron
 from ..tutor.notation import counted
 from . import colours
@@ -43,12 +43,12 @@ def network(model: Any) -> Picture:
 
 def circles_of(layer: Any) -> list[Circle]:
     if isinstance(layer, Maxout):
-        return [list(rivals) for rivals in zip(*map(children, layer.pieces))]
-    return [[neuron] for neuron in children(layer) or [layer]]
+        return [list(rivals) for rivals in zip(*[piece.neurons for piece in layer.pieces])]
+    return [[neuron] for neuron in (layer.neurons if isinstance(layer, Layer) else [layer])]
 
 
 def _title(layer: Any) -> str:
-    return f"{output_count(layer)} × {activation_name(layer)}"
+    return f"{len(circles_of(layer))} × {activation_name(layer)}"
 
 
 def _table(table: Embedding) -> Picture:

@@ -12,7 +12,7 @@ from ..functions import dot
 from ..graph import bare
 from ..nn import Module
 from ..nn.classification import Decision, classes_of, decision_of
-from ..nn.module import input_count, read_inputs
+from ..nn.module import read_inputs, sizes_of
 from ..nn.outputs import outputs_of
 from ..nn.perceptron import Perceptron
 from . import colours
@@ -52,7 +52,7 @@ def boundary(model: Any, X: Any, y: Any, *, threshold: float | None = None, ax: 
     >>> len(boundary(Perceptron(2), *datasets.logic_gate("and")).lines)
     1
     """
-    rows = read_inputs(model, X) if input_count(model) in (None, 2) else read_rows(X, "X")
+    rows = read_inputs(model, X) if sizes_of(model).inputs in (None, 2) else read_rows(X, "X")
     if not rows or len(rows[0]) != 2:
         raise ValueError(f"A boundary can be drawn for rows of 2 inputs, but X has {len(rows[0]) if rows else 'none'}.")
     labels = read_numbers(y, "y", len(rows))

@@ -9,14 +9,13 @@ import operator
 import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType, MethodDescriptorType, NoneType, SimpleNamespace, WrapperDescriptorType
-from typing import Any
+from typing import Literal, NamedTuple
 
-from ..._core.locations import is_ours
-from ...engine import Value
+from ...engine import AS_DEFINED
 
-# What a function may do with a Value, besides operators. Its other attributes, such as `data`, give numbers away.
-ARITHMETIC = {"relu", "leaky_relu", "tanh", "sigmoid", "softplus", "exp", "log", "sqrt", "sin", "cos", "detach"}
-_NOT_ON_VALUES = set(dir(Value)) - ARITHMETIC - {"label", "op", "inputs"}
+# These attributes of a Value, such as `data`, give numbers away. Its methods are read like any other function.
+_NOT_ON_VALUES = {name for name, member in AS_DEFINED.items() if type(member) is not FunctionType}
+_NOT_ON_VALUES -= {"label", "op", "inputs"}
 # What it may use of NumPy, as a function or on an array.
 NUMPY = set(
     "abs array asarray concatenate copy cos dot exp flatten log matmul mean ndim ones ravel reshape shape sin size "
@@ -31,9 +30,6 @@ _PURE = {
     operator: "add mul neg pow sub truediv",
 }
 _PURE_IDS = {id(getattr(module, name)) for module, names in _PURE.items() for name in names.split()}
-# Modules of ours whose functions only make nodes.
-_SAFE_MODULES = ("functions", "weighted_sum", "ops", "floats", "activations", "losses", "transforms")
-_SAFE_NAMES = ("parameters", "fire")
 _STATEMENTS = {  # by how their bytecode starts
     "PUSH_EXC_INFO": "it has a try or a with",
     "MATCH_": "it has a match",
@@ -43,28 +39,38 @@ _STATEMENTS = {  # by how their bytecode starts
 }
 
 
-def instructions(code: CodeType) -> Iterator[tuple[dis.Instruction, int]]:
-    """Each step with its line, also in the functions and comprehensions inside."""
-    for step in dis.get_instructions(code):
-        yield step, (step.positions and step.positions.lineno) or code.co_firstlineno
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from instructions(inner)
+class Mention(NamedTuple):
+    """One instruction of a function that matters to the guards."""
+
+    kind: Literal["global", "attribute", "identity", "objection"]
+    text: str  # the name, or for an objection why it rules out compiling
+    line: int
 
 
-def is_attribute(step: dis.Instruction) -> bool:
-    return step.opname.endswith(("_ATTR", "_METHOD"))
+@functools.lru_cache(1024)
+def mentions(code: CodeType) -> list[Mention]:
+    """What a function's bytecode mentions, also in the functions and comprehensions inside it."""
+    own = [mention for step in dis.get_instructions(code) for mention in _mentions_in(step, code.co_firstlineno)]
+    return own + [mention for inner in code.co_consts if isinstance(inner, CodeType) for mention in mentions(inner)]
 
 
-def objection(step: dis.Instruction) -> str:
-    """Why this step rules out compiling, or "" if it does not."""
-    if is_attribute(step) and step.argval != "__call__" and (step.argval in _NOT_ON_VALUES or step.argval[:2] == "__"):
-        return f"it uses .{step.argval}"
-    return next((reason for start, reason in _STATEMENTS.items() if step.opname.startswith(start)), "")
+def _mentions_in(step: dis.Instruction, first_line: int) -> Iterator[Mention]:
+    line = (step.positions and step.positions.lineno) or first_line
+    yield from (Mention("objection", why, line) for start, why in _STATEMENTS.items() if step.opname.startswith(start))
+    if step.opname.endswith("_ATTR"):
+        if step.argval != "__call__" and (step.argval in _NOT_ON_VALUES or step.argval.startswith("__")):
+            yield Mention("objection", f"it uses .{step.argval}", line)
+        yield Mention("attribute", step.argval, line)
+    elif step.opname == "LOAD_GLOBAL":
+        yield Mention("global", step.argval, line)
+    elif step.opname == "IS_OP":
+        yield Mention("identity", "is", line)
+    if step.opname.startswith("FORMAT_") or step.argrepr in ("%", "format"):
+        yield from (Mention("attribute", name, line) for name in ("__repr__", "__str__"))
 
 
-def is_number(thing: Any) -> bool:
-    return type(thing) in (float, int) or _is_numpy(thing, "floating") or _is_numpy(thing, "integer")
+def is_number(candidate: object) -> bool:
+    return type(candidate) in (float, int) or _is_numpy(candidate, "floating") or _is_numpy(candidate, "integer")
 
 
 def is_unlike_python(dtype: str) -> bool:
@@ -72,30 +78,27 @@ def is_unlike_python(dtype: str) -> bool:
     return dtype[1:].startswith(("b", "u", "i1", "i2"))
 
 
-def is_constant(thing: Any) -> bool:
-    return is_number(thing) or type(thing) in (bool, str, bytes, NoneType, range, slice) or _is_numpy(thing, "bool_")
+def is_constant(candidate: object) -> bool:
+    return (
+        is_number(candidate)
+        or type(candidate) in (bool, str, bytes, NoneType, range, slice)
+        or _is_numpy(candidate, "bool_")
+    )
 
 
-def is_array_type(kind: Any) -> bool:
+def is_array_type(kind: object) -> bool:
     return "numpy" in sys.modules and kind is sys.modules["numpy"].ndarray
 
 
-def _is_numpy(thing: Any, kind: str) -> bool:
-    return isinstance(thing, getattr(sys.modules.get("numpy"), kind, ()))
+def _is_numpy(candidate: object, kind: str) -> bool:
+    return isinstance(candidate, getattr(sys.modules.get("numpy"), kind, ()))
 
 
-def is_pure(thing: Any) -> bool:
+def is_pure(candidate: object) -> bool:
     """Whether this is a library function that gives the same answer for the same arguments."""
-    if id(thing) in _PURE_IDS or thing is object.__hash__:
+    if id(candidate) in _PURE_IDS or candidate is object.__hash__:
         return True
-    return callable(thing) and any(getattr(sys.modules.get("numpy"), name, None) is thing for name in NUMPY)
-
-
-def is_trusted(f: FunctionType) -> bool:
-    """Whether this is a function of ours that reads numbers only to make nodes of them."""
-    name, module = f.__code__.co_name, f.__globals__.get("__name__", "").rpartition(".")[2]
-    is_operator = name[:2] == "__" and (name != "__init__" or module == "engine")
-    return is_ours(f.__code__) and (module in _SAFE_MODULES or is_operator or name in {*ARITHMETIC, *_SAFE_NAMES})
+    return callable(candidate) and any(getattr(sys.modules.get("numpy"), name, None) is candidate for name in NUMPY)
 
 
 @functools.lru_cache(256)

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from ..._core.observers import observers
 from ..trace import Untraceable, is_tracing, warn
 from .cache import Arguments, Specialization
+from .guards import Transparent
 from .partition import Made
 from .policy import CompilePolicy
 
@@ -29,11 +30,8 @@ def jit(f: Callable[..., Any]) -> Jitted:
     return Jitted(f)
 
 
-class Jitted:
+class Jitted(Transparent):
     """A compiled function. `source` is the latest generated code, or "" if there is none yet."""
-
-    __wrapped__: Callable[..., Any]
-    _made_of = ("__wrapped__",)
 
     def __init__(self, f: Callable[..., Any]) -> None:
         functools.update_wrapper(self, f, updated=())

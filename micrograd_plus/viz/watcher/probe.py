@@ -8,16 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._core.checks import as_items
-from ...compiler.jit.guards import Guards
-from ...compiler.row_kernel import Kernel
-from ...compiler.trace import DryRun, Untraceable, checked_trace, trace
+from ...compiler.model_tracer import ModelTracer, declared_state
+from ...compiler.trace import Untraceable
 from ...engine import Value
 from ...nn import Dropout
 from ...nn.layers import layers_in_order
+from ...nn.mlp import activation_name
 from ...nn.modes import evaluating
-from ...nn.module import activation_name
 from ...nn.outputs import plain
-from ...nn.structure import structure
 
 MOST_UNITS = 32  # of each layer
 _MOST_COMPILED = 3000  # parameters. Past that, compiling takes longer than we have
@@ -43,14 +41,16 @@ class Probe:
             outputs = plain(as_items(model(list(row))))
             self.outputs, self._layers = len(outputs), _layers(model, row, outputs)
             self.columns = self._columns(row)
-            self._kernel = self._compiled(list(row)) if len(parameters) <= _MOST_COMPILED else None
+            self._kernel = None
+            with suppress(Untraceable):
+                if len(parameters) <= _MOST_COMPILED:
+                    self._kernel = ModelTracer(model, self._layers).kernel(self._read, list(row), parameters)
         random.setstate(dice)
 
-    def __call__(self, weights: list[float], rows: Sequence[Sequence[float]]) -> list[tuple[float, ...]]:
+    def __call__(self, weights: list[float], rows: Sequence[list[float]]) -> list[tuple[float, ...]]:
         """One tuple for each output and unit, with a number for each row."""
-        if self._kernel:
-            with suppress(ValueError, ArithmeticError, KeyError):
-                return list(zip(*self._kernel.outputs(weights + self._fixed, rows)))
+        if self._kernel and (results := self._kernel.outputs(weights, rows)):
+            return list(zip(*results))
         kept, dice = [parameter.data for parameter in self._parameters], random.getstate()
         try:
             self._set(weights)
@@ -92,24 +92,11 @@ class Probe:
             start += min(size, MOST_UNITS)
         return columns
 
-    def _compiled(self, row: list[float]) -> Kernel | None:
-        try:
-            if structure(self._model) is None:
-                guard = Guards(self._model, self._layers)
-                found = checked_trace(self._read, row, DryRun().run(lambda: self._read(row)), guard.check)
-            else:
-                found = trace(self._read, row)
-        except Untraceable, ValueError, ArithmeticError:
-            return None
-        values = list(dict.fromkeys([*self._parameters, *found.captured]))
-        self._fixed = [value.data for value in values[len(self._parameters) :]]
-        return Kernel(found, values)
-
 
 def _layers(model: Any, row: Sequence[float], outputs: list[float]) -> list[Any]:
     """The layers, if calling them in turn is all that the model does. The learner's own MLP class may pass too."""
     layers = layers_in_order(model)
-    if layers == [model] and structure(model) is None:
+    if layers == [model] and declared_state(model) is None:
         layers = list(getattr(model, "layers", layers if hasattr(model, "w") else ()))
     x: Any = list(row)
     with suppress(Exception):  # these are called on a guess

@@ -1,0 +1,89 @@
+"""Traces functions of one row that goes through a model: for `fit`, `predict` and `watch`."""
+
+import operator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from copy import replace
+from types import FunctionType
+from typing import Any
+
+from .._core.checks import as_items
+from .._core.fields import Generator, fields_of, own_fields
+from .._core.handwritten import members_of
+from .._core.trust import is_traceable
+from ..engine import AS_DEFINED, Value
+from ..nn.module import Model, has_declared_call
+from ..ops import Number
+from .jit.guards import Guards
+from .row_kernel import ENGINE_ERRORS, Kernel
+from .trace import DryRun, Trace, Untraceable, checked_trace, is_tracing, trace
+
+type RowFunction = Callable[[list[Any]], Sequence[Number]]
+
+_DATA = {Value, float, int, bool, str, type(None)}
+_FEWEST_ROWS, _ENOUGH_ROWS, _WEIGHTS_PER_ROW = 120, 1000, 40  # from where compiling saves more than it costs
+
+
+def declared_state(*roots: object) -> list[object] | None:
+    """Every object that decides what the roots compute. None unless all their code is traceable and declared."""
+    members = members_of(Value)
+    if any(members.get(name) is not member for name, member in AS_DEFINED.items()):
+        return None
+    state = list(roots)
+    for part in state:  # the list grows as we go
+        if type(part) in _DATA:
+            continue
+        if isinstance(part, (list, tuple)) and type(part) in (list, tuple):
+            state += part
+        elif has_declared_call(part) and own_fields(type(part)) is not None:
+            names = [name for name, field in fields_of(type(part)).items() if not isinstance(field, Generator)]
+            state += [getattr(part, name) for name in (*names, "training")]
+        elif not (isinstance(part, FunctionType) and is_traceable(part) and part.__closure__ is None):
+            return None
+    return state
+
+
+class ModelTracer:
+    """Guards a model and the `others` that its rows go through, such as a loss. It may raise `Untraceable`."""
+
+    def __init__(self, model: Model, *others: object) -> None:
+        self._model, self._others = model, others
+        self._declared = declared_state(model, *others)
+        if self._declared is None:  # some of it is the user's own code, so the rules of `jit` apply
+            self._guards = Guards(model, *others)
+            self._parameters = list(model.parameters())  # the guards leave tables out
+
+    def check(self) -> bool:
+        """Whether its traces are still right."""
+        if self._declared is None:
+            return self._guards.check() and list(self._model.parameters()) == self._parameters
+        now = declared_state(self._model, *self._others) or []
+        return len(now) == len(self._declared) and all(map(operator.is_, now, self._declared))
+
+    def trace(self, f: RowFunction, row: list[float]) -> Trace:
+        if self._declared is None:
+            return checked_trace(f, row, DryRun().run(lambda: f(row)), self.check)
+        return replace(trace(f, row), built_in=True)
+
+    def kernel(self, f: RowFunction, row: list[float], values: Sequence[Value] = ()) -> Kernel | None:
+        """`f` for many rows, and for any numbers in `values`. None if only the engine can run it."""
+        with suppress(Untraceable, *ENGINE_ERRORS):
+            traced = self.trace(f, row)
+            return Kernel(traced, values, [*traced.captured, *(self._model.parameters() if traced.looks_up else ())])
+        return None
+
+
+def pays_off(model: object, rows: int) -> bool:
+    """Whether the model is built in, and compiling saves more than it costs. A wide one needs more rows for that."""
+    state = declared_state(model) if rows >= _FEWEST_ROWS else None
+    weights = list(map(type, state or ())).count(Value)
+    return state is not None and rows >= min(_ENOUGH_ROWS, _FEWEST_ROWS + weights / _WEIGHTS_PER_ROW)
+
+
+def predict(model: Model, rows: list[list[float]]) -> list[Any] | None:
+    """What `model.predict` gives, from compiled code. None where that would not pay, or might be wrong."""
+    if not pays_off(model, len(rows)) or is_tracing():
+        return None
+    kernel = ModelTracer(model).kernel(lambda row: as_items(model(row)), rows[0])
+    outputs = kernel.outputs([], rows) if kernel else None
+    return outputs if outputs is None or isinstance(model(rows[0]), list) else [output for (output,) in outputs]
