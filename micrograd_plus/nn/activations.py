@@ -1,51 +1,65 @@
-"""The activations and the ways to start the weights, by name."""
+"""The activations that have names. Each is declared once, here, and every tool reads that declaration."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 
+from .. import ops
 from .._core.checks import check_choice
-from ..engine import Value
+from ..engine import AS_DEFINED, Value, unary
+from ..ops import Op
 
-Activation = str | Callable[[Value], Value]
+type ActivationLike = str | Callable[[Value], Value]
 
-ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
-    "relu": lambda z: z.relu(),
-    "leaky_relu": lambda z: z.leaky_relu(),
-    "tanh": lambda z: z.tanh(),
-    "sigmoid": lambda z: z.sigmoid(),
-    "softplus": lambda z: z.softplus(),
-    "linear": lambda z: z,
+
+@dataclass(frozen=True)
+class Activation:
+    name: str
+    op: Op | None  # None leaves the weighted sum as it is
+    _: KW_ONLY
+    torch: str = ""  # the class in torch.nn, if there is one
+    torch_settings: Mapping[str, float] = field(default_factory=dict)  # where its defaults will not do
+    range: tuple[float, float] = (-math.inf, math.inf)  # the outputs stay inside it
+    saturates: bool = False  # whether it is flat far out on both sides
+
+
+ACTIVATIONS = {
+    activation.name: activation
+    for activation in (
+        Activation("relu", ops.RELU, torch="ReLU", range=(0, math.inf)),
+        Activation("leaky_relu", ops.LEAKY_RELU, torch="LeakyReLU"),
+        Activation("tanh", ops.TANH, torch="Tanh", range=(-1, 1), saturates=True),
+        Activation("sigmoid", ops.SIGMOID, torch="Sigmoid", range=(0, 1), saturates=True),
+        # Past its threshold PyTorch's Softplus gives x itself, which from 40 on is right to the last digit.
+        Activation("softplus", ops.SOFTPLUS, torch="Softplus", torch_settings={"threshold": 40}, range=(0, math.inf)),
+        Activation("linear", None),
+    )
 }
-
-# Each draws one weight, given the random source and the layer's numbers of inputs and outputs.
-INITS: dict[str, Callable[[Any, int, int], float]] = {
-    "uniform": lambda rng, nin, nout: rng.uniform(-1, 1),
-    "xavier": lambda rng, nin, nout: rng.uniform(-1, 1) * math.sqrt(6 / (nin + nout)),
-    "he": lambda rng, nin, nout: rng.gauss(0, 1) * math.sqrt(2 / nin),
-    "small": lambda rng, nin, nout: rng.gauss(0, 1) * 0.01,
-}
+BY_OP = {activation.op: activation for activation in ACTIVATIONS.values() if activation.op}
 
 
-def checked_activation(activation: Activation) -> Activation:
+def activate(activation: ActivationLike, z: Value) -> Value:
+    if callable(activation):
+        return activation(z)
+    op = check_choice(ACTIVATIONS, activation, "activation").op
+    if activation in AS_DEFINED:  # Value has a method for it, which a user may have replaced, as in micrograd
+        method: Callable[[], Value] = getattr(z, activation)
+        return method()
+    return z if op is None else unary(op, z)
+
+
+def check_activation(activation: ActivationLike) -> ActivationLike:
     """An error for an unknown name. `Value.tanh` becomes "tanh", which can be saved and compiled."""
     if not callable(activation):
-        check_choice(ACTIVATIONS, activation, "activation")
-    name = getattr(activation, "__name__", "")
-    return name if name in ACTIVATIONS and activation is getattr(Value, name, None) else activation
+        return check_choice(ACTIVATIONS, activation, "activation").name
+    return next((name for name in ACTIVATIONS if activation is getattr(Value, name, None)), activation)
 
 
 def check_activation_name(activation: object, what: str) -> str:
     """For a file, which holds no code."""
     if callable(activation):
         name = getattr(activation, "__name__", "custom").strip("<>")
-        raise ValueError(
-            f"{what} is the function {name!r}, and a file holds no code. Use a named activation, or pickle."
-        )
+        raise ValueError(f"{what} is the function {name!r}, and a file holds no code. Use a named one, or pickle.")
     if not isinstance(activation, str) or activation not in ACTIVATIONS:
         raise ValueError(f"{what} must be one of {', '.join(ACTIVATIONS)}, but it is {activation!r:.40}.")
     return activation
-
-
-def activate(activation: Activation, z: Value) -> Value:
-    return activation(z) if callable(activation) else check_choice(ACTIVATIONS, activation, "activation")(z)

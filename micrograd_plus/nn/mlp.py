@@ -10,7 +10,8 @@ from .._core.text import Text
 from .._core.trust import traceable
 from ..data.tables import in_order, read_numbers, read_rows
 from ..engine import Value
-from .activations import INITS, Activation, activate, check_activation_name, checked_activation
+from .activations import ActivationLike, activate, check_activation, check_activation_name
+from .init import INITS
 from .module import Module, Sizes, check_inputs, one_or_all, sizes_of
 from .weighted_sum import Row, weighted_sum
 from .weights import Numbers
@@ -24,7 +25,7 @@ class Neuron(Module):
     0.0
     """
 
-    activation: Activation = "relu"
+    activation: ActivationLike = "relu"
     learn_bias = True
     fields = {
         "activation": Setting(check_activation_name),
@@ -38,14 +39,14 @@ class Neuron(Module):
         nin: int,
         nonlin: bool = True,
         *,
-        activation: Activation = "relu",
+        activation: ActivationLike = "relu",
         init: str = "uniform",
         rng: Seed = None,
         _layer_size: int = 1,
     ) -> None:
         if isinstance(nonlin, str) or callable(nonlin):
             raise TypeError(f"Pass the activation by name: Neuron({nin}, activation={nonlin!r}).")
-        activation, nin = checked_activation(activation), check_int(nin, "The number of inputs")
+        activation, nin = check_activation(activation), check_int(nin, "The number of inputs")
         draw, rng = check_choice(INITS, init, "init"), random_source(rng)
         self.w = [Value(draw(rng, nin, _layer_size)) for _ in range(nin)]
         self.b = Value(0.0)
@@ -159,8 +160,8 @@ class MLP(Module):
         nin: int,
         nouts: Iterable[int],
         *,
-        activation: Activation | None = None,
-        output_activation: Activation | None = None,
+        activation: ActivationLike | None = None,
+        output_activation: ActivationLike | None = None,
         init: str = "uniform",
         rng: Seed = None,
     ) -> None:
@@ -170,7 +171,7 @@ class MLP(Module):
         if not shapes:
             raise ValueError("nouts is empty, but a network needs at least one layer. Try [1].")
         if activation is not None:
-            checked_activation(activation)
+            check_activation(activation)
             if len(shapes) == 1 and output_activation is None and activation != "linear":
                 raise ValueError("activation is for hidden layers, and this network has none. Set output_activation.")
         activation, output_activation = activation or "relu", output_activation or "linear"

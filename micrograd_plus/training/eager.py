@@ -12,7 +12,8 @@ from ..engine import Value
 from ..nn.modes import evaluating
 from ..nn.outputs import plain
 from .clip_grad_norm import clip_grad_norm
-from .examples import Example, Loss
+from .examples import Example
+from .losses import LossFunction
 
 Batches = list[list[Example]]  # the batches of one epoch
 
@@ -20,7 +21,7 @@ Batches = list[list[Example]]  # the batches of one epoch
 class Trainer:
     """The loop that you would write by hand. An example is a row with its targets on the end."""
 
-    def __init__(self, model: Any, loss: Loss, optimizer: Any, clip: float | None, inputs: int = 0) -> None:
+    def __init__(self, model: Any, loss: LossFunction, optimizer: Any, clip: float | None, inputs: int = 0) -> None:
         self.model, self.loss, self.optimizer, self.clip, self.inputs = model, loss, optimizer, clip, inputs
 
     def trained(self) -> list[Value]:

@@ -1,6 +1,6 @@
 """Pairs each row with its target, and checks that the model, the loss and the data fit together."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,26 +11,13 @@ from ..autodiff.pytree import tree_leaves
 from ..data.tables import column_names, read_rows
 from ..engine import Value
 from ..graph import ancestors, is_softmax
+from ..nn.activations import BY_OP
 from ..nn.classification import Decision
 from ..nn.modes import evaluating
 from ..nn.module import Module, contents, read_inputs
-from . import losses
+from .losses import Loss, LossFunction, class_index, declaration_of
 
-Loss = Callable[[Any, Any], Value]
-Example = list[float]
-
-_ON_SCORES = (losses.cross_entropy, losses.binary_cross_entropy_with_logits, losses.hinge)
-_CUTS: dict[Loss, Decision] = {
-    losses.hinge: Decision(0.0, -1, 1),
-    losses.binary_cross_entropy: Decision(0.5),
-    losses.binary_cross_entropy_with_logits: Decision(0.0),
-}
-_TARGET_CHECKS: dict[Loss, Callable[[float], float]] = {
-    losses.hinge: losses.sign_label,
-    losses.binary_cross_entropy: losses.probability,
-    losses.binary_cross_entropy_with_logits: losses.probability,
-    losses.cross_entropy: losses.probability,
-}
+type Example = list[float]  # a row, with its targets on the end
 
 
 @dataclass
@@ -53,13 +40,15 @@ class Data:
             return len(as_items(model(self.examples[0][: self.inputs])))
 
 
-def read_data(model: Any, loss: Loss, X: Any, y: Any, trained: Sequence[Value] = (), like: Data | None = None) -> Data:
+def read_data(
+    model: Any, loss: LossFunction, X: Any, y: Any, trained: Sequence[Value] = (), like: Data | None = None
+) -> Data:
     """With `like`, this is validation data, and its columns are put in the same order."""
-    prefix, built_in = "validation " if like else "", loss in losses.BY_NAME.values()
+    prefix, declared = "validation " if like else "", declaration_of(loss)
     X, y = (list(side) if isinstance(side, Iterator) else side for side in (X, y))
     rows = read_inputs(model, X, f"{prefix}X", like.columns if like else ())
     # The user's own loss may well use a whole-number target as an index.
-    targets = read_rows(y, f"{prefix}y", keep=None if built_in else "ints", columns=like.target_columns if like else ())
+    targets = read_rows(y, f"{prefix}y", keep=None if declared else "ints", columns=like.target_columns if like else ())
     if len(rows) != len(targets):
         raise ValueError(f"{prefix}X has {len(rows)} rows, but {prefix}y has {len(targets)}. Give one target per row.")
     if not rows:
@@ -67,16 +56,16 @@ def read_data(model: Any, loss: Loss, X: Any, y: Any, trained: Sequence[Value] =
     for name, side in (("X", X), ("y", y)):
         _refuse_parameters(side, name, trained)
     _refuse_held_results(model, rows[0])
-    if built_in:
+    if declared:
         with evaluating():
             outputs = as_items(model(list(rows[0])))
-        _check_outputs(outputs, loss)
-        _check_targets(targets, loss, len(outputs), f"{prefix}y")
+        _check_outputs(outputs, declared, loss.__name__)
+        _check_targets(targets, declared, len(outputs), f"{prefix}y")
     examples = [row + target for row, target in zip(rows, targets, strict=True)]
-    return Data(examples, len(rows[0]), column_names(X), column_names(y), _cut(model, loss, targets))
+    return Data(examples, len(rows[0]), column_names(X), column_names(y), _decision(model, declared, targets))
 
 
-def read_validation(model: Any, loss: Loss, validation: Any, like: Data) -> Data:
+def read_validation(model: Any, loss: LossFunction, validation: Any, like: Data) -> Data:
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise TypeError(f"validation must be a pair (X, y), but it is {validation!r:.60}.")
     data = read_data(model, loss, validation[0], validation[1], like=like)
@@ -117,48 +106,50 @@ def _refuse_held_results(model: Any, row: Example) -> None:
             )
 
 
-def _cut(model: Any, loss: Loss, targets: list[list[float]]) -> Decision | None:
-    if loss in _CUTS:
-        return _CUTS[loss]
+def _decision(model: object, loss: Loss | None, targets: list[list[float]]) -> Decision | None:
+    if loss and loss.decision:
+        return loss.decision
     labels = {target for row in targets for target in row}
     before: Decision | None = getattr(model, "_cut", None)
     if before and labels < {before.low, before.high}:  # a further batch, which happens to hold one class
         return before
     for low in (0, -1):
         if labels == {low, 1} and len(targets[0]) == 1:
-            aims_at_the_label = loss in (losses.mse, losses.sse, losses.mae) or low == -1
+            aims_at_the_label = (loss and loss.takes == "estimates") or low == -1
             return Decision((low + 1) / 2 if aims_at_the_label else None, low, 1)
     return None
 
 
-def _check_outputs(outputs: list[Any], loss: Loss) -> None:
+def _check_outputs(outputs: list[object], loss: Loss, name: str) -> None:
     last = outputs[0] if outputs and isinstance(outputs[0], Value) else Value(0.0)
-    if loss in _ON_SCORES and (is_softmax(last) or last.rule is ops.SIGMOID):
-        squashed = "softmax" if is_softmax(last) else "sigmoid"
-        other = ", or the loss binary_cross_entropy" if loss is losses.binary_cross_entropy_with_logits else ""
+    activation = BY_OP.get(last.rule)
+    is_probability = is_softmax(last) or (activation and activation.range == (0, 1))
+    if loss.takes == "logits" and is_probability:
+        squashing = activation.name if activation else "softmax"
+        other = ", or the loss binary_cross_entropy" if loss.decision == Decision(0.0) else ""
         raise ValueError(
-            f"{loss.__name__} works on raw scores (logits), but the model ends with a {squashed}. "
+            f"{name} works on raw scores (logits), but the model ends with a {squashing}. "
             f'Use a linear output (output_activation="linear"){other}.'
         )
-    if loss is losses.binary_cross_entropy and last.rule in (ops.DOT, ops.TANH, ops.RELU, ops.LEAKY_RELU):
+    if loss.takes == "probabilities" and not is_probability and (activation or last.rule is ops.DOT):
         raise ValueError(
-            "binary_cross_entropy needs a probability, but the model's output can leave the range 0 to 1. "
+            f"{name} needs a probability, but the model's output can leave the range 0 to 1. "
             'Use output_activation="sigmoid", or the loss binary_cross_entropy_with_logits.'
         )
-    if loss is losses.cross_entropy and len(outputs) < 2:
+    if loss.per_class and len(outputs) < 2:
         raise ValueError(
-            "cross_entropy needs one output per class, but the model has only one. "
+            f"{name} needs one output per class, but the model has only one. "
             "Widen the last layer, or for two classes use the loss binary_cross_entropy_with_logits."
         )
 
 
 def _check_targets(targets: list[list[float]], loss: Loss, outputs: int, name: str) -> None:
     width = len(targets[0])
-    by_index = loss is losses.cross_entropy and width == 1
+    by_index = loss.per_class and width == 1
     if width != outputs and not by_index:
         hint = ' If the targets are class numbers, use loss="cross_entropy".' if width == 1 else ""
         raise ValueError(f"The model has {outputs} outputs, but {name}[0] has {width} numbers.{hint}")
-    check = (lambda target: losses.class_index(target, outputs)) if by_index else _TARGET_CHECKS.get(loss)
+    check = (lambda target: class_index(target, outputs)) if by_index else loss.check_target
     if check is None:
         return
     for i, row in enumerate(targets):

@@ -16,8 +16,9 @@ from . import losses
 from .choosing import Job, fastest
 from .clip_grad_norm import checked_max_norm
 from .eager import Batches, Trainer
-from .examples import Data, Example, Loss, read_data, read_validation
+from .examples import Data, Example, read_data, read_validation
 from .history import History
+from .losses import LossFunction
 from .metrics import Metric, chosen_metrics, score
 from .optim import Adam
 from .progress import progress_bar
@@ -47,7 +48,7 @@ def fit(
     X: Any,
     y: Any,
     *,
-    loss: str | Loss = "mse",
+    loss: str | LossFunction = "mse",
     optimizer: Any = None,
     lr: float | None = None,
     epochs: int = 100,

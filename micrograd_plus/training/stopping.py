@@ -9,6 +9,7 @@ from typing import Any
 from .. import ops
 from ..engine import Value
 from ..graph import ancestors, trial_gradients
+from ..nn.activations import BY_OP
 from ..nn.modes import evaluating
 from .eager import Trainer
 from .examples import Example
@@ -91,8 +92,8 @@ def _flat_op(gradients: dict[Value, float]) -> str:
     rules = {node.rule for node, gradient in gradients.items() if gradient and not any(s for _, s in node.edges())}
     if ops.RELU in rules:
         return ', as a ReLU is off for all of them. Use "leaky_relu", and no ReLU on the output'
-    if ops.TANH in rules or ops.SIGMOID in rules:
-        return ", as a tanh or a sigmoid is far out where it is flat. Scale the data with StandardScaler"
+    if flat := [activation.name for op, activation in BY_OP.items() if activation.saturates and op in rules]:
+        return f", as a {flat[0]} is far out where it is flat. Scale the data with StandardScaler"
     return ". Call diagnose(loss, model) on the loss of some rows to see why"
 
 

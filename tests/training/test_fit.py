@@ -72,7 +72,7 @@ def test_shuffling_follows_the_seed():
         ({"y": [0, math.inf]}, r"y\[1\] is inf"),
         ({"validation": ([[0, None]], [1])}, r"validation X\[0\]\[1\]"),
         ({"loss": "hinge"}, r"y\[0\].*-1 and 1"),
-        ({"loss": "msee"}, "cross_entropy, hinge, mae, mse"),
+        ({"loss": "msee"}, "mse, sse, mae, hinge"),
         ({"loss": "cross_entropy"}, "one output per class"),
         ({"loss": "cross_entropy", "sizes": [2], "y": [0, 2]}, r"y\[1\].*from 0 to 1"),
         ({"loss": "cross_entropy", "sizes": [2], "last": "sigmoid"}, "ends with a sigmoid"),
