@@ -96,6 +96,18 @@ def check_flag(given: object, what: str) -> bool:
     return bool(given)
 
 
+def check_numbers(given: object, what: str) -> list[float]:
+    if not is_list(given):
+        raise TypeError(f"{what} must be a list of numbers, but it is {given!r:.40}.")
+    return [check_float(number, f"{what}[{i}]") for i, number in enumerate(given)]
+
+
+def check_names(given: object, what: str) -> tuple[str, ...]:
+    if not isinstance(given, (list, tuple)) or not all(isinstance(name, str) for name in given):
+        raise TypeError(f"{what} must be a list of strings, but it is {given!r:.40}.")
+    return tuple(given)
+
+
 def check_int(given: object, what: str, low: int = 1) -> int:
     """A whole number, at least `low`."""
     if not isinstance(given, Integral) or isinstance(given, bool):

@@ -69,6 +69,11 @@ def fields_of(kind: type) -> dict[str, Field]:
     return _FIELDS[kind]
 
 
+def saved_fields(kind: type) -> dict[str, Field]:
+    """What a file holds of this class: the declaration that is nearest to it."""
+    return next(fields for base in kind.__mro__ if (fields := own_fields(base)) is not None)
+
+
 def fields_like[F: Field](owner: object, wanted: type[F]) -> Iterator[tuple[str, F]]:
     """The names and fields of one kind that an object has."""
     return ((name, field) for name, field in fields_of(type(owner)).items() if isinstance(field, wanted))

@@ -2,54 +2,71 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self, override
 
-from .._core.checks import check_float
+from .._core.checks import check_names, check_numbers
+from .._core.fields import Field, Setting
 from .tables import column_names, is_flat, items, read_rows
 
-Column = Sequence[float]
+type Column = Sequence[float]
+
+
+def _check_range(ends: object, what: str) -> tuple[float, float]:
+    numbers = check_numbers(ends, what)
+    if len(numbers) != 2 or numbers[0] >= numbers[1]:
+        raise ValueError(f"{what} must go from low to high, but it is {ends}.")
+    return numbers[0], numbers[1]
 
 
 class Scaler:
     """Maps each column by `(x - centre) / spread`. A flat list gives a flat list, and a Value keeps its gradient."""
 
-    _columns: tuple[str, ...] = ()  # the names of the columns that were measured, if they had any
+    columns: tuple[str, ...] = ()  # the names of the columns that were measured, if they had any
+    fields: ClassVar[dict[str, Field]] = {
+        "centres": Setting(check_numbers),
+        "spreads": Setting(check_numbers),
+        "columns": Setting(check_names, optional=True),
+    }
 
     def __init__(self) -> None:
-        self._centres: list[float] = []
-        self._spreads: list[float] = []
+        self.centres: list[float] = []
+        self.spreads: list[float] = []
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: object, y: object = None) -> Self:
         """Measure each column of `X`. As in scikit-learn, `y` is not used."""
         rows = read_rows(X, "X")
         if not rows:
             raise ValueError("X has no rows, so there is nothing to measure.")
         self._measure(list(zip(*rows, strict=True)))
-        self._columns = column_names(X)
+        self.columns = column_names(X)
         return self
 
-    def transform(self, X: Any) -> list[Any]:
+    def transform(self, X: object) -> list[Any]:
         """Scale `X` by what `fit` measured."""
         return self._map(X, lambda x, centre, spread: (x - centre) / spread)
 
-    def fit_transform(self, X: Any, y: Any = None) -> list[Any]:
+    def fit_transform(self, X: object, y: object = None) -> list[Any]:
         """Measure `X`, then scale it."""
         data = _rereadable(X)
         return self.fit(data).transform(data)
 
-    def inverse_transform(self, X: Any) -> list[Any]:
+    def inverse_transform(self, X: object) -> list[Any]:
         """Undo `transform`."""
         return self._map(X, lambda x, centre, spread: x * spread + centre)
+
+    def check_fields(self) -> None:
+        if len(self.centres) != len(self.spreads) or not all(spread > 0 for spread in self.spreads):
+            raise ValueError("spreads needs one number above 0 for each centre.")
 
     def _measure(self, columns: list[Column]) -> None:
         raise NotImplementedError
 
-    def _map(self, X: Any, change: Callable[[float, float, float], float]) -> list[Any]:
-        if not self._centres:
+    def _map(self, X: object, change: Callable[[float, float, float], float]) -> list[Any]:
+        if not self.centres:
             raise ValueError(f"This {type(self).__name__} has not seen any data. Call fit(X) first.")
         data = _rereadable(X)
-        rows = read_rows(data, "X", len(self._centres), keep="values", columns=self._columns)
-        rows = [list(map(change, row, self._centres, self._spreads)) for row in rows]
+        rows = read_rows(data, "X", len(self.centres), keep="values", columns=self.columns)
+        rows = [list(map(change, row, self.centres, self.spreads)) for row in rows]
         return [x for (x,) in rows] if type(data) is list and is_flat(data) else rows
 
 
@@ -63,20 +80,21 @@ class StandardScaler(Scaler):
     @property
     def mean_(self) -> list[float]:
         """The mean of each column."""
-        return self._centres
+        return self.centres
 
     @property
     def scale_(self) -> list[float]:
         """The standard deviation of each column, or 1 where it is constant."""
-        return self._spreads
+        return self.spreads
 
+    @override
     def _measure(self, columns: list[Column]) -> None:
-        self._centres, self._spreads = [], []
+        self.centres, self.spreads = [], []
         for column in columns:
             mean = math.fsum(x / len(column) for x in column)
             deviation = math.hypot(*[x - mean for x in column]) / math.sqrt(len(column))
-            self._centres.append(column[0] if _is_constant(column) else mean)
-            self._spreads.append(1.0 if _is_constant(column) else deviation)
+            self.centres.append(column[0] if _is_constant(column) else mean)
+            self.spreads.append(1.0 if _is_constant(column) else deviation)
 
 
 class MinMaxScaler(Scaler):
@@ -86,20 +104,20 @@ class MinMaxScaler(Scaler):
     [0.0, 0.25, 1.0]
     """
 
+    fields = {"feature_range": Setting(_check_range), **Scaler.fields}
+
     def __init__(self, feature_range: tuple[float, float] = (0, 1)) -> None:
         super().__init__()
-        low, high = (check_float(end, "Each end of feature_range") for end in feature_range)
-        if low >= high:
-            raise ValueError(f"feature_range must go from low to high, but it is {feature_range}.")
-        self.feature_range = (low, high)
+        self.feature_range = _check_range(feature_range, "feature_range")
 
+    @override
     def _measure(self, columns: list[Column]) -> None:
         low, high = self.feature_range
-        self._spreads = [(1.0 if _is_constant(c) else max(c) - min(c)) / (high - low) for c in columns]
-        self._centres = [min(column) - low * spread for column, spread in zip(columns, self._spreads, strict=True)]
+        self.spreads = [(1.0 if _is_constant(c) else max(c) - min(c)) / (high - low) for c in columns]
+        self.centres = [min(column) - low * spread for column, spread in zip(columns, self.spreads, strict=True)]
 
 
-def _rereadable(X: Any) -> Any:
+def _rereadable(X: object) -> object:
     """An iterator can be read only once. A frame stays as it is, with its names."""
     return X if hasattr(X, "columns") else items(X, "X")
 

@@ -18,12 +18,12 @@ def load(path: str | os.PathLike[str]) -> Any:
     with Path(path).expanduser().open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     try:
-        return Reader().thing(_content(data), "content")
+        return Reader().read(_content(data), "content")
     except ValueError as problem:
         raise ValueError(f"Cannot load {os.fspath(path)}: {problem}") from None
 
 
-def _content(data: bytes) -> Any:
+def _content(data: bytes) -> object:
     if len(data) > MAX_BYTES:
         raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MiB.")
     try:
@@ -50,10 +50,10 @@ def _content(data: bytes) -> Any:
     return document["content"]
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for name, thing in pairs:
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for name, value in pairs:
         if name in fields:
             raise ValueError(f"the field {name!r:.40} stands twice in one object. Remove one of them.")
-        fields[name] = thing
+        fields[name] = value
     return fields

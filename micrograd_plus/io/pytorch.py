@@ -1,92 +1,104 @@
-"""To PyTorch and back, for when scalars have become too slow."""
+"""To PyTorch and back, for when scalars have become too slow.
+
+A `Layer` is a Linear and its activation. Any other layer names its counterpart in `torch_name`. That class is given
+the shape of the layer's first weights and then its settings by name, and each field goes to the attribute of its name.
+"""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..engine import Value
-from ..nn import MLP, Dropout, Embedding, Layer, Neuron, Sequential
+from .._core.fields import Generator, Setting, Table, Weights, fields_like
+from ..nn import LAYERS, MLP, Dropout, Layer, Module, Neuron, Sequential
+from ..nn.activations import ACTIVATIONS, Activation
 from ..nn.layers import layers_in_order
 from ..nn.mlp import activation_name
+from .weights import numbers_of, weights_from
 
-# Ours by name: PyTorch's class, and its settings. Past its threshold, Softplus gives x itself.
-_ACTIVATIONS: dict[str, tuple[str, dict[str, float]]] = {
-    "relu": ("ReLU", {}),
-    "leaky_relu": ("LeakyReLU", {"negative_slope": 0.01}),
-    "tanh": ("Tanh", {}),
-    "sigmoid": ("Sigmoid", {}),
-    "softplus": ("Softplus", {"beta": 1.0, "threshold": 40.0}),
-}
+if TYPE_CHECKING:
+    from torch import nn
+
+_NO_EFFECT = ("inplace", "sparse")  # settings of PyTorch's that change no number
 
 
-def to_torch(model: Any) -> Any:
+def to_torch(model: Module) -> nn.Sequential:
     """A float64 `torch.nn.Sequential` with a copy of the weights of a built-in model.
 
     >>> to_torch(MLP(2, [3, 1]))[1]
     ReLU()
     """
-    torch = _torch()
-    modules = [module for layer in layers_in_order(model) for module in _counterparts(layer, torch)]
+    modules = [module for layer in layers_in_order(model) for module in _counterparts(layer)]
     weights = [weight for layer in layers_in_order(model) for weight in layer.parameters()]
     if len(set(weights)) < len(weights):
         raise ValueError("This model uses one Value as two parameters, which has no counterpart in a Sequential.")
-    return torch.nn.Sequential(*modules)
+    return _torch().nn.Sequential(*modules)
 
 
-def _counterparts(layer: Any, torch: Any) -> list[Any]:
-    if type(layer) is Dropout:
-        return [torch.nn.Dropout(layer.p)]
-    if type(layer) is Embedding:
-        table = torch.tensor([[value.data for value in row] for row in layer.rows], dtype=torch.float64)
-        return [torch.nn.Embedding.from_pretrained(table, freeze=False), torch.nn.Flatten(-2)]
-    neurons = layer.neurons if type(layer) is Layer else [layer]
-    if strangers := [each for each in neurons if type(each) is not Neuron]:
+def _counterparts(layer: Module) -> list[nn.Module]:
+    if type(layer) in LAYERS.values() and layer.torch_name:
+        # We give a table's rows end to end, and PyTorch gives them as a matrix.
+        return [_declared_counterpart(layer), *[_torch().nn.Flatten(-2) for _ in fields_like(layer, Table)]]
+    parts = layer.neurons if type(layer) is Layer else [layer]
+    neurons = [part for part in parts if type(part) is Neuron]
+    if strangers := [part for part in parts if type(part) is not Neuron]:
         raise ValueError(f"{type(strangers[0]).__name__} has no counterpart in a torch.nn.Sequential.")
-    kind, has_bias = neurons[0].activation, any(each.learn_bias or each.b.data for each in neurons)
-    if any(each.activation != kind for each in neurons) or kind not in (*_ACTIVATIONS, "linear"):
+    activation = ACTIVATIONS.get(activation_name(layer))
+    if (
+        not activation
+        or any(callable(neuron.activation) for neuron in neurons)
+        or (activation.op and not activation.torch)
+    ):
         raise ValueError(f"The activation {activation_name(layer)!r} has no counterpart in PyTorch.")
-    linear = torch.nn.utils.skip_init(torch.nn.Linear, len(neurons[0].w), len(neurons), has_bias, dtype=torch.float64)
-    linear.weight.data = torch.tensor([[w.data for w in each.w] for each in neurons], dtype=torch.float64)
+    return [_linear(neurons), *([_activation_counterpart(activation)] if activation.op else [])]
+
+
+def _declared_counterpart(layer: Module) -> nn.Module:
+    settings = {field.torch or name: getattr(layer, name) for name, field in fields_like(layer, Setting)}
+    weights = {
+        field.torch or name: _parameter(numbers_of(getattr(layer, name), field.axes))
+        for name, field in fields_like(layer, Weights)
+    }
+    shape = next((parameter.shape for parameter in weights.values()), ())
+    with _torch().device("meta"):  # where a new layer draws no random numbers
+        module = getattr(_torch().nn, layer.torch_name)(*shape, **settings)
+    for name, parameter in weights.items():
+        setattr(module, name, parameter)
+    return module
+
+
+def _linear(neurons: list[Neuron]) -> nn.Module:
+    has_bias = any(neuron.learn_bias or neuron.b.data for neuron in neurons)
+    linear = _torch().nn.Linear(len(neurons[0].w), len(neurons), has_bias, device="meta")
+    linear.weight = _parameter(numbers_of([neuron.w for neuron in neurons], 2))
     if has_bias:
-        linear.bias.data = torch.tensor([each.b.data for each in neurons], dtype=torch.float64)
-        linear.bias.requires_grad = any(each.learn_bias for each in neurons)
-    if kind == "linear":
-        return [linear]
-    name, settings = _ACTIVATIONS[kind]
-    return [linear, getattr(torch.nn, name)(**settings)]
+        linear.bias = _parameter([neuron.b.data for neuron in neurons])
+        linear.bias.requires_grad = any(neuron.learn_bias for neuron in neurons)
+    return linear
 
 
-def from_torch(module: Any) -> MLP | Sequential:
-    """A copy of a `torch.nn.Sequential`: an `MLP`, or a `Sequential` if it has an `Embedding` or a `Dropout`.
+def _activation_counterpart(activation: Activation) -> nn.Module:
+    return getattr(_torch().nn, activation.torch)(**activation.torch_settings)
+
+
+def _parameter(numbers: object) -> nn.Parameter:
+    return _torch().nn.Parameter(_torch().tensor(numbers, dtype=_torch().float64))
+
+
+def from_torch(module: nn.Module) -> MLP | Sequential:
+    """A copy of a `torch.nn.Sequential`: an `MLP` if it has only Linears and their activations, else a `Sequential`.
 
     >>> import torch
     >>> from_torch(torch.nn.Sequential(torch.nn.Linear(2, 1), torch.nn.Tanh()))
     MLP of [Layer of [TanhNeuron(2)]]
     """
-    nn = _torch().nn
-    layers: list[Any] = []
+    layers: list[Module] = []
     seen: set[int] = set()
-    for each in _in_order(module, nn):
-        if not seen.isdisjoint(map(id, each.parameters())):
-            raise ValueError(f"{each} shares its weights with another layer, which a copy would not do.")
-        seen.update(map(id, each.parameters()))
-        last = layers[-1] if layers else None
-        if type(each) is nn.Linear:
-            width = Sequential(*layers).known_sizes().outputs if layers else None
-            if width not in (None, each.in_features):
-                raise ValueError(f"{each} follows a layer with {width} outputs.")
-            layers.append(_layer_from(each))
-        elif type(each) is nn.Embedding:
-            layers.append(_embedding_from(each))
-        elif type(each) is nn.Dropout:
-            layers.append(Dropout(each.p))
-        elif not (type(each) is nn.Flatten and _ends_with_embedding(layers)):  # ours puts the rows end to end already
-            kind = _our_name(each, nn)
-            if type(last) is not Layer or last.neurons[0].nonlin:
-                raise ValueError(f"{each} has no counterpart here: an activation must come right after a Linear.")
-            for neuron in last.neurons:
-                neuron.activation = kind
+    for theirs in _in_order(module):
+        if not seen.isdisjoint(map(id, theirs.parameters())):
+            raise ValueError(f"{theirs} shares its weights with another layer, which a copy would not do.")
+        seen.update(map(id, theirs.parameters()))
+        _add(theirs, layers)
     if not any(layer.parameters() for layer in layers):
-        raise ValueError("This module has no Linear layer.")
+        raise ValueError("This module has no layer with weights.")
     if any(type(layer) is not Layer for layer in layers):
         return Sequential(*layers)
     model = MLP(1, [1], rng=0)
@@ -94,11 +106,37 @@ def from_torch(module: Any) -> MLP | Sequential:
     return model
 
 
-def _ends_with_embedding(layers: list[Any]) -> bool:
-    return [type(layer) for layer in layers if type(layer) is not Dropout][-1:] == [Embedding]
+def _in_order(module: nn.Module) -> Iterator[nn.Module]:
+    if _is(module, "Sequential"):
+        for inner in module:
+            yield from _in_order(inner)
+    elif not _is(module, "Identity"):
+        yield module
 
 
-def _layer_from(linear: Any) -> Layer:
+def _add(theirs: nn.Module, layers: list[Module]) -> None:
+    """Add the counterpart of one of PyTorch's modules to the layers so far."""
+    kind = next((kind for kind in LAYERS.values() if _is(theirs, kind.torch_name)), None)
+    if kind or _is(theirs, "Linear"):
+        layer = _declared_layer(kind, theirs) if kind else _layer(theirs)
+        width = Sequential(*layers).known_sizes().outputs if layers else None
+        if width and layer.known_sizes().inputs not in (None, width):
+            raise ValueError(f"{theirs} follows a layer with {width} outputs.")
+        layers.append(layer)
+    elif not (_is(theirs, "Flatten") and _ends_with_table(layers)):  # we put a table's rows end to end already
+        activation, last = _activation(theirs), layers[-1] if layers else None
+        if type(last) is not Layer or last.neurons[0].nonlin:
+            raise ValueError(f"{theirs} has no counterpart here: an activation must come right after a Linear.")
+        for neuron in last.neurons:
+            neuron.activation = activation.name
+
+
+def _ends_with_table(layers: list[Module]) -> bool:
+    last = next((layer for layer in reversed(layers) if type(layer) is not Dropout), None)
+    return any(fields_like(last, Table))
+
+
+def _layer(linear: nn.Module) -> Layer:
     layer = Layer(linear.in_features, linear.out_features, activation="linear", rng=0)
     layer.weights = linear.weight.tolist()
     if linear.bias is not None:
@@ -108,34 +146,41 @@ def _layer_from(linear: Any) -> Layer:
     return layer
 
 
-def _embedding_from(theirs: Any) -> Embedding:
-    if theirs.padding_idx is not None or theirs.max_norm is not None or theirs.scale_grad_by_freq:
-        raise ValueError(f"{theirs} has no counterpart: only the default settings of Embedding have one.")
-    table = Embedding(1, 1, rng=0)
-    table.rows = [list(map(Value, row)) for row in theirs.weight.tolist()]
-    return table
+def _declared_layer(kind: type[Module], theirs: nn.Module) -> Module:
+    layer: Module = object.__new__(kind)
+    for name, field in kind.fields.items():
+        value, path = getattr(theirs, field.torch or name, None), f"{theirs}.{field.torch or name}"
+        if isinstance(field, Weights):
+            if value is None or value.ndim != field.axes:
+                raise ValueError(
+                    f"{theirs} has no counterpart: {kind.__name__} needs its {name}, with {field.axes} axes."
+                )
+            value = weights_from(value.tolist(), field.axes, path)
+        elif isinstance(field, Setting):
+            value = field.check(value, path)
+        setattr(layer, name, None if isinstance(field, Generator) else value)
+    _refuse_other_settings(theirs, _declared_counterpart(layer))
+    return layer
 
 
-def _in_order(module: Any, nn: Any) -> Iterator[Any]:
-    if type(module) is nn.Sequential:
-        for each in module:
-            yield from _in_order(each, nn)
-    elif type(module) is not nn.Identity:
-        yield module
+def _activation(theirs: nn.Module) -> Activation:
+    for activation in ACTIVATIONS.values():
+        if _is(theirs, activation.torch):
+            _refuse_other_settings(theirs, _activation_counterpart(activation), type(theirs)())
+            return activation
+    known = [*[kind.torch_name for kind in LAYERS.values()], *[activation.torch for activation in ACTIVATIONS.values()]]
+    raise ValueError(f"{type(theirs).__name__} has no counterpart. These do: Linear, {', '.join(filter(None, known))}.")
 
 
-def _our_name(module: Any, nn: Any) -> str:
-    for ours, (name, settings) in _ACTIVATIONS.items():
-        if type(module) is getattr(nn, name):
-            # The default threshold of 20 is off by 2e-9 at most, so that will do.
-            same = [
-                module.threshold >= 20 if k == "threshold" else getattr(module, k) == v for k, v in settings.items()
-            ]
-            if all(same):
-                return ours
-            raise ValueError(f"{module} has no counterpart: only the default settings of {name} have one.")
-    known = ", ".join(name for name, _ in _ACTIVATIONS.values())
-    raise ValueError(f"{type(module).__name__} has no counterpart. These do: Linear, Embedding, Dropout, {known}.")
+def _refuse_other_settings(theirs: nn.Module, *acceptable: nn.Module) -> None:
+    """A setting that we do not have would be lost, so each must be as in a module that we would make."""
+    for name in getattr(theirs, "__constants__", ()):
+        if name not in _NO_EFFECT and all(getattr(theirs, name) != getattr(ours, name) for ours in acceptable):
+            raise ValueError(f"{theirs} has no counterpart: only the default setting of {name} has one.")
+
+
+def _is(module: nn.Module, class_name: str) -> bool:
+    return type(module) is getattr(_torch().nn, class_name, None)
 
 
 def _torch() -> Any:

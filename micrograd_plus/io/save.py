@@ -7,12 +7,11 @@ import re
 import secrets
 import shutil
 from pathlib import Path
-from typing import Any
 
-from .schema import FORMAT, MAX_BYTES, VERSION, BadRecord, Reader, Writer
+from .schema import FORMAT, MAX_BYTES, VERSION, Reader, Writer
 
 
-def save(thing: Any, path: str | os.PathLike[str]) -> None:
+def save(content: object, path: str | os.PathLike[str]) -> None:
     """Write models, scalers, a History or plain data. If anything goes wrong, an older file stays as it was.
 
     >>> import tempfile
@@ -25,9 +24,9 @@ def save(thing: Any, path: str | os.PathLike[str]) -> None:
     if not isinstance(path, (str, os.PathLike)):
         raise TypeError("The path comes second, as in save(model, 'model.json').")
     try:
-        record = Writer().record(thing, name := type(thing).__name__)
-        Reader().thing(record, name)  # never write what could not be read
-    except BadRecord as problem:
+        record = Writer().write(content, name := type(content).__name__)
+        Reader().read(record, name)  # never write what could not be read
+    except ValueError as problem:
         raise ValueError(f"Nothing was saved: {problem}") from None
     text = json.dumps({"format": FORMAT, "version": VERSION, "content": record}, indent=2)
     data = re.sub(r'\[\n[^\[\]{}"]*\]', lambda numbers: f"[{' '.join(numbers[0][1:-1].split())}]", text + "\n").encode()

@@ -1,280 +1,226 @@
-"""Models, scalers and plain data as JSON data, and back. `docs/saving.md` describes the records."""
+"""Models, scalers and plain data as JSON data, and back. `docs/saving.md` describes the records.
+
+Nothing here knows any one layer: a layer's record has the fields that its class declares.
+"""
 
 import math
-import sys
 from collections.abc import Callable
 from dataclasses import asdict
-from itertools import pairwise
+from random import Random
 from typing import Any
 
-from .._core.checks import as_float
+from .._core.checks import as_float, check_names
+from .._core.fields import Field, Generator, Parts, Setting, Weights, saved_fields
 from ..data.scalers import MinMaxScaler, Scaler, StandardScaler
 from ..engine import Value
-from ..nn import MLP, Dropout, Embedding, Layer, Maxout, Module, Neuron, Sequential
-from ..nn.activations import ACTIVATIONS
-from ..nn.classification import Decision
-from ..nn.mlp import activation_name
-from ..nn.module import sizes_of
-from ..nn.perceptron import Perceptron, fire
-from ..nn.state_dict import generator_from, generator_state
+from ..nn import LAYERS, DataSpec, Module
+from ..nn.state_dict import Generators, generator_from, generator_state
 from ..training.history import History
+from .weights import is_finite, numbers_of, own_weights, weights_from
 
 FORMAT, VERSION = "micrograd_plus", 2
 MAX_BYTES = 64 * 2**20  # some three million weights
 MAX_DEPTH = 20
-_LAYERS = (Layer, Maxout, Neuron, Perceptron, Embedding, Dropout, Sequential, MLP)
-_PARTS: dict[type, tuple[str, tuple[type, ...]]] = {
-    MLP: ("layers", _LAYERS),
-    Sequential: ("layers", _LAYERS),
-    Layer: ("neurons", (Neuron, Perceptron)),
-    Maxout: ("pieces", (Layer,)),
-}
-_KINDS = {kind.__name__: kind for kind in (*_LAYERS[::-1], StandardScaler, MinMaxScaler, History, dict, tuple, float)}
-_AS_THEY_ARE = (str, int, bool, type(None))
 
+type Record = dict[str, object]
 
-class BadRecord(ValueError):
-    def __init__(self, place: str, problem: str) -> None:
-        super().__init__(f"{place} {problem}.")
+_DECLARED = {kind.__name__: kind for kind in (*LAYERS.values(), StandardScaler, MinMaxScaler)}
+_TYPES = [*_DECLARED, "History", "dict", "tuple", "float"]
 
 
 class Writer:
+    """Makes the record of an object, or raises a ValueError that gives the path to what cannot be saved."""
+
     def __init__(self) -> None:
-        self._places: dict[Value, str] = {}  # where each weight was met
-        self._generators: dict[tuple[int, ...], list[Any]] = {}  # by their state
+        self._paths: dict[Value, str] = {}  # where each weight was met
+        self._generators: dict[tuple[int, ...], list[Random | None]] = {}  # by their state
 
-    def record(self, thing: Any, place: str, depth: int = 0) -> Any:
-        if depth > MAX_DEPTH:
-            raise BadRecord(place[:60], f"is nested more than {MAX_DEPTH} deep")
-        if not isinstance(thing, (Value, list)) and getattr(thing, "ndim", None) == 0 and as_float(thing) is not None:
-            thing = thing.item()  # a NumPy number
-        kind = type(thing)
-        if kind in _AS_THEY_ARE or (kind is float and math.isfinite(thing)):
-            return thing
-        if isinstance(thing, list):
-            return [self.record(each, f"{place}[{i}]", depth + 1) for i, each in enumerate(thing)]
-        if kind not in _KINDS.values():
-            advice = "Save its state_dict()" if hasattr(thing, "state_dict") else "Use pickle"
-            what = f"the function {thing.__name__!r}" if hasattr(thing, "__code__") else f"a {kind.__name__}"
-            raise BadRecord(place, f"is {what}, not plain data or one of our models or scalers. {advice}")
-        record = {"type": kind.__name__, **self._fields(thing, place, depth)}
-        if getattr(thing, "_columns", ()):
-            record["columns"] = list(thing._columns)
-        if getattr(thing, "_cut", None):
-            record["cut"] = list(thing._cut)
-        return record
-
-    def _fields(self, thing: Any, place: str, depth: int) -> dict[str, Any]:
-        kind = type(thing)
+    def write(self, content: Any, path: str, depth: int = 0) -> object:
+        _check_depth(path, depth)
+        if getattr(content, "ndim", None) == 0 and as_float(content) is not None:
+            content = content.item()  # a NumPy number
+        kind = type(content)
+        if kind in (str, int, bool, type(None)) or (kind is float and math.isfinite(content)):
+            return content
+        if isinstance(content, list):
+            return [self.write(item, f"{path}[{i}]", depth + 1) for i, item in enumerate(content)]
         if kind is float:  # JSON has no inf or nan
-            return {"text": repr(thing)}
+            return {"type": "float", "text": repr(content)}
         if kind is tuple:
-            return {"items": self.record(list(thing), place, depth)}
-        if kind is dict or kind is History:
-            items = thing if kind is dict else asdict(thing)
-            if not all(type(key) is str for key in items):
-                raise BadRecord(place, "has a key that is not a string")
-            return {"items": {key: self.record(each, f"{place}[{key!r}]", depth + 1) for key, each in items.items()}}
-        if isinstance(thing, Scaler):
-            extra = {"feature_range": list(thing.feature_range)} if isinstance(thing, MinMaxScaler) else {}
-            return extra | {"centres": thing._centres, "spreads": thing._spreads}
-        if kind is Dropout:
-            return {"p": thing.p, **self._generator(thing)}
-        if kind in _PARTS:
-            name = _PARTS[kind][0]
-            return {name: self.record(list(getattr(thing, name)), f"{place}.{name}", depth)}
-        if kind is Embedding:
-            values = [value for row in thing.rows for value in row]
-            return self._labels(values, place) | {"rows": [[float(each.data) for each in row] for row in thing.rows]}
-        labels = self._labels([*thing.w, thing.b], place)
-        return _neuron_record(thing, place) | labels
+            return {"type": "tuple", "items": self.write(list(content), path, depth)}
+        if kind is dict:
+            return {"type": "dict", "items": self._items(content, path, depth)}
+        if kind is History:
+            return {"type": "History", "items": self._items(asdict(content), path, depth)}
+        if kind in _DECLARED.values():
+            return {"type": kind.__name__, **self._declared(content, path, depth)}
+        advice = "Save its state_dict()" if hasattr(content, "state_dict") else "Use pickle"
+        what = f"the function {content.__name__!r}" if hasattr(content, "__code__") else f"a {kind.__name__}"
+        raise ValueError(f"{path} is {what}, not plain data or one of our models or scalers. {advice}.")
 
-    def _generator(self, dropout: Dropout) -> dict[str, Any]:
+    def _items(self, items: dict[str, object], path: str, depth: int) -> Record:
+        if not all(type(key) is str for key in items):
+            raise ValueError(f"{path} has a key that is not a string.")
+        return {key: self.write(item, f"{path}[{key!r}]", depth + 1) for key, item in items.items()}
+
+    def _declared(self, owner: Module | Scaler, path: str, depth: int) -> Record:
+        record = self._labels(own_weights(owner), path)
+        for name, field in saved_fields(type(owner)).items():
+            key, value = field.saved_as or name, getattr(owner, name)
+            match field:
+                case Weights():
+                    record[key] = numbers_of(value, field.axes)
+                case Parts():
+                    record[key] = self.write(list(value), f"{path}.{name}", depth)
+                case Generator():
+                    record |= self._generator(key, value)
+                case Setting() if not (field.optional and value == getattr(type(owner), name)):
+                    setting = _checked(field.check, value, f"{path}.{name}")
+                    record[key] = list(setting) if isinstance(setting, tuple) else setting
+        _check_fields(owner, path)
+        return record | (_spec_record(owner.data_spec) if isinstance(owner, Module) else {})
+
+    def _generator(self, key: str, generator: Random | None) -> Record:
         """Two generators from one seed are in the same state, so `twin` tells them apart."""
-        state = generator_state(dropout.rng)
+        state = generator_state(generator)
         twins = self._generators.setdefault(tuple(state), [])
-        if dropout.rng not in twins:
-            twins.append(dropout.rng)
-        return {"generator": state} | ({"twin": twin} if (twin := twins.index(dropout.rng)) else {})
+        if generator not in twins:
+            twins.append(generator)
+        return {key: state, "twin": twin} if (twin := twins.index(generator)) else {key: state}
 
-    def _labels(self, weights: list[Value], place: str) -> dict[str, Any]:
+    def _labels(self, weights: list[Value], path: str) -> Record:
         """Check the weights, and give their labels if they have any."""
         for weight in weights:
             if not (isinstance(weight, Value) and weight.is_leaf):
-                raise BadRecord(place, "has a weight that is not a leaf Value")
-            if weight in self._places:
-                other = self._places[weight]
-                raise BadRecord(place, f"shares a weight with {other}, and a file would untie them. Save just one")
-            self._places[weight] = place
-        return {"labels": [str(weight.label) for weight in weights]} if any(each.label for each in weights) else {}
+                raise ValueError(f"{path} has a weight that is not a leaf Value.")
+            if other := self._paths.get(weight):
+                raise ValueError(f"{path} shares a weight with {other}, and a file would untie them. Save just one.")
+            self._paths[weight] = path
+        labels = [str(weight.label) for weight in weights]
+        return {"labels": labels} if any(labels) else {}
 
 
-def _neuron_record(neuron: Neuron, place: str) -> dict[str, Any]:
-    if isinstance(neuron, Perceptron) and neuron.activation is fire:
-        record: dict[str, Any] = {"learn_threshold": bool(neuron.learn_threshold)}
-    elif isinstance(neuron.activation, str):
-        record = {"activation": neuron.activation} | ({} if neuron.learn_bias else {"learn_bias": False})
-    else:
-        name = activation_name(neuron)
-        raise BadRecord(
-            place,
-            f"has the function {name!r} as its activation, and a file holds no code. Use a named activation, or pickle",
-        )
-    return record | {"weights": [float(weight.data) for weight in neuron.w], "bias": float(neuron.b.data)}
+class _Unread:
+    """The fields of one record that have not been read yet."""
+
+    def __init__(self, record: Record, path: str) -> None:
+        self.fields, self.path = dict(record), path
+
+    def take(self, key: str, wanted: str = "", is_right: Callable[[Any], object] = lambda value: True) -> Any:
+        if key not in self.fields:
+            raise ValueError(f"{self.path} has no {key!r}.")
+        if not is_right(value := self.fields.pop(key)):
+            raise ValueError(f"{self.path}.{key} must be {wanted}, but it is {value!r:.40}.")
+        return value
+
+    def names(self, key: str) -> tuple[str, ...]:
+        return _checked(check_names, self.fields.pop(key, ()), f"{self.path}.{key}")
 
 
 class Reader:
     """Builds what a record describes, checking all of it. No constructor runs, so no random number is drawn."""
 
     def __init__(self) -> None:
-        self._generators: dict[Any, Any] = {}
+        self._generators: Generators = {}
 
-    def thing(self, record: Any, place: str, depth: int = 0) -> Any:
-        if depth > MAX_DEPTH:
-            raise BadRecord(place[:60], f"is nested more than {MAX_DEPTH} deep")
+    def read(self, record: object, path: str, depth: int = 0) -> Any:
+        _check_depth(path, depth)
         if type(record) is list:
-            return [self.thing(each, f"{place}[{i}]", depth + 1) for i, each in enumerate(record)]
+            return [self.read(item, f"{path}[{i}]", depth + 1) for i, item in enumerate(record)]
         if type(record) is not dict:
             return record
-        fields = _Fields(record, place)
-        kind = _KINDS[fields.take("type", f"one of {', '.join(_KINDS)}", lambda name: name in list(_KINDS))]
-        thing = (
-            self._data(kind, fields, depth)
-            if kind in (dict, tuple, float, History)
-            else self._ours(kind, fields, depth)
+        unread = _Unread(record, path)
+        name = unread.take("type", f"one of {', '.join(_TYPES)}", lambda name: name in _TYPES)
+        content = (
+            self._declared(_DECLARED[name], unread, depth) if name in _DECLARED else self._data(name, unread, depth)
         )
-        if fields.left:
-            raise BadRecord(place, f"has a field that a {kind.__name__} does not: {next(iter(fields.left))!r:.40}")
-        return thing
+        if unread.fields:
+            raise ValueError(f"{path} has a field that a {name} does not: {next(iter(unread.fields))!r:.40}.")
+        return content
 
-    def _data(self, kind: type, fields: _Fields, depth: int) -> Any:
-        place = fields.place
-        if kind is float:
-            return float(fields.take("text", "inf, -inf or nan", lambda text: text in ("inf", "-inf", "nan")))
-        if kind is tuple:
-            return tuple(self.thing(fields.take("items", "a list", lambda each: type(each) is list), place, depth))
-        records = fields.take("items", "an object", lambda each: type(each) is dict)
-        items = {key: self.thing(each, f"{place}[{key!r}]", depth + 1) for key, each in records.items()}
-        if kind is History and items.keys() != asdict(History()).keys():
-            raise BadRecord(place, f"must have the items {', '.join(asdict(History()))}")
-        return items if kind is dict else History(**items)
+    def _data(self, name: str, unread: _Unread, depth: int) -> object:
+        if name == "float":
+            return float(unread.take("text", "inf, -inf or nan", lambda text: text in ("inf", "-inf", "nan")))
+        if name == "tuple":
+            return tuple(self.read(unread.take("items", "a list", _is_list), unread.path, depth))
+        records = unread.take("items", "an object", lambda items: type(items) is dict)
+        items = {key: self.read(record, f"{unread.path}[{key!r}]", depth + 1) for key, record in records.items()}
+        if name == "History" and items.keys() != asdict(History()).keys():
+            raise ValueError(f"{unread.path} must have the items {', '.join(asdict(History()))}.")
+        return items if name == "dict" else History(**items)
 
-    def _ours(self, kind: Any, fields: _Fields, depth: int) -> Any:
-        thing = object.__new__(kind)
-        if kind in _PARTS:
-            name, allowed = _PARTS[kind]
-            records = fields.take(name, "a list that is not empty", lambda each: type(each) is list and each)
-            setattr(thing, name, self.thing(records, f"{fields.place}.{name}", depth))
-            _check_parts(kind, getattr(thing, name), allowed, f"{fields.place}.{name}")
-        elif kind is Dropout:
-            thing.p = float(fields.take("p", "a number from 0 to 1", lambda p: _is_finite(p) and 0 <= p <= 1))
-            state = fields.take("generator", "a list", lambda each: type(each) is list)
-            twin = fields.take("twin", "a number", _is_finite) if "twin" in fields.left else 0
-            thing.rng = generator_from(state, f"{fields.place}.generator", self._generators, twin)
-        elif kind is Embedding:
-            _embedding(thing, fields)
-        elif issubclass(kind, Scaler):
-            _scaler(thing, fields)
-        else:
-            _neuron(thing, fields)
-        if "columns" in fields.left:
-            thing._columns = tuple(fields.take("columns", "a list of strings", _is_strings))
-        if "cut" in fields.left and issubclass(kind, Module):
-            thing._cut = Decision(*fields.take("cut", "a threshold or null, and two classes", _is_cut))
-        return thing
+    def _declared(self, kind: type, unread: _Unread, depth: int) -> object:
+        owner: Module | Scaler = object.__new__(kind)
+        for name, field in saved_fields(kind).items():
+            key = field.saved_as or name
+            if key in unread.fields or not (isinstance(field, Setting) and field.optional):
+                setattr(owner, name, self._field(field, key, unread, depth))
+        weights, labels = own_weights(owner), unread.names("labels")
+        if labels and len(labels) != len(weights):
+            raise ValueError(f"{unread.path}.labels must be {len(weights)} strings, but it has {len(labels)}.")
+        for weight, label in zip(weights, labels):
+            weight.label = label
+        if isinstance(owner, Module):
+            owner.data_spec = _spec_from(unread)
+        _check_fields(owner, unread.path)
+        return owner
 
-
-class _Fields:
-    """The fields of one record that have not been read yet."""
-
-    def __init__(self, record: Any, place: str) -> None:
-        self.left, self.place = dict(record), place
-
-    def take(self, name: str, wanted: str, is_right: Callable[[Any], object]) -> Any:
-        if name not in self.left:
-            raise BadRecord(self.place, f"has no {name!r}")
-        if not is_right(found := self.left.pop(name)):
-            raise BadRecord(f"{self.place}.{name}", f"must be {wanted}, but it is {_glimpse(found)}")
-        return found
-
-    def numbers(self, name: str) -> list[float]:
-        found = self.take(name, "a list", lambda each: type(each) is list)
-        for i, number in enumerate(found):
-            if not _is_finite(number):
-                raise BadRecord(f"{self.place}.{name}[{i}]", f"must be a finite number, but it is {_glimpse(number)}")
-        return list(map(float, found))
+    def _field(self, field: Field, key: str, unread: _Unread, depth: int) -> object:
+        path = f"{unread.path}.{key}"
+        match field:
+            case Weights():
+                return weights_from(unread.take(key), field.axes, path)
+            case Setting():
+                return _checked(field.check, unread.take(key), path)
+            case Generator():
+                twin = unread.take("twin", "a number", is_finite) if "twin" in unread.fields else 0
+                return generator_from(unread.take(key, "a list", _is_list), path, self._generators, twin)
+        parts = self.read(
+            unread.take(key, "a list that is not empty", lambda parts: _is_list(parts) and parts), path, depth
+        )
+        for i, part in enumerate(parts):
+            if not isinstance(part, Module):
+                raise ValueError(f"{path}[{i}] cannot be a {type(part).__name__}.")
+        return parts
 
 
-def _neuron(neuron: Any, fields: _Fields) -> None:
-    if type(neuron) is Perceptron:
-        neuron.learn_threshold = fields.take("learn_threshold", "true or false", lambda each: type(each) is bool)
-    else:
-        known = list(ACTIVATIONS)
-        neuron.activation = fields.take("activation", f"one of {', '.join(known)}", lambda name: name in known)
-        if "learn_bias" in fields.left:
-            neuron.learn_bias = fields.take("learn_bias", "true or false", lambda each: type(each) is bool)
-    numbers = [*fields.numbers("weights"), fields.take("bias", "a finite number", _is_finite)]
-    if len(numbers) == 1:
-        raise BadRecord(fields.place, "has no weights")
-    *neuron.w, neuron.b = _values(numbers, fields)
+def _spec_record(spec: DataSpec) -> Record:
+    record: Record = {"columns": list(spec.columns)} if spec.columns else {}
+    return record | ({"cut": [spec.threshold, *spec.classes]} if spec.classes else {})
 
 
-def _embedding(table: Any, fields: _Fields) -> None:
-    rows = fields.take("rows", "rows of one length, of finite numbers", _is_table)
-    values, size = _values([number for row in rows for number in row], fields), len(rows[0])
-    table.rows = [values[start : start + size] for start in range(0, len(values), size)]
+def _spec_from(unread: _Unread) -> DataSpec:
+    columns = unread.names("columns")
+    if "cut" not in unread.fields:
+        return DataSpec(columns)
+    threshold, *classes = unread.take("cut", "a threshold or null, and two classes", _is_decision)
+    return DataSpec(columns, tuple(classes), threshold)
 
 
-def _values(numbers: list[float], fields: _Fields) -> list[Value]:
-    labels = [""] * len(numbers)
-    if "labels" in fields.left:
-        labels = fields.take("labels", f"{len(numbers)} strings", lambda x: _is_strings(x) and len(x) == len(numbers))
-    return [Value(number, label=label) for number, label in zip(numbers, labels)]
+def _checked[T](check: Callable[[object, str], T], value: object, path: str) -> T:
+    try:
+        return check(value, path)
+    except TypeError as error:
+        raise ValueError(error) from None
+    except OverflowError:
+        raise ValueError(f"{path} is too large for a float.") from None
 
 
-def _scaler(scaler: Any, fields: _Fields) -> None:
-    if type(scaler) is MinMaxScaler:
-        ends = fields.numbers("feature_range")
-        if len(ends) != 2 or ends[0] >= ends[1]:
-            raise BadRecord(f"{fields.place}.feature_range", "must be a low and a high number")
-        scaler.feature_range = ends[0], ends[1]
-    scaler._centres, scaler._spreads = fields.numbers("centres"), fields.numbers("spreads")
-    if len(scaler._centres) != len(scaler._spreads) or not all(spread > 0 for spread in scaler._spreads):
-        raise BadRecord(fields.place, "needs one spread above 0 for each centre")
+def _check_fields(owner: Module | Scaler, path: str) -> None:
+    try:
+        owner.check_fields()
+    except ValueError as error:
+        raise ValueError(f"{path}.{error}") from None
 
 
-def _check_parts(kind: type, parts: list[Any], allowed: tuple[type, ...], place: str) -> None:
-    for i, part in enumerate(parts):
-        if type(part) not in allowed:
-            raise BadRecord(f"{place}[{i}]", f"cannot be a {type(part).__name__}")
-    for i, (before, part) in enumerate(pairwise(parts), 1):
-        needed = sizes_of(before).outputs if kind in (MLP, Sequential) else sizes_of(before).inputs
-        if None not in (needed, sizes_of(part).inputs) and sizes_of(part).inputs != needed:
-            raise BadRecord(
-                f"{place}[{i}]", f"takes {sizes_of(part).inputs} inputs, but the one before it calls for {needed}"
-            )
-        if kind is Maxout and sizes_of(part).outputs != sizes_of(before).outputs:
-            raise BadRecord(f"{place}[{i}]", "has another number of neurons than the one before it")
+def _check_depth(path: str, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise ValueError(f"{path[:60]} is nested more than {MAX_DEPTH} deep.")
 
 
-def _is_finite(number: Any) -> bool:
-    return type(number) in (int, float) and abs(number) <= sys.float_info.max
+def _is_list(value: object) -> bool:
+    return type(value) is list
 
 
-def _is_strings(thing: Any) -> bool:
-    return type(thing) is list and all(type(each) is str for each in thing)
-
-
-def _is_table(rows: Any) -> bool:
-    is_rows = type(rows) is list and rows and all(type(row) is list and len(row) == len(rows[0]) > 0 for row in rows)
-    return bool(is_rows) and all(_is_finite(number) for row in rows for number in row)
-
-
-def _is_cut(cut: Any) -> bool:
-    return (
-        type(cut) is list and len(cut) == 3 and (cut[0] is None or _is_finite(cut[0])) and all(map(_is_finite, cut[1:]))
-    )
-
-
-def _glimpse(thing: Any) -> str:
-    return f"a {type(thing).__name__}" if type(thing) in (list, dict) and thing else f"{thing!r:.40}"
+def _is_decision(cut: object) -> bool:
+    return type(cut) is list and len(cut) == 3 and all(map(is_finite, cut[1:] if cut[0] is None else cut))

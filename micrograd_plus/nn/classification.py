@@ -1,10 +1,11 @@
 """From a model's outputs to classes. `classify`, accuracy and the pictures all go by this one rule."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from .. import ops
 from .._core.checks import check_float
+from .data_spec import spec_of
 from .modes import evaluating
 
 
@@ -16,22 +17,30 @@ class Decision(NamedTuple):
     high: int = 1
 
 
+def learned_decision(model: object) -> Decision | None:
+    spec = spec_of(model)
+    return Decision(spec.threshold, *spec.classes) if spec.classes else None
+
+
 def decision_of(
-    model: Any,
+    model: Callable[[list[float]], object],
     row: Sequence[float],
     threshold: float | None,
     labels: Iterable[float] = (),
     noted: Decision | None = None,
 ) -> Decision:
-    """The cut of a model with one output: the one that is given, or that `fit` noted, or that cannot be otherwise."""
-    cut: Decision = noted or getattr(model, "_cut", None) or Decision()
+    """Where a model with one output changes class.
+
+    A `threshold` that is given comes first, then what `fit` noted. Failing those, the labels or the last op may tell.
+    """
+    decision = noted or learned_decision(model) or Decision()
     pair = sorted(set(labels))
-    if cut.threshold is None and len(pair) == 2 and pair != [0, 1]:  # only with 0 and 1 could it be a logit
-        cut = Decision(sum(pair) / 2, *map(int, pair))
+    if decision.threshold is None and len(pair) == 2 and pair != [0, 1]:  # only with 0 and 1 could it be a logit
+        decision = Decision(sum(pair) / 2, *map(int, pair))
     if threshold is not None:
-        return cut._replace(threshold=check_float(threshold, "threshold"))
-    if cut.threshold is not None:
-        return cut
+        return decision._replace(threshold=check_float(threshold, "threshold"))
+    if decision.threshold is not None:
+        return decision
     with evaluating():
         rule = getattr(model(list(row)), "rule", None)
     if rule is ops.SIGMOID or (rule is not None and rule.value is ops.STEP.value):
@@ -42,8 +51,8 @@ def decision_of(
     )
 
 
-def classes_of(outputs: Sequence[Any], cut: Decision | None) -> list[int]:
-    """With several outputs there is no cut, and the largest wins."""
-    if cut is None:
+def classes_of(outputs: Sequence[Any], decision: Decision | None) -> list[int]:
+    """With several outputs there is no decision to make: the largest wins."""
+    if decision is None:
         return [scores.index(max(scores)) for scores in outputs]
-    return [cut.high if output > cut.threshold else cut.low for output in outputs]
+    return [decision.high if output > decision.threshold else decision.low for output in outputs]

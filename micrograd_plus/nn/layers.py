@@ -44,7 +44,7 @@ class Sequential(Module):
 
     @traceable
     def __call__(self, x: Any) -> Any:
-        x = in_order(x, self._columns)
+        x = in_order(x, self.data_spec.columns)
         for layer in self.layers:
             x = layer(x)
         return x

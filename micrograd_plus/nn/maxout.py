@@ -32,7 +32,7 @@ class Maxout(Module):
 
     @traceable
     def __call__(self, x: Any) -> Any:
-        x = Row(in_order(x, self._columns))
+        x = Row(in_order(x, self.data_spec.columns))
         sums = [as_items(piece(x)) for piece in self.pieces]
         return one_or_all([maximum(rivals) for rivals in zip(*sums, strict=True)])
 

@@ -54,8 +54,8 @@ class Neuron(Module):
 
     @traceable
     def __call__(self, x: Any) -> Value:
-        if self._columns:  # it has learned from a data frame
-            x = in_order(x, self._columns)
+        if self.data_spec.columns:  # it has learned from a data frame
+            x = in_order(x, self.data_spec.columns)
         z = weighted_sum(self.w, x, self.b)  # w[0] * x[0] + w[1] * x[1] + ... + b, as one node
         return activate(self.activation, z)
 
@@ -100,7 +100,7 @@ class Layer(Module):
 
     @traceable
     def __call__(self, x: Any) -> Any:
-        row = Row(in_order(x, self._columns))  # read once, for all the neurons
+        row = Row(in_order(x, self.data_spec.columns))  # read once, for all the neurons
         return one_or_all([neuron(row) for neuron in self.neurons])
 
     @traceable
@@ -181,7 +181,7 @@ class MLP(Module):
 
     @traceable
     def __call__(self, x: Any) -> Any:
-        x = in_order(x, self._columns)
+        x = in_order(x, self.data_spec.columns)
         for layer in self.layers:
             x = layer(x)
         return x

@@ -11,7 +11,8 @@ from .._core.walk import Parts, attributes_of, items_of, walk
 from ..data.tables import read_rows
 from ..engine import Value
 from . import modes, state_dict
-from .classification import Decision, classes_of, decision_of
+from .classification import classes_of, decision_of
+from .data_spec import DataSpec, spec_of
 from .outputs import outputs_of
 
 
@@ -48,9 +49,7 @@ class Module:
     # A built-in layer declares all the attributes that decide what it computes, and the name of PyTorch's class for it.
     fields: ClassVar[dict[str, Field]]
     torch_name: ClassVar[str] = ""
-    # What `fit` has noted: the names of the columns, and where one output changes class.
-    _columns: tuple[str, ...] = ()
-    _cut: Decision | None = None
+    data_spec = DataSpec()
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
@@ -138,7 +137,7 @@ def read_inputs(model: object, X: object, name: str = "X", columns: Sequence[str
     """The rows of `X`, checked, with the columns in the order that the model has learned."""
     width = sizes_of(model).inputs
     # Where we cannot tell what the model does with its inputs, it may use whole numbers as indices.
-    rows = read_rows(X, name, width, keep=None if width else "ints", columns=getattr(model, "_columns", ()) or columns)
+    rows = read_rows(X, name, width, keep=None if width else "ints", columns=spec_of(model).columns or columns)
     if width is None and has_declared_call(model):
         for i, row in enumerate(rows):
             model.check_row(row, f"{name}[{i}]")

@@ -107,7 +107,9 @@ class Perceptron(Neuron):
         (-1.0, 0.5, -0.5)
         """
         lr = check_float(lr, "lr", 0)
-        error = self(read_numbers(in_order(x, self._columns, "x"), "x", len(self.w))) - _label(check_float(y, "y"), "y")
+        error = self(read_numbers(in_order(x, self.data_spec.columns, "x"), "x", len(self.w))) - _label(
+            check_float(y, "y"), "y"
+        )
         self.zero_grad()
         (error**2 / 2).backward()
         for parameter in self.parameters():
@@ -134,7 +136,7 @@ class Perceptron(Neuron):
         targets = [_label(target, f"y[{i}]") for i, target in enumerate(read_numbers(y, "y", len(rows)))]
         if check_float(lr, "lr", 0) == 0:
             raise ValueError("lr must be above 0, or nothing is learned.")
-        self._columns = self._columns or column_names(X)
+        self.data_spec = replace(self.data_spec, columns=self.data_spec.columns or column_names(X))
         max_epochs, visited, epoch = check_int(max_epochs, "max_epochs", 0), set(), 0
         while (predictions := self.predict(rows)) != targets:
             state = tuple(round(parameter.data / lr, 9) for parameter in self.parameters())

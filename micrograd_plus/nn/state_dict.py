@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Mapping
+from copy import replace
 from typing import TYPE_CHECKING, Any
 
 from .._core.checks import check_float
@@ -20,17 +21,17 @@ _COLUMNS = "(columns)"  # no attribute can be called so
 def state_of(model: Module, contents: Contents) -> dict[str, Any]:
     state: dict[str, object] = {path: float(weight.data) for path, weight in _weights(model, contents).items()}
     state |= {path: generator_state(getattr(*owner)) for path, owner in _generators(model, contents).items()}
-    return state | ({_COLUMNS: list(model._columns)} if model._columns else {})
+    return state | ({_COLUMNS: list(model.data_spec.columns)} if model.data_spec.columns else {})
 
 
 def restore(model: Module, contents: Contents, state: Mapping[str, object]) -> None:
     weights, owners = _weights(model, contents), _generators(model, contents)
     check_keys(state, [*weights, *owners], [_COLUMNS], "this model")
-    columns = tuple(map(str, items(state.get(_COLUMNS, model._columns), f"state[{_COLUMNS!r}]")))
+    columns = tuple(map(str, items(state.get(_COLUMNS, model.data_spec.columns), f"state[{_COLUMNS!r}]")))
     numbers = [check_float(state[path], f"state[{path!r}]") for path in weights]
     made: Generators = {}
     generators = [generator_from(state[path], f"state[{path!r}]", made, id(getattr(*owners[path]))) for path in owners]
-    model._columns = columns
+    model.data_spec = replace(model.data_spec, columns=columns)
     for weight, number in zip(weights.values(), numbers):
         weight.data = number
     for (layer, name), generator in zip(owners.values(), generators):

@@ -12,7 +12,7 @@ from ..data.tables import column_names, read_rows
 from ..engine import Value
 from ..graph import ancestors, is_softmax
 from ..nn.activations import BY_OP
-from ..nn.classification import Decision
+from ..nn.classification import Decision, learned_decision
 from ..nn.modes import evaluating
 from ..nn.module import Module, contents, read_inputs
 from .losses import Loss, LossFunction, class_index, declaration_of
@@ -28,7 +28,7 @@ class Data:
     inputs: int
     columns: tuple[str, ...]
     target_columns: tuple[str, ...]
-    cut: Decision | None  # where one output that is trained on this changes class
+    decision: Decision | None  # where one output that is trained on this changes class
 
     @cached_property
     def targets(self) -> list[Any]:
@@ -110,7 +110,7 @@ def _decision(model: object, loss: Loss | None, targets: list[list[float]]) -> D
     if loss and loss.decision:
         return loss.decision
     labels = {target for row in targets for target in row}
-    before: Decision | None = getattr(model, "_cut", None)
+    before = learned_decision(model)
     if before and labels < {before.low, before.high}:  # a further batch, which happens to hold one class
         return before
     for low in (0, -1):

@@ -11,7 +11,7 @@ from typing import Any
 from .._core import hooks
 from .._core.checks import check_choice, check_int, random_source
 from ..compiler.trace import warn
-from ..nn import Module
+from ..nn import DataSpec, Module
 from . import losses
 from .choosing import Job, fastest
 from .clip_grad_norm import checked_max_norm
@@ -104,7 +104,8 @@ def fit(
         job = Job(data.examples[0], size, rows, epochs, watched=callback is not None, resumable=optimizer is not None)
         run.trainer, run.why_slow = fastest(eager, job, jit)
     if isinstance(model, Module):
-        model._columns, model._cut = model._columns or data.columns, data.cut
+        threshold, *classes = data.decision or (None,)
+        model.data_spec = DataSpec(model.data_spec.columns or data.columns, tuple(classes), threshold)
     if onlooker:
         run.onlooker, run.looks = onlooker, sorted(onlooker.start(data, epochs), reverse=True)
     # Where nothing is due between epochs, short ones are done several at a time. Not so if the model may share the

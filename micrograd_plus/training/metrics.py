@@ -43,7 +43,7 @@ def _accuracy(model: Any, data: list[Data]) -> Metric:
             'output, and else the number of an output. For a regression, use metrics=["mae"].'
         )
     try:
-        cut = None if outputs > 1 else decision_of(model, row, None, targets, data[0].cut)
+        decision = None if outputs > 1 else decision_of(model, row, None, targets, data[0].decision)
     except ValueError:
         raise ValueError(
             "With this loss, nothing tells accuracy where the output changes class. Use a built-in loss, end the "
@@ -52,7 +52,7 @@ def _accuracy(model: Any, data: list[Data]) -> Metric:
 
     def accuracy(predictions: list[Any], targets: list[Any]) -> float:
         wanted = classes_of(targets, None) if isinstance(targets[0], list) else targets
-        return float(sum(map(operator.eq, classes_of(predictions, cut), wanted)) / len(wanted))
+        return float(sum(map(operator.eq, classes_of(predictions, decision), wanted)) / len(wanted))
 
     return accuracy
 

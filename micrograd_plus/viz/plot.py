@@ -12,6 +12,7 @@ from ..functions import dot
 from ..graph import bare
 from ..nn import Module
 from ..nn.classification import Decision, classes_of, decision_of
+from ..nn.data_spec import spec_of
 from ..nn.module import read_inputs, sizes_of
 from ..nn.outputs import outputs_of
 from ..nn.perceptron import Perceptron
@@ -81,7 +82,7 @@ def boundary(model: Any, X: Any, y: Any, *, threshold: float | None = None, ax: 
     if key:
         ax.contour(xs, ys, _as_grid(heights, len(xs)), levels=levels[1:2], colors=colours.INK, linestyles="-")
         ax.plot([], [], color=colours.INK, label=key)
-    across, up = map(_plain, getattr(model, "_columns", ()) or column_names(X) or ["x[0]", "x[1]"])
+    across, up = map(_plain, spec_of(model).columns or column_names(X) or ["x[0]", "x[1]"])
     _finished(ax, xlabel=across, ylabel=up, xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
     # Inside the axes, the legend would hide points and pass for more of them.
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=4, frameon=False, fontsize=9, columnspacing=1)

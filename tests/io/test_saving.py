@@ -85,7 +85,10 @@ def looped():
 @pytest.mark.parametrize(
     ("thing", "words"),
     [
-        (MLP(2, [2, 1], activation=lambda z: z * z), r"MLP.layers\[0\].neurons\[0\] has the function 'lambda'"),
+        (
+            MLP(2, [2, 1], activation=lambda z: z * z),
+            r"MLP.layers\[0\].neurons\[0\].activation is the function 'lambda'",
+        ),
         (type("Mine", (MLP,), {})(2, [1]), "Mine, not plain data.*state_dict"),
         ({"scaler": StandardScaler(), "notes": {1}}, r"\['notes'\] is a set"),
         ({1: MinMaxScaler()}, "key"),
@@ -196,7 +199,9 @@ def test_version_2_loads():
     found = load(VERSION_1.with_name("version_2.json"))
     model, history = found["model"], found["history"]
     assert model.predict([[1], [0]]) == [2 * 0.5 - 1 * 4, 2 * 1.5 + 1 * 2] and model.classify([[1], [0]]) == [-1, 1]
-    assert len(model.parameters()) == 6 and model._columns == ("letter",) and found["scaler"]._columns == ("age",)
+    assert (
+        len(model.parameters()) == 6 and model.data_spec.columns == ("letter",) and found["scaler"].columns == ("age",)
+    )
     assert model.layers[1].rng.random() == random.Random(7).random()
     assert history == mg.History([1.0, 0.5], [2.0, math.inf], {"accuracy": [0.5, 1.0]}, True, 1)
     assert found["notes"] == [30, "text", None, (0.9, True)]

@@ -8,6 +8,7 @@ from typing import Any
 
 from ... import ops
 from ...nn.classification import Decision, classes_of, decision_of
+from ...nn.data_spec import spec_of
 from ...training.examples import Data
 from .. import colours
 from ..pages.charts import Axis
@@ -25,7 +26,7 @@ class View:
     points = 1  # how many more it runs the model on per frame, at the `detail` of 1
 
     def __init__(self, model: Any, data: Data, probe: Probe, most_rows: int = MOST_ROWS) -> None:
-        self.probe, self.names = probe, list(getattr(model, "_columns", ()) or data.columns)
+        self.probe, self.names = probe, list(spec_of(model).columns or data.columns)
         picked = sorted(random.Random(0).sample(range(len(data.examples)), min(most_rows, len(data.examples))))
         self.rows = [data.examples[i][: data.inputs] for i in picked]
         self.targets, self.is_all = [data.targets[i] for i in picked], len(picked) == len(data.examples)

@@ -44,7 +44,7 @@ def _watch_perceptron(unit: Perceptron, X: Any, y: Any, options: dict[str, Any])
     start, updates = [each.data for each in (*unit.w, unit.b)], list[Update]()
     outcome = unit.train(X, y, on_update=updates.append, **options)
     rows = read_inputs(unit, X)
-    story = PerceptronFrameBuilder(unit, rows, read_numbers(y, "y", len(rows)), list(unit._columns))
+    story = PerceptronFrameBuilder(unit, rows, read_numbers(y, "y", len(rows)), list(unit.data_spec.columns))
     return Recording(story.content(start, updates, outcome), outcome)
 
 
