@@ -3,6 +3,8 @@ const byId = (id) => document.getElementById(id);
 const content = JSON.parse(byId("content").textContent);
 const frames = content.frames;
 const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
+// A notebook's frame that is out of sight may know its `innerWidth`, while everything in it still measures 0.
+const isLaidOut = () => document.documentElement.offsetWidth > 0;
 let position = 0;
 
 // Words go in as textContent only, so a label can never turn into markup.
@@ -18,6 +20,9 @@ function add(parent, tag, attributes = {}, text = "") {
 // `show` draws the frame at `position`. `mustWait` tells whether playing should stop there.
 function startControls({ show, milliseconds, resized = () => {}, mustWait = () => false }) {
   const last = frames.length - 1;
+  const dark = matchMedia("(prefers-color-scheme: dark)");
+  const sizeAndTheme = () => `${innerWidth} ${innerHeight} ${dark.matches}`;
+  let drawnFor = null;
   let timer = null;
 
   function moveTo(wanted) {
@@ -34,15 +39,28 @@ function startControls({ show, milliseconds, resized = () => {}, mustWait = () =
     timer = null;
     byId("autoplay").textContent = "Play";
   }
+  function advance() {
+    // A step that was drawn with nothing to measure would stay collapsed, so playing waits.
+    if (isLaidOut()) moveTo(position + 1);
+  }
   function toggle() {
     if (timer) return pause();
-    timer = setInterval(() => moveTo(position + 1), milliseconds);
+    timer = setInterval(advance, milliseconds);
     byId("autoplay").textContent = "Pause";
     moveTo(position === last ? 0 : position + 1);
   }
   function go(wanted) {
     pause();
     moveTo(wanted);
+  }
+  function draw() {
+    resized();
+    moveTo(position);
+    if (isLaidOut()) drawnFor = sizeAndTheme();
+  }
+  // Drawing clears a typed answer and ends a nudge, so a page that was only hidden for a while is left as it is.
+  function redrawIfNeeded() {
+    if (isLaidOut() && sizeAndTheme() !== drawnFor) draw();
   }
 
   byId("previous").onclick = () => go(position - 1);
@@ -60,14 +78,12 @@ function startControls({ show, milliseconds, resized = () => {}, mustWait = () =
     else return;
     event.preventDefault();
   };
-  const refresh = () => {
-    resized();
-    moveTo(position);
-  };
-  window.onresize = matchMedia("(prefers-color-scheme: dark)").onchange = refresh;
+  // The window gets no `resize` event when a frame is laid out late, but the root element does change size.
+  new ResizeObserver(redrawIfNeeded).observe(document.documentElement);
+  dark.onchange = redrawIfNeeded;
   byId("slider").max = last;
   byId("counter").style.minWidth = `${2 * String(frames.length).length + 2}ch`;
-  refresh();
+  draw();
   return { pause };
 }
 
