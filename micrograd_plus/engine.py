@@ -4,6 +4,7 @@ Going forward, `a * b` works out the number and records how, in a new Value: a *
 `backward()` visits those nodes and applies the chain rule to each. What each op computes is in `ops.py`.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
@@ -137,6 +138,14 @@ class Value(MicrogradAttributes, ComparesAndPrints):
     def softplus(self) -> Value:
         """A smooth ReLU: log(1 + exp(x))."""
         return unary(ops.SOFTPLUS, self)
+
+    def gelu(self) -> Value:
+        """Another smooth ReLU: x times the chance that a standard normal number is below x."""
+        return unary(ops.GELU, self)
+
+    def clip(self, low: Number | None = None, high: Number | None = None) -> Value:
+        """This number, but no less than `low` and no more than `high`."""
+        return apply(ops.CLIP, (self, -math.inf if low is None else low, math.inf if high is None else high))
 
     def exp(self) -> Value:
         return unary(ops.EXP, self)

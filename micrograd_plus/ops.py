@@ -126,6 +126,17 @@ def _leaky_slopes(out: Number, x: Number, leak: Number) -> Sequence[Number]:
     return on + leak * off, x * off
 
 
+def _normal_density(x: Number) -> Number:
+    density: Number = EXP(-0.5 * x * x) / math.sqrt(math.tau)
+    return density
+
+
+def _clip_slopes(out: Number, x: Number, low: Number, high: Number) -> Sequence[Number]:
+    """The gradient goes to whichever of the three came out. At a bound, that is the bound."""
+    above_low, below_high = STEP(SAFE_SUB(x, low)), STEP(SAFE_SUB(high, out))
+    return above_low * below_high, (1.0 - above_low) * below_high, 1.0 - below_high
+
+
 POW = replace(FIXED_POW, slopes=_power_slopes)
 LEAKY_RELU = Op(
     "leaky_relu",
@@ -134,6 +145,9 @@ LEAKY_RELU = Op(
     code="{1} * {0} if {0} <= 0.0 else {0}",
     is_activation=True,
 )
+NORMAL_CDF = Op("normal_cdf", floats.normal_cdf, lambda out, x: (_normal_density(x),))
+GELU = Op("gelu", floats.gelu, lambda out, x: (NORMAL_CDF(x) + SAFE_MUL(x, _normal_density(x)),), is_activation=True)
+CLIP = Op("clip", floats.clip, _clip_slopes)
 
 # Any number of operands
 

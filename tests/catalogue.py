@@ -23,7 +23,9 @@ def some(low=1):
     return st.lists(number, min_size=low, max_size=7)
 
 
-distinct = st.lists(st.integers(-50, 50), min_size=1, max_size=6, unique=True).map(lambda ks: [k / 7 for k in ks])
+sevenths = st.integers(-50, 50).map(lambda k: k / 7)
+distinct = st.lists(sevenths, min_size=1, max_size=6, unique=True)
+three_distinct = st.lists(sevenths, min_size=3, max_size=3, unique=True)
 
 
 @dataclass
@@ -64,6 +66,9 @@ CATALOGUE = [
     entry(ops.SOFTPLUS, lambda x: x.softplus(), lambda x: mp.log(1 + mp.exp(x)), number),
     entry(ops.RELU, lambda x: x.relu(), lambda x: max(x, 0), nonzero),
     entry(ops.LEAKY_RELU, lambda x, k: x.leaky_relu(k), lambda x, k: x if x > 0 else k * x, nonzero, unit),
+    entry(ops.GELU, lambda x: x.gelu(), lambda x: x * mp.ncdf(x), number),
+    entry(ops.NORMAL_CDF, ops.NORMAL_CDF, mp.ncdf, number),
+    Entry(ops.CLIP, ops.CLIP, lambda x, low, high: min(max(x, low), high), three_distinct),
     Entry(ops.DOT, ops.DOT, exact_dot, some(2)),
     Entry(ops.TOTAL, lambda *xs: mg.total(xs), lambda *xs: mp.fsum(xs), some()),
     Entry(ops.MEAN, lambda *xs: mg.mean(xs), lambda *xs: mp.fsum(xs) / len(xs), some()),

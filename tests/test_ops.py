@@ -70,3 +70,19 @@ def test_a_slope_is_more_graph():
     (slope,) = ops.TANH.slopes(x.tanh(), x)
     slope.backward()
     assert x.grad == approx(float(mp.diff(mp.tanh, 0.3, 2)))
+
+
+@pytest.mark.parametrize("x", [-2.0, -1.0, 0.3, 1.0, 5.0, math.inf])
+@pytest.mark.parametrize("bounds", [(-1.0, 1.0), (None, 1.0), (-1.0, None), (1.0, -1.0)])
+def test_clip_is_pytorchs_also_at_its_bounds(torch, x, bounds):
+    ours, theirs = Value(x), torch.tensor(x, requires_grad=True)
+    outputs = ours.clip(*bounds), theirs.clip(*bounds)
+    for output in outputs:
+        output.backward()
+    assert outputs[0].data == outputs[1].item() and (ours.grad == theirs.grad.item() or math.isinf(outputs[0].data))
+
+
+@pytest.mark.parametrize(("x", "value", "slope"), [(-1e300, 0, 0), (1e300, 1e300, 1), (-math.inf, 0, 0), (0.0, 0, 0.5)])
+def test_gelu_far_out(x, value, slope):
+    (output := (leaf := Value(x)).gelu()).backward()
+    assert (output.data, leaf.grad) == (value, slope)

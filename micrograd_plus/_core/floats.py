@@ -25,6 +25,18 @@ def softplus(x: float) -> float:
     return max(x, 0.0) + math.log1p(math.exp(-abs(x)))
 
 
+def normal_cdf(x: float) -> float:
+    return 0.5 * math.erfc(-x / math.sqrt(2.0))
+
+
+def gelu(x: float) -> float:
+    return safe_mul(x, normal_cdf(x))
+
+
+def clip(x: float, low: float, high: float) -> float:
+    return minimum(maximum(x, low), high)
+
+
 def dot_parts[T](operands: Sequence[T]) -> tuple[Sequence[T], Sequence[T], Sequence[T]]:
     """A dot product's operands are n weights, then n inputs, then one bias or none. Give these three parts."""
     n = len(operands) // 2

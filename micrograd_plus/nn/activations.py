@@ -32,6 +32,7 @@ ACTIVATIONS = {
         Activation("sigmoid", ops.SIGMOID, torch="Sigmoid", range=(0, 1), saturates=True),
         # Past its threshold PyTorch's Softplus gives x itself, which from 40 on is right to the last digit.
         Activation("softplus", ops.SOFTPLUS, torch="Softplus", torch_settings={"threshold": 40}, range=(0, math.inf)),
+        Activation("gelu", ops.GELU, torch="GELU", range=(-0.17, math.inf)),
         Activation("linear", None),
     )
 }

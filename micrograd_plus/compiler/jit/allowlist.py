@@ -18,8 +18,8 @@ _NOT_ON_VALUES = {name for name, member in AS_DEFINED.items() if type(member) is
 _NOT_ON_VALUES -= {"label", "op", "inputs"}
 # What it may use of NumPy, as a function or on an array.
 NUMPY = set(
-    "abs array asarray concatenate copy cos dot exp flatten log matmul mean ndim ones ravel reshape shape sin size "
-    "sqrt stack sum T tanh tolist transpose zeros".split()
+    "abs array asarray clip concatenate copy cos dot exp flatten log matmul mean ndim ones ravel reshape shape sin "
+    "size sqrt stack sum T tanh tolist transpose zeros".split()
 )
 _PURE = {
     builtins: "abs all any bool dict divmod enumerate filter float int iter len list map max min next pow range "
