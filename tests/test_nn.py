@@ -69,7 +69,7 @@ def test_a_seed_leaves_the_global_generator_alone():
     [
         (lambda: Neuron(2, activation="tanhh"), ValueError, "relu, leaky_relu, tanh"),
         (lambda: MLP(2, [1], activation="softmax"), ValueError, "known ones"),
-        (lambda: Neuron(2, init="zeros"), ValueError, "uniform, xavier"),
+        (lambda: Neuron(2, init="ones"), ValueError, "uniform, xavier"),
         (lambda: Neuron(2, "tanh"), TypeError, "activation='tanh'"),
         (lambda: MLP(2, [1], activation="sigmoid"), ValueError, "output_activation"),
         (lambda: MLP(2, 3), TypeError, "list of layer sizes"),
@@ -146,3 +146,17 @@ def test_a_circle_with_a_fixed_threshold_may_be_down_to_the_rate():
         return unit.train([[0, 1], [1, 0], [1, 1]], [0, 0, 1], lr=lr)
 
     assert train(0.1).converged and "lr is too large" in train(1).reason
+
+
+def test_zeros_normal_and_an_init_of_ones_own():
+    assert MLP(2, [2, 1], init="zeros").layers[0].weights == [[0, 0], [0, 0]]
+    dice = random.Random(4)
+    assert Layer(3, 1, init="normal", rng=4).weights == [[dice.gauss(0, 1) for _ in range(3)]]
+    model = MLP(2, [3, 1], init=lambda rng, nin, nout: 10 * nin + nout)
+    assert [layer.weights for layer in model.layers] == [[[23, 23]] * 3, [[31, 31, 31]]]
+
+
+@pytest.mark.parametrize("weight", [None, [1.0, 2.0], float("nan")])
+def test_an_init_must_give_one_finite_number(weight):
+    with pytest.raises((TypeError, ValueError), match="What init gives"):
+        Neuron(2, init=lambda rng, nin, nout: weight)

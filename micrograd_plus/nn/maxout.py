@@ -8,6 +8,7 @@ from .._core.trust import traceable
 from ..data.tables import in_order
 from ..engine import Value
 from ..functions import maximum
+from .init import Init
 from .mlp import Layer
 from .module import Module, Sizes, one_or_all
 from .weighted_sum import Row
@@ -26,7 +27,7 @@ class Maxout(Module):
 
     fields = {"pieces": Parts()}
 
-    def __init__(self, nin: int, nout: int, pieces: int = 2, *, init: str = "uniform", rng: Seed = None) -> None:
+    def __init__(self, nin: int, nout: int, pieces: int = 2, *, init: str | Init = "uniform", rng: Seed = None) -> None:
         rng = random_source(rng)
         self.pieces = [Layer(nin, nout, nonlin=False, init=init, rng=rng) for _ in range(check_int(pieces, "pieces"))]
 

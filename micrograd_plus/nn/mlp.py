@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, override
 
-from .._core.checks import Seed, check_choice, check_flag, check_int, random_source
+from .._core.checks import Seed, check_flag, check_int, random_source
 from .._core.fields import Parts, Setting, Weight, Weights
 from .._core.text import Text
 from .._core.trust import traceable
 from ..data.tables import in_order, read_numbers, read_rows
 from ..engine import Value
 from .activations import ActivationLike, activate, check_activation, check_activation_name
-from .init import INITS
+from .init import Init, starting_weights
 from .module import Module, Sizes, check_inputs, one_or_all, sizes_of
 from .weighted_sum import Row, weighted_sum
 from .weights import Numbers
@@ -40,15 +40,14 @@ class Neuron(Module):
         nonlin: bool = True,
         *,
         activation: ActivationLike = "relu",
-        init: str = "uniform",
+        init: str | Init = "uniform",
         rng: Seed = None,
         _layer_size: int = 1,
     ) -> None:
         if isinstance(nonlin, str) or callable(nonlin):
             raise TypeError(f"Pass the activation by name: Neuron({nin}, activation={nonlin!r}).")
         activation, nin = check_activation(activation), check_int(nin, "The number of inputs")
-        draw, rng = check_choice(INITS, init, "init"), random_source(rng)
-        self.w = [Value(draw(rng, nin, _layer_size)) for _ in range(nin)]
+        self.w = starting_weights(init, random_source(rng), nin, _layer_size)
         self.b = Value(0.0)
         self.activation = activation if nonlin else "linear"
 
@@ -162,7 +161,7 @@ class MLP(Module):
         *,
         activation: ActivationLike | None = None,
         output_activation: ActivationLike | None = None,
-        init: str = "uniform",
+        init: str | Init = "uniform",
         rng: Seed = None,
     ) -> None:
         if not isinstance(nouts, Iterable):
