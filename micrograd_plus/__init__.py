@@ -23,7 +23,7 @@ from .functions import dot, logsumexp, maximum, mean, minimum, softmax, total
 from .io.load import load
 from .io.pytorch import from_torch, to_torch
 from .io.save import save
-from .nn import MLP, DataSpec, Dropout, Embedding, Layer, Maxout, Module, Neuron, Perceptron, Sequential
+from .nn import MLP, DataSpec, Dropout, Embedding, Layer, LayerNorm, Maxout, Module, Neuron, Perceptron, Sequential
 from .training import losses
 from .training.clip_grad_norm import clip_grad_norm
 from .training.fit import fit
@@ -58,6 +58,7 @@ __all__ = [
     "Finding",
     "History",
     "Layer",
+    "LayerNorm",
     "Maxout",
     "MinMaxScaler",
     "Module",

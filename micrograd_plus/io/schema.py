@@ -18,7 +18,7 @@ from ..nn.state_dict import Generators, generator_from, generator_state
 from ..training.history import History
 from .weights import is_finite, numbers_of, own_weights, weights_from
 
-FORMAT, VERSION = "micrograd_plus", 2
+FORMAT, VERSION = "micrograd_plus", 3
 MAX_BYTES = 64 * 2**20  # some three million weights
 MAX_DEPTH = 20
 

@@ -1,38 +1,41 @@
 """The classic picture of a network: circles for neurons, and lines for weights."""
 
-from typing import Any
+from collections.abc import Iterator
 
-from ..nn import Dropout, Embedding, Layer, Maxout, Neuron
+from .._core.fields import Table, Weights, fields_like
+from ..engine import Value
+from ..nn import LAYERS, Layer, Maxout, Neuron, Perceptron
 from ..nn.layers import layers_in_order
 from ..nn.mlp import activation_name
-from ..nn.perceptron import Perceptron
+from ..nn.module import Model
 from ..tutor.notation import counted
 from . import colours
 from .colours import FAINT, PAPER
 from .rendering import Picture, literal, new_graph
 
 _MOST_CIRCLES, _MOST_COLUMNS, _MOST_LABELS, _MOST_ROWS = 16, 12, 12, 30
-Circle = list[Neuron]  # one circle: a neuron, or the pieces of a maxout unit
+type Circle = list[Neuron]  # one circle: a neuron, or the pieces of a maxout unit
 
 
-def network(model: Any) -> Picture:
+def network(model: Model) -> Picture:
     layers = layers_in_order(model)
-    with_circles = [layer for layer in layers if isinstance(layer, (Neuron, Layer, Maxout))]
-    others = [layer for layer in layers if layer not in with_circles]
-    if not with_circles or any(
-        hasattr(each, "parameters") and type(each) not in (Embedding, Dropout) for each in others
+    if any(
+        hasattr(layer, "parameters") and not (_circles(layer) or type(layer) in LAYERS.values()) for layer in layers
     ):
-        if isinstance(model, Embedding):
-            return _table(model)
         raise TypeError("Only the built-in layers have circles and lines. Draw the output instead: draw(model(x)).")
-    units = [circles_of(layer) for layer in with_circles]
+    units = list(filter(None, map(_circles, layers)))
+    if not units:
+        return _table(model, layers)
     sizes = [len(units[0][0][0].w), *map(len, units)]
     titles = [counted(sizes[0], "input")]
     for layer in layers:
-        if layer in others:  # it has no circles of its own, so it is named over those whose numbers it works on
-            titles[-1] += f"\n{'from' if type(layer) is Embedding else 'then'} {getattr(layer, '__name__', layer)}"
-        else:
-            titles.append("fires or not" if layer is model and isinstance(model, Perceptron) else _title(layer))
+        if circles := _circles(layer):
+            is_step = layer is model and isinstance(model, Perceptron)
+            titles.append("fires or not" if is_step else f"{len(circles)} × {activation_name(layer)}")
+        else:  # it is named over the circles whose numbers it works on
+            titles[-1] += (
+                f"\n{'from' if any(fields_like(layer, Table)) else 'then'} {getattr(layer, '__name__', layer)}"
+            )
     drawing = _Drawing(sizes[:_MOST_COLUMNS], isinstance(model, Perceptron))
     for column, title in enumerate(titles[:_MOST_COLUMNS]):
         drawing.circles(column, title, units[column - 1] if column else None)
@@ -41,25 +44,36 @@ def network(model: Any) -> Picture:
     return Picture(drawing.dot.source, f"{route}; {counted(len(list(model.parameters())), 'parameter')}")
 
 
-def circles_of(layer: Any) -> list[Circle]:
+def _circles(layer: object) -> list[Circle]:
     if isinstance(layer, Maxout):
         return [list(rivals) for rivals in zip(*[piece.neurons for piece in layer.pieces])]
-    return [[neuron] for neuron in (layer.neurons if isinstance(layer, Layer) else [layer])]
+    if isinstance(layer, Layer):
+        return [[neuron] for neuron in layer.neurons]
+    return [[layer]] if isinstance(layer, Neuron) else []
 
 
-def _title(layer: Any) -> str:
-    return f"{len(circles_of(layer))} × {activation_name(layer)}"
-
-
-def _table(table: Embedding) -> Picture:
-    rows = [[value.data for value in row[:_MOST_LABELS]] for row in table.rows[:_MOST_ROWS]]
-    largest = colours.largest_finite([number for row in rows for number in row])
-    cells = ["".join(f'<TD BGCOLOR="{colours.tint(x, largest)}">{x:.2f}</TD>' for x in row) for row in rows]
-    lines = "".join(f"<TR><TD>{i}</TD>{row}</TR>" for i, row in enumerate(cells))
-    is_cut = len(rows) < len(table.rows) or len(rows[0]) < len(table.rows[0])
-    dot = new_graph([f"{table}: a row for each index." + (" Only its top left corner is shown." if is_cut else "")])
+def _table(model: Model, layers: list[object]) -> Picture:
+    """A model with no neurons is drawn as the rows of weights that its layers declare."""
+    rows = [row for layer in layers for row in _weight_rows(layer)]
+    shown = [(name, [weight.data for weight in row[:_MOST_LABELS]]) for name, row in rows[:_MOST_ROWS]]
+    largest = colours.largest_finite([number for _, row in shown for number in row])
+    lines = ""
+    for name, numbers in shown or [("no weights", [])]:
+        cells = "".join(f'<TD BGCOLOR="{colours.tint(number, largest)}">{number:.2f}</TD>' for number in numbers)
+        lines += f"<TR><TD>{literal(name)}</TD>{cells}</TR>"
+    is_truncated = len(rows) > _MOST_ROWS or any(len(row) > _MOST_LABELS for _, row in rows)
+    dot = new_graph([f"{model}." + (" Only its top left corner is shown." if is_truncated else "")])
     dot.node("table", f'<<TABLE BORDER="0" CELLSPACING="1">{lines}</TABLE>>', shape="plain")
-    return Picture(dot.source, repr(table))
+    return Picture(dot.source, repr(model))
+
+
+def _weight_rows(layer: object) -> Iterator[tuple[str, list[Value]]]:
+    for name, field in fields_like(layer, Weights):
+        weights = getattr(layer, name)
+        if isinstance(field, Table):
+            yield from ((f"{name}[{i}]", row) for i, row in enumerate(weights))
+        else:
+            yield name, weights if field.axes else [weights]
 
 
 class _Drawing:
@@ -69,8 +83,8 @@ class _Drawing:
         self.roomy = max(self.shown) <= 8
         self.across, self.down = min(2.4, 9.0 / len(sizes)), 1.0 if self.roomy else 0.36
         inside = [f"In each circle: the {'threshold' if is_perceptron else 'bias'}."] if self.roomy else []
-        cut = [f"Only the first {_MOST_COLUMNS - 1} layers are shown."] if len(sizes) == _MOST_COLUMNS else []
-        caption = ["Weights: blue is positive, orange is negative, wider is larger.", *inside, *cut]
+        truncated = [f"Only the first {_MOST_COLUMNS - 1} layers are shown."] if len(sizes) == _MOST_COLUMNS else []
+        caption = ["Weights: blue is positive, orange is negative, wider is larger.", *inside, *truncated]
         self.dot = new_graph(caption, layout="neato", splines="false", outputorder="edgesfirst")
 
     def circles(self, column: int, title: str, units: list[Circle] | None) -> None:
@@ -98,11 +112,12 @@ class _Drawing:
             for column, units in enumerate(layers)
             for j, unit in enumerate(units[:_MOST_CIRCLES])
             for neuron in unit
+            if len(neuron.w) == self.sizes[column]  # not so after a layer that changes the width
             for i, weight in enumerate(neuron.w[:_MOST_CIRCLES])
         ]
         largest = colours.largest_finite([weight for *_, weight in weights])
         labelled = len(weights) <= _MOST_LABELS and all(len(unit) == 1 for units in layers for unit in units)
-        for column, i, j, weight in sorted(weights, key=lambda each: abs(each[-1])):
+        for column, i, j, weight in sorted(weights, key=lambda line: abs(line[-1])):
             share = abs(weight) / largest
             colour = colours.blend(colours.signed(weight), 0.3 + 0.7 * share) if share <= 1.0 else colours.ALARM
             width = 0.4 + min(1.0, share) * (4.0 if self.roomy else 1.6)

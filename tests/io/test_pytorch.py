@@ -66,7 +66,12 @@ def test_ours_with_no_counterpart(torch, model, name):
 def test_theirs_with_no_counterpart(torch):
     first = torch.nn.Linear(2, 2)
     for *rest, words in [
-        (torch.nn.LayerNorm(2), "LayerNorm has no"),
+        (torch.nn.BatchNorm1d(2), "BatchNorm1d has no"),
+        (torch.nn.LayerNorm(2, bias=False), "needs its bias"),
+        (torch.nn.LayerNorm((2, 2)), "needs its gain"),
+        (torch.nn.LayerNorm(3), "2 outputs"),
+        (torch.nn.GELU("tanh"), "approximate"),
+        (torch.nn.Embedding(3, 2, padding_idx=0), "padding_idx"),
         (torch.nn.LeakyReLU(0.2), "negative_slope=0.2"),
         (torch.nn.ReLU(), torch.nn.Tanh(), "right after a Linear"),
         (first, "shares its weights"),

@@ -128,7 +128,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
         (pickle.dumps(Neuron(1)), "pickle"),
         ('{"weights": [1]}', "not from save"),
         ("[1]", "not from save"),
-        (TEXT.replace('"version": 1', '"version": 3'), "version 3.*Upgrade"),
+        (TEXT.replace('"version": 1', '"version": 4'), "version 4.*Upgrade"),
         (TEXT.replace('"version": 1', '"version": "1"'), "version"),
         (TEXT.replace("[0.1, 1e-300]", "[0.1]"), r"layers\[0\].neurons\[1\] takes 1 inputs"),
         (TEXT.replace("[2.0, -3.0]", "[2.0]"), r"layers\[2\] takes 1 inputs"),
