@@ -36,7 +36,7 @@ class Box:
     data: list[float] = field(default_factory=list)
     grads: list[float] = field(default_factory=list)
     now: float | None = None  # its `.data`, if that has changed since the forward pass
-    long: str = ""  # its whole place in a model
+    path: str = ""  # where it sits in a model, such as layers[0].neurons[1].b
 
     def width(self) -> float:
         lines = [*self.title.split("\n"), self.about, "grad -0.0001234" if self.data else ""]
@@ -184,7 +184,10 @@ class Scene:
 
     def _add_to_group(self, node: Value, group: Group) -> None:
         if group not in self._shared:
-            data, grads = [self.graph.number(each) for each in group.outputs], [each.grad for each in group.outputs]
+            data, grads = (
+                [self.graph.number(output) for output in group.outputs],
+                [output.grad for output in group.outputs],
+            )
             self._shared[group] = self._box(group.kind, group.title, group.about, data, grads)
         box = self.box_of[node] = self._shared[group]
         self.arrows_of[node] = []

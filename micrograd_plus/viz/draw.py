@@ -12,7 +12,7 @@ from .rendering import Picture
 
 
 def draw(
-    thing: Any, *, fold: str | None = None, focus: Value | None = None, open_sums: bool = False, hide: Any = ()
+    value: Any, *, fold: str | None = None, focus: Value | None = None, open_sums: bool = False, hide: Any = ()
 ) -> Picture:
     """Draw the graph behind a Value, or a model as circles and lines.
 
@@ -29,10 +29,10 @@ def draw(
     b (input) | data 2 | grad -1
     a (input) | data 5 | grad 1
     """
-    hidden = [check_choice(dict(zip(HIDEABLE, HIDEABLE)), each, "thing to hide") for each in as_items(hide)]
-    if hasattr(thing, "parameters") and not isinstance(thing, Value):
+    hidden = [check_choice(dict(zip(HIDEABLE, HIDEABLE)), part, "thing to hide") for part in as_items(hide)]
+    if hasattr(value, "parameters") and not isinstance(value, Value):
         if hidden:
             raise ValueError("hide is for a graph. Draw the model's output: draw(model(x), hide=...).")
-        return network(thing)
-    graph = Graph(thing, "draw")
+        return network(value)
+    graph = Graph(value, "draw")
     return diagram(scene_of(graph, fold, focus, open_sums), graph.has_gradients(), hidden)

@@ -58,14 +58,14 @@ def _by_network(graph: Graph, whole_layers: bool) -> Folding:
         folding.groups.update(dict.fromkeys(chain, sum_box(graph, chain[-1], terms)))
     neurons: dict[Value, Group] = {}
     for pairs in members.values():
-        outputs, place = [output.get(z, z) for _, z in pairs], graph.names.neuron(pairs[0][0].bias)
+        outputs, path = [output.get(z, z) for _, z in pairs], graph.names.neuron(pairs[0][0].bias)
         kind = "linear" if outputs[0] is pairs[0][1] else outputs[0].op
         if whole_layers:
-            group = Group(place.rpartition(".")[0] or "layer", f"{len(pairs)} × {kind}", outputs, shows_row=True)
+            group = Group(path.rpartition(".")[0] or "layer", f"{len(pairs)} × {kind}", outputs, shows_row=True)
         else:
             group = Group(
-                graph.names[outputs[0]] if place else "neuron",
-                f"{kind} neuron" if place else kind,
+                graph.names[outputs[0]] if path else "neuron",
+                f"{kind} neuron" if path else kind,
                 outputs,
                 shows_row=True,
             )
@@ -86,7 +86,7 @@ def _inside_sum(z: Value, uses: Counter[Any]) -> list[Value]:
     parts = [z]
     for node in parts:
         if node.rule is ops.ADD:
-            parts += [each for each in node.inputs if each.rule in (ops.ADD, ops.MUL) and uses[each] == 1]
+            parts += [term for term in node.inputs if term.rule in (ops.ADD, ops.MUL) and uses[term] == 1]
     return parts
 
 
@@ -121,7 +121,7 @@ def by_row(graph: Graph) -> Folding:
     for terms_in_all, (*first, rest) in parts:
         # Rows are terms of one size that share the parameters.
         size, others = sizes[first[0]] if first else 0, terms_in_all - len(first)
-        alike = bool(size and sizes[leaves] and graph.names.parameters) and {sizes[each] for each in first} == {size}
+        alike = bool(size and sizes[leaves] and graph.names.parameters) and {sizes[group] for group in first} == {size}
         for i, group in enumerate(first):
             group.title = f"{'row' if alike else 'term'} {i}"
         rest.title = (
@@ -160,17 +160,17 @@ def _uses(graph: Graph) -> Counter[Any]:
 
 def sums_in(graph: Graph, fewest: int = _TERMS_SHOWN) -> dict[Value, tuple[list[Value], list[Value]]]:
     """Each sum of so many Values or more: its terms, and the chain of `+` that Python's `sum` made for it."""
-    found: dict[Value, tuple[list[Value], list[Value]]] = {}
+    sums: dict[Value, tuple[list[Value], list[Value]]] = {}
     uses = _uses(graph)
     for node in graph.nodes:
         if node.rule in (ops.ADD, ops.TOTAL, ops.MEAN):
             first = node.operands[0] if node.rule is ops.ADD else None
             continues = first is not None and first.rule is ops.ADD and uses[first] == 1
-            terms, chain = found.pop(first) if continues and first else ([], [])
+            terms, chain = sums.pop(first) if continues and first else ([], [])
             terms += node.inputs[1:] if continues else node.inputs
             chain.append(node)
-            found[node] = terms, chain
-    return {node: parts for node, parts in found.items() if len(parts[0]) >= fewest}
+            sums[node] = terms, chain
+    return {node: parts for node, parts in sums.items() if len(parts[0]) >= fewest}
 
 
 def sum_box(graph: Graph, node: Value, terms: list[Value]) -> Group:

@@ -30,16 +30,16 @@ def loss(history: Any, *, ax: Any = None) -> Any:
     >>> loss([4.0, 2.0, 1.0]).get_xlabel()
     'epoch'
     """
-    ax, everything = _axes(ax), list[float]()
+    ax, finite = _axes(ax), list[float]()
     for i, (name, run) in enumerate((history if isinstance(history, Mapping) else {"": history}).items()):
         curves = {"training": getattr(run, "loss", run), "validation": getattr(run, "val_loss", [])}
         for j, (part, curve) in enumerate(curves.items()):
-            if numbers := [_number(each) for each in curve]:
+            if numbers := [_number(number) for number in curve]:
                 label = f"{name} {part if len(curves['validation']) or not name else ''}".strip()
                 style = {"color": _colour(i if name else j), "linestyle": "--" if j else "-"}
                 ax.plot(range(1, len(numbers) + 1), numbers, label=_plain(label), **style)
-                everything += filter(math.isfinite, numbers)
-    if everything and max(everything) > 30 * min(everything) > 0:
+                finite += filter(math.isfinite, numbers)
+    if finite and max(finite) > 30 * min(finite) > 0:
         ax.set_yscale("log")
     return _finished(ax, xlabel="epoch", ylabel="loss")
 
@@ -73,7 +73,7 @@ def boundary(model: Any, X: Any, y: Any, *, threshold: float | None = None, ax: 
         ax.axline((x0, y0), (x0 - w1, y0 + w0), color=colours.INK, label="w·x = threshold")
     _shade(ax, xs, ys, heights, levels, [colours.blend(shade, 0.2) for shade in shades])
     for i, label in enumerate(classes):
-        points = zip(*[row for row, each in zip(rows, labels) if each == label])
+        points = zip(*[row for row, target in zip(rows, labels) if target == label])
         look = {"marker": _MARKERS[i], "edgecolors": "white", "s": 90 if len(rows) < 20 else 32, "zorder": 3}
         is_high = label > classes[0] if len(classes) > 1 else label > 0
         ax.scatter(
@@ -114,7 +114,7 @@ def function(
         )
         curve = grad(curve)
     if tangent_at is not None:
-        height, slope = (each.data for each in value_and_grad(f)(tangent_at))
+        height, slope = (value.data for value in value_and_grad(f)(tangent_at))
         reach = (xs[-1] - xs[0]) / 6
         ends = [tangent_at - reach, tangent_at + reach], [height - slope * reach, height + slope * reach]
         ax.plot(*ends, "--", color=colours.INK, label=f"tangent, slope {slope:.3g}")
@@ -200,13 +200,15 @@ def _finished(ax: Any, **settings: Any) -> Any:
     return ax
 
 
-def _regions(model: Any, grid: list[list[float]], cut: Callable[[], Decision]) -> tuple[list[float], list[float], str]:
-    """A height for each point of the grid, the heights between which each class lies, and words for the cut."""
+def _regions(
+    model: Any, grid: list[list[float]], decision: Callable[[], Decision]
+) -> tuple[list[float], list[float], str]:
+    """A height for each point of the grid, the heights between which each class lies, and words for the threshold."""
     edge: Any = 0.0
     if isinstance(model, Perceptron):  # its output is all steps, so go by the sum, whose edge is straight
         heights, key = [(dot(model.w, point) + model.b).data for point in grid], ""
     elif not isinstance((outputs := outputs_of(model, grid))[0], list):
-        heights, edge = outputs, cut().threshold
+        heights, edge = outputs, decision().threshold
         key = f"output = {edge:g}"
     elif (n := len(outputs[0])) == 2:
         heights, key = [second - first for first, second in outputs], ""
@@ -253,8 +255,8 @@ def _heights(f: Callable[..., Any], points: list[list[float]]) -> list[float]:
     return heights
 
 
-def _number(thing: Any) -> float:
-    return check_real(bare(thing), "Each number to plot")
+def _number(number: Any) -> float:
+    return check_real(bare(number), "Each number to plot")
 
 
 def _plain(label: Any) -> str:

@@ -87,7 +87,7 @@ def new_graph(caption: list[str], **attributes: str) -> Any:
     """An empty `graphviz.Digraph`. It has a background of its own, so it reads the same on a dark theme."""
     import graphviz
 
-    lines = [line for each in caption for line in textwrap.wrap(each, 88, break_long_words=False)]
+    lines = [line for note in caption for line in textwrap.wrap(note, 88, break_long_words=False)]
     label = {"label": f"<<BR/>{'<BR/>'.join(map(literal, lines))}>"} if lines else {}
     words = {"fontname": "Helvetica", "fontsize": "11"}
     return graphviz.Digraph(

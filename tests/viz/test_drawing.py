@@ -169,8 +169,8 @@ def test_with_no_layout_engine_a_notebook_shows_text(monkeypatch, tmp_path):
     x = Value(1)
     assert "<svg" in draw(x * 2).svg
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
-    for thing in (draw(x * 2), play(x * 2)):
-        ((kind, text),) = thing._repr_mimebundle_().items()
+    for picture in (draw(x * 2), play(x * 2)):
+        ((kind, text),) = picture._repr_mimebundle_().items()
         assert kind == "text/plain" and "x (input) | data 1" in text and "pip install" in text.splitlines()[-1]
     with pytest.raises(RuntimeError, match="pip install"):
         draw(x).save(tmp_path / "x.svg")

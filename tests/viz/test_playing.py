@@ -214,7 +214,7 @@ def test_the_dark_theme(visit):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(13, 17, 23)"
 
 
-def test_right_to_left_labels_keep_their_places(visit):
+def test_right_to_left_labels_keep_their_order(visit):
     page = visit(play(Value(5, label="אב") - Value(2, label="גד")).html)
     page.click("#next")
     where = """word => { const text = byId("text").firstChild, range = new Range(), at = text.data.indexOf(word);

@@ -103,10 +103,10 @@ def test_three_classes_each_have_their_region_and_colour(ax):
     ).collections
     middle = second.get_paths()[0].vertices[:, 0]
     assert (middle.min(), middle.max()) == approx((-0.5, 0.5), abs=0.04)
-    assert len({tuple(each.get_facecolor()[0]) for each in points}) == 3
+    assert len({tuple(dots.get_facecolor()[0]) for dots in points}) == 3
 
 
-def test_the_cut_is_never_guessed_from_the_outputs(ax):
+def test_the_decision_is_never_guessed_from_the_outputs(ax):
     (X, y), model = datasets.moons(100), MLP(2, [1])
     model.layers[0].weights = [[0, 0]]
     with pytest.raises(ValueError, match="threshold=0 "):
@@ -123,4 +123,4 @@ def test_a_path_that_diverges_leaves_the_others_readable(ax):
 
 def test_a_class_that_never_wins_has_no_region(ax):
     regions = plot.boundary(lambda x: [-x[0], -100, x[0]], [[-1, 0], [0, 1], [1, 0]], [0, 1, 2], ax=ax).collections
-    assert [len(each.get_paths()[0].vertices) > 0 for each in regions[:3]] == [True, False, True]
+    assert [len(region.get_paths()[0].vertices) > 0 for region in regions[:3]] == [True, False, True]

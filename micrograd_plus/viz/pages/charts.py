@@ -1,4 +1,4 @@
-"""Axes for the pages. Python places every point, from 0 to 1000 along its axis, so the scripts only stretch them."""
+"""Axes for the pages. Python gives each point a position from 0 to 1000, which the scripts only stretch."""
 
 import math
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ class Axis:
     def around(cls, name: str, numbers: Iterable[float], margin: float = 0.08, is_whole: bool = False) -> Axis:
         return cls(name, *padded(list(filter(math.isfinite, numbers)) or [0.0], margin), is_whole=is_whole)
 
-    def place(self, number: float) -> int | None:
+    def position(self, number: float) -> int | None:
         """None for a gap. A number far outside is brought nearer, where it is still out of sight."""
         if not math.isfinite(number):
             return None
@@ -32,11 +32,11 @@ class Axis:
             share = (number - self.low) / (self.high - self.low)
         return round(FULL * max(-20.0, min(20.0, share)))
 
-    def places(self, numbers: Iterable[float]) -> list[int | None]:
-        return list(map(self.place, numbers))
+    def positions(self, numbers: Iterable[float]) -> list[int | None]:
+        return list(map(self.position, numbers))
 
     def shown(self) -> dict[str, Any]:
-        return {"name": self.name, "ticks": [(self.place(tick), _tick_text(tick)) for tick in self._ticks()]}
+        return {"name": self.name, "ticks": [(self.position(tick), _tick_text(tick)) for tick in self._ticks()]}
 
     def _ticks(self) -> list[float]:
         if self.is_log:

@@ -23,7 +23,7 @@ Change = tuple[str, str, str, float]  # a box, its line "data" or "grad", the ne
 LONGEST_NAME = 22
 
 
-def clipped(name: str) -> str:
+def truncated(name: str) -> str:
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
 
 
@@ -37,7 +37,7 @@ class FrameBuilder:
         self._to_come = Counter(self._groups.values())  # how many of each folded box's nodes are still unknown
 
     def name(self, node: Value) -> str:
-        return clipped(self.graph.names[node])
+        return truncated(self.graph.names[node])
 
     def frames(self, forward: list[Value], backward: list[Value]) -> list[Frame]:
         leaves = [node for node in self.graph.nodes if node.is_leaf]
@@ -76,8 +76,8 @@ class FrameBuilder:
             group = self._groups[node]
             what = "The next row goes through the same model" if group.is_row else "This box is worked out"
             say = f"{what}, in {counted(len(run), 'op')}."
-            done = [each for each in group.outputs if each in run] or [node]
-            lines = narration.cut_short([f"{self.name(each)} = {show(each.computed)}" for each in done], 6)
+            done = [output for output in group.outputs if output in run] or [node]
+            lines = narration.cut_short([f"{self.name(output)} = {show(output.computed)}" for output in done], 6)
         frame = self._frame(f"Forward: {self._title(run)}", say, lines, run, changes)
         return frame | {"chips": [self._chip(node, "data")], "script": self._lines(run, "forward")}
 
@@ -111,7 +111,7 @@ class FrameBuilder:
             self._grad(box, [step.gradient]) for step in steps for box in self.scene.products.get(step.node, ())
         ]
         frame = self._frame(f"Backward: {self._title(run)}", say, lines, run, changes)
-        frame["arrows"] = [each for each in frame["arrows"] if each not in self._from_constants]
+        frame["arrows"] = [arrow for arrow in frame["arrows"] if arrow not in self._from_constants]
         frame |= {"chips": [self._chip(node, "grad") for node in gained], "script": self._lines(run, "backward")}
         if self.quiz and len(steps) == 1:
             facts = narration.forward(run[0], self.name)[1]
@@ -142,7 +142,7 @@ class FrameBuilder:
         if len(run) == 1:
             return self.name(run[0])
         group = self._groups[run[0]]
-        return group.about.removeprefix("all of ") if group.is_row else clipped(group.title)
+        return group.about.removeprefix("all of ") if group.is_row else truncated(group.title)
 
     def _lines(self, run: list[Value], way: str) -> list[int] | None:
         """The first line of the script to light, and the one past the last."""

@@ -17,7 +17,7 @@ _MOST_SPOTS, _MOST_PIXELS, _MARGIN = 70, 1800, 16
 def pictures(stage: Stage, layouts: list[dict[str, Any]], frames: list[Frame]) -> Iterator[tuple[Any, int]]:
     if len(stage.spots) > _MOST_SPOTS:
         raise ValueError(f"A GIF can show {_MOST_SPOTS} boxes, not {len(stage.spots)}. Use fold=, or save it as .html.")
-    layout = min(layouts, key=lambda each: max(each["size"][0] / 16, each["size"][1] / 7))  # slides are wide
+    layout = min(layouts, key=lambda layout: max(layout["size"][0] / 16, layout["size"][1] / 7))  # slides are wide
     width = max(layout["size"][0], 720) + 2 * _MARGIN
     top = layout["size"][1] + 2 * _MARGIN
     captions = [_caption(frame, int((width - 2 * _MARGIN) / LETTER)) for frame in frames]
@@ -69,20 +69,20 @@ def _spot(canvas: Canvas, spot: dict[str, Any], middle: Point, numbers: dict[Any
     canvas.box((left, top), (width, height), None, accent or colours.LINE, 3.5 if accent else 1)
 
 
-def _arrow(canvas: Canvas, placed: dict[str, Any], shift: Point, accent: str, label: str) -> None:
-    curve, tip = [_moved(point, shift) for point in placed["curve"]], _moved(placed["tip"], shift)
+def _arrow(canvas: Canvas, route: dict[str, Any], shift: Point, accent: str, label: str) -> None:
+    curve, tip = [_moved(point, shift) for point in route["curve"]], _moved(route["tip"], shift)
     points = [_along(curve[i : i + 4], k / 12) for i in range(0, len(curve) - 1, 3) for k in range(13)]
     canvas.line(points, accent or colours.LINE, 2.5 if accent else 1)
     (x, y), angle = curve[-1], math.atan2(tip[1] - curve[-1][1], tip[0] - curve[-1][0])
     wings = [(x + side * math.sin(angle), y - side * math.cos(angle)) for side in (-4, 4)]
     canvas.polygon([tip, *wings], accent or colours.LINE)
-    canvas.text(_moved(placed["label"], shift), label, 16, accent or FAINT, "mm", "SansMono")
+    canvas.text(_moved(route["label"], shift), label, 16, accent or FAINT, "mm", "SansMono")
 
 
 def _along(controls: list[Point], t: float) -> Point:
     """A point on a Bézier curve."""
     weights = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3]
-    x, y = (sum(w * each for w, each in zip(weights, side)) for side in zip(*controls))
+    x, y = (sum(w * number for w, number in zip(weights, side)) for side in zip(*controls))
     return x, y
 
 

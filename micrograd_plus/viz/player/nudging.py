@@ -9,7 +9,7 @@ from ...tutor.nudges import downstream, nudged
 from ..boxes import Scene
 from ..dot_source import numbers_line
 from ..pages.charts import Axis, round_up
-from .frames import clipped
+from .frames import truncated
 
 # The moves to each side, as shares of the largest. A large graph gets fewer, to keep the page quick and small.
 _CHOICES = ([0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0], [0.01, 0.1, 0.3, 0.6, 1.0], [0.1, 1.0])
@@ -24,7 +24,7 @@ def nudges_of(scene: Scene) -> list[dict[str, Any]]:
     }
     behind = {leaf: nodes for leaf, nodes in behind.items() if all(node.rule.has_formula for node in nodes)}
     work = sum(map(len, behind.values()))
-    shares = next((each for each in _CHOICES if 2 * len(each) * work <= _MOST_NUMBERS), _CHOICES[-1])
+    shares = next((choice for choice in _CHOICES if 2 * len(choice) * work <= _MOST_NUMBERS), _CHOICES[-1])
     return [_nudge(scene, leaf, nodes, [*[-s for s in shares[::-1]], 0.0, *shares]) for leaf, nodes in behind.items()]
 
 
@@ -34,7 +34,7 @@ def _nudge(scene: Scene, leaf: Value, results: list[Value], shares: list[float])
     moves = [share * round_up(max(1.0, abs(start) / 4)) for share in shares]
     states = [nudged(leaf, results, move) | {leaf: start + move} for move in moves]
     heights = [state[graph.root] for state in states]
-    name, root = clipped(graph.names[leaf]), clipped(graph.names[graph.root])
+    name, root = truncated(graph.names[leaf]), truncated(graph.names[graph.root])
     x, y = Axis.around(name, [start + move for move in moves], 0.03), Axis.around(root, heights, 0.15)
     groups = scene.folding.groups
     shown = {
@@ -46,7 +46,7 @@ def _nudge(scene: Scene, leaf: Value, results: list[Value], shares: list[float])
     numbers = [
         [[state.get(node, graph.number(node)) for node in nodes] for nodes in shown.values()] for state in states
     ]
-    texts = [[numbers_line("", each).strip() for each in state] for state in numbers]
+    texts = [[numbers_line("", data).strip() for data in state] for state in numbers]
     products = {box.id: (node, i) for node in results for i, box in enumerate(scene.products.get(node, ()))}
     for state, row in zip(states, texts):
         row += [show(_product(node, i, state)) for node, i in products.values()]
@@ -55,9 +55,9 @@ def _nudge(scene: Scene, leaf: Value, results: list[Value], shares: list[float])
         "boxes": [*[box.id for box in shown], *products],
         "data": texts,
         "axes": {"x": x.shown(), "y": y.shown()},
-        "xs": x.places([start + move for move in moves]),
-        "ys": y.places(heights),
-        "tangent": y.places([height + gradient * move for move in moves]),
+        "xs": x.positions([start + move for move in moves]),
+        "ys": y.positions(heights),
+        "tangent": y.positions([height + gradient * move for move in moves]),
         "says": [_comparison(name, root, move, new - height, gradient) for move, new in zip(moves, heights)],
     }
 

@@ -57,7 +57,7 @@ def _rows(graph: Graph, terms: list[Value]) -> list[list[Value]]:
         if isinstance(owner.get(node), Value) and node not in graph.names.parameters:
             rows[owner[node]].append(node)
     sizes = Counter(sum(not node.is_leaf for node in row) for row in rows.values())
-    shares = "shared" in [each for each in owner.values() if isinstance(each, str)]
+    shares = "shared" in [user for user in owner.values() if isinstance(user, str)]
     return list(rows.values()) if shares and len(rows) == len(terms) and len(sizes) == 1 and min(sizes) >= 3 else []
 
 

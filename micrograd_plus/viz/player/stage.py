@@ -1,4 +1,4 @@
-"""Where the player's boxes and arrows stand. Graphviz places them, and the page and the GIF each draw them."""
+"""Where the player's boxes and arrows stand. Graphviz lays them out, and the page and the GIF each draw them."""
 
 import json
 from typing import Any
@@ -7,7 +7,7 @@ from ...tutor.notation import factor
 from ..boxes import Box, Scene
 from ..pages.page import Frame
 from ..rendering import lay_out
-from .frames import clipped
+from .frames import truncated
 
 LETTER, LINE, PAD = 9.7, 21, 6  # in pixels, for text of 16
 _LONGEST_ARROW = 6  # in ranks. Past that, the box at its tail is drawn again nearby
@@ -15,7 +15,7 @@ _MOST_LABELLED = 24
 
 
 class Stage:
-    """A *spot* is a place where a box is drawn."""
+    """A *spot* is one drawing of a box. A box that is used far away gets a second spot there."""
 
     def __init__(self, scene: Scene, frames: list[Frame]) -> None:
         letters = {box.id: max(10 if box.data else 1, *map(len, _words(box))) for box in scene.boxes}
@@ -35,21 +35,21 @@ class Stage:
 
     def layout(self, direction: str) -> dict[str, Any]:
         """The size of it all, the middle of each spot, and each arrow's curve, tip and label."""
-        placed = json.loads(lay_out(self._dot(direction), "json0"))
-        _, _, width, height = map(float, placed["bb"].split(","))
+        laid_out = json.loads(lay_out(self._dot(direction), "json0"))
+        _, _, width, height = map(float, laid_out["bb"].split(","))
 
         def point(text: str) -> list[int]:
             x, y = map(float, text.split(",")[-2:])
             return [round(x), round(height - y)]
 
         arrows = {}
-        for edge in placed.get("edges", ()):
+        for edge in laid_out.get("edges", ()):
             tip, *curve = map(point, edge["pos"].split())
             halfway = [(a + b) // 2 for a, b in zip(curve[len(curve) // 2 - 1], curve[len(curve) // 2])]
             arrows[edge["id"]] = {"curve": curve, "tip": tip, "label": point(edge["lp"]) if edge.get("lp") else halfway}
         return {
             "size": [width, height],
-            "spots": {n["name"]: point(n["pos"]) for n in placed["objects"]},
+            "spots": {n["name"]: point(n["pos"]) for n in laid_out["objects"]},
             "arrows": arrows,
         }
 
@@ -66,10 +66,10 @@ class Stage:
 
 
 def _words(box: Box) -> list[str]:
-    return [clipped(box.title), *([box.about] if box.about and box.about != box.kind else [])]
+    return [truncated(box.title), *([box.about] if box.about and box.about != box.kind else [])]
 
 
 def _spot(box: Box, letters: int) -> dict[str, Any]:
     words, lines = _words(box), len(_words(box)) + (2 if box.data else 0)
     size = [round(letters * LETTER + 2 * PAD), lines * LINE + 4]
-    return {"id": box.id, "box": box.id, "kind": box.kind, "words": words, "long": box.long or box.title, "size": size}
+    return {"id": box.id, "box": box.id, "kind": box.kind, "words": words, "long": box.path or box.title, "size": size}

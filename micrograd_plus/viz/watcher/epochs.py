@@ -35,7 +35,7 @@ def content_of(model: Any, recorder: Recorder, history: History, seconds: float)
     curves, time_axis = loss_chart({"loss": history.loss, "validation": history.val_loss}, "epoch", "loss")
     shown = [_frame(view, units, history, epoch, weights, detail) for epoch, weights in moments]
     for frame, (epoch, _), lines in zip(shown, moments, units.line_weights([weights for _, weights in moments])):
-        frame |= {"cursor": time_axis.place(epoch), "weights": lines}
+        frame |= {"cursor": time_axis.position(epoch), "weights": lines}
     if history.best_epoch not in (None, len(history.loss)):
         shown[-1]["title"] = f"Back to the best weights, of epoch {history.best_epoch}"
     return {"main": view.fixed() | {"axes": view.axes()}, "network": units.fixed(), "loss": curves, "frames": shown}
@@ -72,7 +72,9 @@ def loss_chart(curves: dict[str, list[float]], across: str, up: str, first: int 
         step = 1 + len(curve) // _MOST_CURVE_POINTS
         kept = [max(range(i, min(i + step, len(curve))), key=curve.__getitem__) for i in range(0, len(curve), step)]
         kept += [len(curve) - 1] if curve else []
-        lines += [(name, x.places([i + first for i in kept]), y.places([curve[i] for i in kept]))] if curve else []
+        lines += (
+            [(name, x.positions([i + first for i in kept]), y.positions([curve[i] for i in kept]))] if curve else []
+        )
     return {"axes": {"x": x.shown(), "y": y.shown()}, "lines": lines}, x
 
 

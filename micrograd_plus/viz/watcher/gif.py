@@ -13,7 +13,7 @@ _WIDTH, _HEIGHT, _PLOT = 860, 410, 340
 
 
 def picture(content: dict[str, Any], frame: Frame) -> Canvas:
-    lines = max(len(_words(each)) for each in content["frames"])
+    lines = max(len(_words(other)) for other in content["frames"])
     top = 40 + 20 * lines
     canvas = Canvas(_WIDTH, top + _HEIGHT - 20)
     canvas.text((14, 20), frame["title"], 18, colours.FORWARD, face="Sans-Bold")
@@ -41,10 +41,10 @@ def _with_axes(canvas: Canvas, inside: Canvas, corner: Point, size: Point, axes:
     (left, top), (width, height) = corner, size
     canvas.paste(inside, corner)
     canvas.box(corner, size, None, LINE)
-    for place, text in axes["x"]["ticks"]:
-        canvas.text((left + place * width / 1000, top + height + 12), text, 13, FAINT, "mm")
-    for place, text in axes["y"]["ticks"]:
-        canvas.text((left - 5, top + height - place * height / 1000), text, 13, FAINT, "rm")
+    for position, text in axes["x"]["ticks"]:
+        canvas.text((left + position * width / 1000, top + height + 12), text, 13, FAINT, "mm")
+    for position, text in axes["y"]["ticks"]:
+        canvas.text((left - 5, top + height - position * height / 1000), text, 13, FAINT, "rm")
     canvas.text((left + width / 2, top + height + 32), axes["x"]["name"], 14, FAINT, "mm")
     canvas.text((left + width - 5, top + 11), axes["y"]["name"], 14, FAINT, "rm")
 

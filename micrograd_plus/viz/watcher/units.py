@@ -14,7 +14,7 @@ _MOST_SHOWN, _MOST_COLUMNS = 16, 6
 class Units:
     def __init__(self, probe: Probe, inputs: Sequence[str]) -> None:
         self._probe, self._inputs = probe, inputs
-        self._is_cut = len(probe.columns) > _MOST_COLUMNS
+        self._is_truncated = len(probe.columns) > _MOST_COLUMNS
         self._columns = probe.columns[:_MOST_COLUMNS]
         self._links = [
             (depth, i, j, weight)
@@ -31,19 +31,19 @@ class Units:
         for depth, column in enumerate(self._columns, 1):
             is_last = column is self._probe.columns[-1]
             names = [f"output {j}" if is_last else f"layer {depth}, unit {j}" for j in range(column.size)]
-            title = _title(column.size, column.kind) + (" …" if self._is_cut and depth == _MOST_COLUMNS else "")
+            title = _title(column.size, column.kind) + (" …" if self._is_truncated and depth == _MOST_COLUMNS else "")
             columns.append({"title": title, "units": names[:_MOST_SHOWN]})
         return {"columns": columns, "links": [link[:3] for link in self._links], "palette": shading.two_sided(0, 1)}
 
     def line_weights(self, moments: Sequence[list[float]]) -> list[list[int]]:
         """For each moment, each line's weight from -100 to 100, on one scale so that growth shows."""
         numbers = [self._probe.numbers_of([link[3] for link in self._links], weights) for weights in moments]
-        largest = max([abs(number) for each in numbers for number in each], default=0.0) or 1.0
-        return [[round(100 * number / largest) for number in each] for each in numbers]
+        largest = max([abs(number) for moment in numbers for number in moment], default=0.0) or 1.0
+        return [[round(100 * number / largest) for number in moment] for moment in numbers]
 
     def pictures(self, inputs: Sequence[Sequence[float]], results: Sequence[Sequence[float]]) -> dict[str, Any]:
         """Each unit's numbers as bytes, all in one string, and the range that they cover."""
-        shown: list[tuple[Column | None, Sequence[float]]] = [(None, each) for each in inputs]
+        shown: list[tuple[Column | None, Sequence[float]]] = [(None, numbers) for numbers in inputs]
         shown += [(c, results[c.start + j]) for c in self._columns for j in range(min(c.size, _MOST_SHOWN))]
         levels, ranges = bytearray(), []
         for column, numbers in shown:

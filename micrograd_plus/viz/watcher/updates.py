@@ -49,7 +49,7 @@ class PerceptronFrameBuilder:
         )
         frames[-1]["rings"] = wrong[-1]
         for i, frame in enumerate(frames):
-            frame["cursor"] = time_axis.place(min(i, len(shown) - 1))
+            frame["cursor"] = time_axis.position(min(i, len(shown) - 1))
         return {"main": self._main(), "network": None, "loss": curve, "frames": frames, "milliseconds": 500}
 
     def _set_axes(self, states: list[list[float]]) -> None:
@@ -67,7 +67,7 @@ class PerceptronFrameBuilder:
         for i in self._seen:
             x, y = self.rows[i] if is_plane else (i, 0.0)
             look = (colours.POSITIVE, 3) if self.targets[i] else (colours.NEGATIVE, 0)
-            dots.append((self.x.place(x), self.y.place(y), *look))
+            dots.append((self.x.position(x), self.y.position(y), *look))
         say = "It fires in the blue area. Triangles should be inside it, and circles outside. A ring marks a wrong row"
         say += ", and the dashed line is where the edge was before." if is_plane else "."
         return {"axes": {"x": self.x.shown(), "y": self.y.shown()}, "dots": dots, "say": say}
@@ -92,11 +92,11 @@ class PerceptronFrameBuilder:
 
     def _picture(self, state: list[float]) -> Frame:
         if len(state) != 3:
-            zero = self.y.place(0.0)
-            heights = self.y.places([_sum(state, self.rows[i]) for i in self._seen])
+            zero = self.y.position(0.0)
+            heights = self.y.positions([_sum(state, self.rows[i]) for i in self._seen])
             return {"heights": heights, "area": [(0, zero), (1000, zero), (1000, 1000), (0, 1000)]}
         area, edge = self._firing_side(state)
-        return {"area": self._placed(area), "edge": self._placed(edge)}
+        return {"area": self._positions(area), "edge": self._positions(edge)}
 
     def _firing_side(self, state: list[float]) -> tuple[list[Point], list[Point]]:
         """Go round the picture, keeping the corners at which it fires and the points at which the line crosses."""
@@ -111,8 +111,8 @@ class PerceptronFrameBuilder:
                 area.append(edge[-1])
         return area, edge
 
-    def _placed(self, points: list[Point]) -> list[Any]:
-        return [(self.x.place(x), self.y.place(y)) for x, y in points]
+    def _positions(self, points: list[Point]) -> list[Any]:
+        return [(self.x.position(x), self.y.position(y)) for x, y in points]
 
     def _wrong(self, state: list[float]) -> list[int]:
         return [k for k, i in enumerate(self._seen) if (_sum(state, self.rows[i]) > 0) != self.targets[i]]

@@ -30,12 +30,12 @@ class View:
         picked = sorted(random.Random(0).sample(range(len(data.examples)), min(most_rows, len(data.examples))))
         self.rows = [data.examples[i][: data.inputs] for i in picked]
         self.targets, self.is_all = [data.targets[i] for i in picked], len(picked) == len(data.examples)
-        self.cut: Decision | None = None
+        self.decision: Decision | None = None
         labels = set(self.targets) if not isinstance(self.targets[0], list) else set()
         if probe.outputs == 1 and labels in ({0, 1}, {-1, 1}):
             with suppress(ValueError):  # then it is shaded as a regression
-                self.cut = decision_of(model, self.rows[0], None, labels)
-        self.has_classes = bool(self.cut or (probe.outputs > 1 and labels and labels <= set(range(probe.outputs))))
+                self.decision = decision_of(model, self.rows[0], None, labels)
+        self.has_classes = bool(self.decision or (probe.outputs > 1 and labels and labels <= set(range(probe.outputs))))
         self.firsts = [target[0] if isinstance(target, list) else target for target in self.targets]
         self.about = " This is the first of its outputs." if probe.outputs > 1 and not self.has_classes else ""
         self._set_up()
@@ -50,25 +50,25 @@ class View:
         self._shifts = [(dice.uniform(-spread, spread), dice.uniform(-spread, spread)) for _ in self.rows]
 
     def fixed(self) -> dict[str, Any]:
-        xs = self.x.places([target + shift for target, (shift, _) in zip(self.firsts, self._shifts)])
+        xs = self.x.positions([target + shift for target, (shift, _) in zip(self.firsts, self._shifts)])
         say = "Each dot is a row. On the dashed line, the prediction is right."
         return {"say": say + self.about, "dots": self._dots(xs, xs), "diagonal": True}
 
     def frame(self, weights: list[float], at_rows: Results, detail: float) -> dict[str, Any]:
         """What changes. `at_grid`, if it is there, has some inputs and what each unit gives for them."""
         guesses = self.guesses(at_rows)
-        return {"heights": self.y.places([guess + shift for guess, (_, shift) in zip(guesses, self._shifts)])}
+        return {"heights": self.y.positions([guess + shift for guess, (_, shift) in zip(guesses, self._shifts)])}
 
     def guesses(self, results: Results) -> Sequence[float]:
         if not self.has_classes:
             return results[0]
-        return classes_of(results[0] if self.cut else list(zip(*results[: self.probe.outputs])), self.cut)
+        return classes_of(results[0] if self.decision else list(zip(*results[: self.probe.outputs])), self.decision)
 
     def axes(self) -> dict[str, Any]:
         return {"x": self.x.shown(), "y": self.y.shown()}
 
     def _dots(self, xs: Sequence[Any], ys: Sequence[Any]) -> list[tuple[Any, ...]]:
-        """Each row's place, colour and number of sides. Classes differ in shape too, for those who see no colour."""
+        """Each row's position, colour and number of sides. Classes differ in shape too, for those who see no colour."""
         return [(x, y, *self._look(target)) for x, y, target in zip(xs, ys, self.firsts)]
 
     def _look(self, target: float) -> tuple[str, int]:
@@ -93,7 +93,7 @@ class Curve(View):
         self.grid = [[x] for x in spaced(self.x.low, self.x.high, self.points)]
         columns = self.probe.columns
         self._picks_largest = self.has_classes and self.probe.outputs > 1
-        self._is_logit = self.cut == Decision(0.0, 0, 1)
+        self._is_logit = self.decision == Decision(0.0, 0, 1)
         self._hidden = columns[-2] if len(columns) > 1 and columns[-1].weights and not self._picks_largest else None
 
     def fixed(self) -> dict[str, Any]:
@@ -109,8 +109,8 @@ class Curve(View):
         if self._hidden:
             say += f" Each thin line is a hidden unit times its weight. With the bias, they add up to {whole}."
             say += f" Only the first {MOST_UNITS} are drawn." if self._hidden.size > MOST_UNITS else ""
-        dots = self._dots(self.x.places([x for (x,) in self.rows]), self.y.places(self.firsts))
-        return {"say": say + self.about, "dots": dots, "xs": self.x.places([x for (x,) in self.grid])}
+        dots = self._dots(self.x.positions([x for (x,) in self.rows]), self.y.positions(self.firsts))
+        return {"say": say + self.about, "dots": dots, "xs": self.x.positions([x for (x,) in self.grid])}
 
     def frame(self, weights: list[float], at_rows: Results, detail: float) -> dict[str, Any]:
         results, pieces = self.probe(weights, self.grid), []
@@ -121,7 +121,7 @@ class Curve(View):
         if self._is_logit:
             curve = list(map(ops.SIGMOID.value, curve))
         at_grid = [[x for (x,) in self.grid[::4]]], [unit[::4] for unit in results]
-        return {"curve": self.y.places(curve), "pieces": list(map(self.y.places, pieces)), "at_grid": at_grid}
+        return {"curve": self.y.positions(curve), "pieces": list(map(self.y.positions, pieces)), "at_grid": at_grid}
 
 
 class Plane(View):
@@ -135,7 +135,7 @@ class Plane(View):
         self._middle, self._reach = (low + high) / 2, (high - low) / 2 or 1.0
 
     def fixed(self) -> dict[str, Any]:
-        xs, ys = (axis.places(column) for axis, column in zip((self.x, self.y), zip(*self.rows)))
+        xs, ys = (axis.positions(column) for axis, column in zip((self.x, self.y), zip(*self.rows)))
         if not self.has_classes:
             say, palette = (
                 "Orange is low and blue is high: the dots by their targets, the rest by the model.",
@@ -156,8 +156,8 @@ class Plane(View):
     def _levels(self, outputs: Results) -> bytes:
         if not self.has_classes:
             return shading.as_bytes(outputs[0], self._middle, self._reach)
-        if self.cut:
-            edge, steepness = self.cut.threshold or 0.0, 3.0 if self.cut.threshold else 1.0
+        if self.decision:
+            edge, steepness = self.decision.threshold or 0.0, 3.0 if self.decision.threshold else 1.0
             return shading.as_bytes([math.tanh(steepness * (x - edge)) for x in outputs[0]], 0.0, 1.0)
         if len(outputs) == 2:
             return shading.as_bytes([math.tanh((b - a) / 2) for a, b in zip(*outputs)], 0.0, 1.0)
