@@ -7,7 +7,7 @@ from typing import Any
 from .. import ops
 from .._core.checks import check_choice
 from ..engine import Value
-from ..graph import bare, is_weighted_sum, row_of
+from ..graph import bare, dot_parts, is_weighted_sum, row_of
 from ..tutor.graphs import Graph, differ
 from ..tutor.notation import factor, formula, show
 from .folding import FOLDINGS, Folding, Group, around
@@ -156,22 +156,19 @@ class Scene:
 
     def _open(self, node: Value, tails: list[Box | None]) -> None:
         """Show a weighted sum as the products and the sum that it stands for."""
-        inputs, numbers, box, n = node.operands, node.numbers, self.box_of[node], len(tails) // 2
+        box, operands, numbers = self.box_of[node], node.operands, node.numbers
         box.about, arrows = "= sum", []
-        terms = [(i, n + i) for i in range(n)]
-        onward = ops.TOTAL.slopes(node.computed, *numbers[: len(tails) - n])
-        for (i, j), slope in zip(terms, onward):
-            value = ops.MUL.value(numbers[i], numbers[j])
-            factors = " * ".join(
-                self.graph.names[source] if (source := inputs[k]) else factor(numbers[k]) for k in (i, j)
-            )
-            product = self._box("result", factors, "product", [value], [node.grad * slope])
+        weights, inputs, bias = dot_parts(range(len(operands)))  # as positions among the operands
+        for pair in zip(weights, inputs):
+            x, y = (numbers[i] for i in pair)
+            names = [self.graph.names[source] if (source := operands[i]) else factor(numbers[i]) for i in pair]
+            product = self._box("result", " * ".join(names), "product", [x * y], [node.grad])
             self.products.setdefault(node, []).append(product)
-            for k, inner in zip((i, j), ops.MUL.slopes(value, numbers[i], numbers[j])):
-                if tail := tails[k]:
-                    arrows.append(self._arrow(tail, product, None if inputs[k] is None else inner))
-            arrows.append(self._arrow(product, box, slope))
-        arrows += [self._arrow(tail, box, onward[-1]) for tail in tails[2 * n :] if tail]
+            for i, slope in zip(pair, ops.MUL.slopes(x * y, x, y)):
+                if tail := tails[i]:
+                    arrows.append(self._arrow(tail, product, None if operands[i] is None else slope))
+            arrows.append(self._arrow(product, box, 1.0))  # a sum's slope is 1 for every term
+        arrows += [self._arrow(tail, box, 1.0) for i in bias if (tail := tails[i])]
         self.arrows_of[node] = arrows
 
     def _row(self, z: Value) -> Box:

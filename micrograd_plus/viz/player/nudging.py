@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from ...engine import Value
+from ...graph import dot_parts
 from ...tutor.notation import factor, show
 from ...tutor.nudges import downstream, nudged
 from ..boxes import Scene
@@ -63,8 +64,8 @@ def _nudge(scene: Scene, leaf: Value, results: list[Value], shares: list[float])
 
 
 def _product(node: Value, i: int, state: dict[Any, float]) -> float:
-    numbers = list(map(state.get, node.operands, node.numbers))
-    return numbers[i] * numbers[len(numbers) // 2 + i]
+    weights, inputs, _ = dot_parts(list(map(state.get, node.operands, node.numbers)))
+    return weights[i] * inputs[i]
 
 
 def _comparison(name: str, root: str, move: float, rise: float, gradient: float) -> str:
