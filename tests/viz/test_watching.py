@@ -6,11 +6,12 @@ import random
 import pandas as pd
 import pytest
 from micrograd import nn as lecture
-from PIL import Image
+from PIL import Image, ImageColor
 from pytest import approx
 
 import micrograd_plus as mg
 from micrograd_plus import MLP, SGD, Dropout, Layer, Perceptron, Sequential, datasets, fit, watch
+from micrograd_plus.viz import colours
 
 from ..helpers import AWKWARD, HandBuilt, data
 from .screens import SCREENS, problems_in_every_frame
@@ -91,6 +92,13 @@ def test_the_pieces_add_up_to_the_curve():
     frame = RECORDINGS["sine"]().frames[-1]
     gaps = [height - sum(pieces) for height, *pieces in zip(frame["curve"], *frame["pieces"])]
     assert len(frame["pieces"]) == 4 and max(gaps) - min(gaps) <= 5  # the bias, and rounding
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_pieces_take_their_colours_from_the_palette(visit, theme):
+    page = visit(watch(MLP(1, [6, 1]), XS, XS, epochs=1).html, color_scheme=theme)
+    strokes = page.locator(".piece").evaluate_all("pieces => pieces.map((piece) => getComputedStyle(piece).stroke)")
+    assert strokes == [f"rgb{ImageColor.getrgb(colour)}" for colour in [*colours.PIECES, colours.PIECES[0]]]
 
 
 def test_a_perceptron_update_by_update():

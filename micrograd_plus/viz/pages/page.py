@@ -12,6 +12,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from ..colours import THEMES
 from .canvas import save_gif
 
 Frame = dict[str, Any]
@@ -40,12 +41,15 @@ class Page:
     @cached_property
     def html(self) -> str:
         """The whole page."""
+        name = self._name
         parts = {
-            kind: _read("pages", f"page.{kind}") + _read(self._name, f"{self._name}.{kind}") for kind in ("css", "js")
+            "title": self._title,
+            "css": _colour_variables() + _read("pages/page.css") + _read(f"{name}/{name}.css"),
+            "body": _read(f"{name}/{name}.html"),
+            "content": json.dumps(self._content(), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+            "js": _read("pages/page.js") + _read(f"{name}/{name}.js"),
         }
-        parts |= {"title": self._title, "body": _read(self._name, f"{self._name}.html")}
-        parts["content"] = json.dumps(self._content(), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-        return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], _read("pages", "page.html"))
+        return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], _read("pages/page.html"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .html page to open in any browser, or a .gif for slides."""
@@ -74,5 +78,11 @@ class Page:
         return {"text/html": both, "image/png": png, "text/plain": repr(self)}
 
 
-def _read(folder: str, name: str) -> str:
-    return (resources.files("micrograd_plus.viz") / folder / name).read_text("utf-8")
+def _colour_variables() -> str:
+    light = " ".join(f"--{name}: {colour};" for name, (colour, _) in THEMES.items())
+    dark = " ".join(f"--{name}: {colour};" for name, (_, colour) in THEMES.items())
+    return f":root {{ {light} }}\n@media (prefers-color-scheme: dark) {{ :root {{ {dark} }} }}\n"
+
+
+def _read(path: str) -> str:
+    return resources.read_text("micrograd_plus.viz", path, encoding="utf-8")

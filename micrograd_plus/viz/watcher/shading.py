@@ -4,12 +4,11 @@ import base64
 import math
 from collections.abc import Iterable
 
-from ..colours import CYCLE, NEGATIVE, POSITIVE
+from ..colours import CLASSES, NEGATIVE, POSITIVE
 from ..ranges import spaced
 
 Palette = list[tuple[str, float]]  # for each byte, a colour and how strong it is
 LEVELS_PER_CLASS = 32
-CLASS_COLOURS = [colour if colour != "#000000" else "#8c564b" for colour in CYCLE]  # black is lost on a dark theme
 
 
 def grid(across: tuple[float, float], up: tuple[float, float], side: int) -> list[list[float]]:
@@ -37,4 +36,4 @@ def two_sided(weakest: float, strongest: float) -> Palette:
 
 
 def by_class() -> Palette:
-    return [(colour, round(0.08 + 0.4 * k / LEVELS_PER_CLASS, 2)) for colour in CLASS_COLOURS for k in range(32)]
+    return [(colour, round(0.08 + 0.4 * k / LEVELS_PER_CLASS, 2)) for colour in CLASSES for k in range(32)]

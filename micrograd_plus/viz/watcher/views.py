@@ -76,7 +76,7 @@ class View:
             return colours.POSITIVE, 0
         if self.probe.outputs <= 2:
             return (colours.POSITIVE, 3) if target > 0 else (colours.NEGATIVE, 0)
-        return shading.CLASS_COLOURS[int(target) % len(shading.CLASS_COLOURS)], (0, 3, 4, 5)[int(target) % 4]
+        return colours.CLASSES[int(target) % len(colours.CLASSES)], (0, 3, 4, 5)[int(target) % 4]
 
     def name(self, i: int) -> str:
         return self.names[i][:24] if i < len(self.names) else f"x[{i}]"
@@ -171,5 +171,5 @@ class Plane(View):
 def _class_level(scores: tuple[float, ...]) -> int:
     second, best = sorted(scores)[-2:]
     lead = math.tanh((best - second) / 2) if math.isfinite(best - second) else 0.0
-    winner = scores.index(best) % len(shading.CLASS_COLOURS) if best == best else 0
+    winner = scores.index(best) % len(colours.CLASSES) if best == best else 0
     return winner * shading.LEVELS_PER_CLASS + int(lead * (shading.LEVELS_PER_CLASS - 1))

@@ -1,6 +1,5 @@
 // A recording: the main picture, the network and the loss, each drawn once and then updated frame by frame.
 const { main, network, loss } = content;
-const PIECE_COLOURS = ["#e66100", "#009e73", "#cc79a7", "#56b4e9", "#c9a200"];
 const decode = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 const channels = (palette) =>
   palette?.map(([colour, strength]) => [...[1, 3, 5].map((i) => parseInt(colour.slice(i, i + 2), 16)), 255 * strength]);
@@ -52,7 +51,7 @@ function showMain(frame) {
   if (main.diagonal) line([0, 1000], [0, 1000], { class: "curve dashed", style: "stroke:var(--line)" });
   frame.pieces?.forEach((piece, i) => {
     const isPointedAt = units[pointedAt]?.depth === network.columns.length - 2 && units[pointedAt].index === i;
-    line(main.xs, piece, { class: `curve piece ${isPointedAt ? "current" : ""}`, style: `stroke:${PIECE_COLOURS[i % 5]}` });
+    line(main.xs, piece, { class: `curve piece ${isPointedAt ? "current" : ""}`, style: `stroke:var(--piece${i % 5})` });
   });
   const radius = rem() * (main.dots.length < 20 ? 0.62 : 0.28);
   main.dots.forEach(([across, fixedHeight, fill, sides], i) => {
