@@ -1,8 +1,8 @@
 """What a picture of a graph holds: boxes and arrows, with their words and numbers but no layout."""
 
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any
 
 from .. import ops
 from .._core.checks import check_choice
@@ -27,16 +27,15 @@ class TooManyBoxes(ValueError):
 
 @dataclass(eq=False)
 class Box:
-    """`kind` is input, parameter, constant, result or group. A box for several nodes has several numbers."""
-
-    id: str
-    kind: str
+    kind: str  # input, parameter, constant, result or group
     title: str
     about: str = ""
+    nodes: list[Value] = field(default_factory=list)  # those whose numbers it shows
     data: list[float] = field(default_factory=list)
     grads: list[float] = field(default_factory=list)
     now: float | None = None  # its `.data`, if that has changed since the forward pass
     path: str = ""  # where it sits in a model, such as layers[0].neurons[1].b
+    id: str = ""  # given by the scene
 
     def width(self) -> float:
         lines = [*self.title.split("\n"), self.about, "grad -0.0001234" if self.data else ""]
@@ -58,8 +57,10 @@ class Scene:
         self.arrows: list[Arrow] = []
         self.box_of: dict[Value, Box] = {}
         self.arrows_of: dict[Value, list[Arrow]] = {}  # those that lead into each node
-        self.products: dict[Any, list[Box]] = {}  # the extra boxes of each opened sum
-        self._shared: dict[Any, Any] = {}
+        self.products: dict[Value, list[Box]] = {}  # the extra boxes of each opened sum
+        self._constants: dict[Hashable, Box] = {}
+        self._group_boxes: dict[Group, Box] = {}
+        self._group_arrows: dict[tuple[Box, Box], Arrow] = {}
         for node in graph.nodes:
             if node in folding.groups:
                 self._add_to_group(node, folding.groups[node])
@@ -83,19 +84,28 @@ class Scene:
 
     def _widths(self) -> tuple[float, float]:
         """Roughly how wide Graphviz will make it in each direction."""
-        rank = self.ranks()
-        columns: dict[int, float] = {}
-        rows = Counter[int]()
-        for box in self.boxes:
-            columns[rank[box]] = max(columns.get(rank[box], 0.0), box.width())
-            rows[rank[box]] += int(box.width()) + 14
+        columns, rows = dict[int, float](), Counter[int]()
+        for box, rank in self.ranks().items():
+            columns[rank] = max(columns.get(rank, 0.0), box.width())
+            rows[rank] += int(box.width()) + 14
         return sum(columns.values()) + 55 * (len(columns) - 1), max(rows.values())
 
-    def _box(self, *fields: Any) -> Box:
+    def _add(self, box: Box) -> Box:
         if len(self.boxes) >= self._most:
             raise TooManyBoxes
-        self.boxes.append(Box(f"box{len(self.boxes)}", *fields))
-        return self.boxes[-1]
+        box.id = f"box{len(self.boxes)}"
+        self.boxes.append(box)
+        return box
+
+    def _box_for(self, nodes: list[Value], kind: str, title: str, about: str) -> Box:
+        data, grads = [self.graph.number(node) for node in nodes], [node.grad for node in nodes]
+        return self._add(Box(kind, title, about, nodes, data, grads))
+
+    def _constant(self, key: Hashable, text: str) -> Box:
+        """A box for plain numbers, shared by all that ask with the same key."""
+        if key not in self._constants:
+            self._constants[key] = self._add(Box("constant", text))
+        return self._constants[key]
 
     def _arrow(self, tail: Box, head: Box, slope: float | None = None) -> Arrow:
         if len(self.arrows) >= max(MAX_ARROWS, 2 * self._most):
@@ -104,33 +114,32 @@ class Scene:
         return self.arrows[-1]
 
     def _add_node(self, node: Value, opened: bool) -> None:
-        graph, number = self.graph, self.graph.number(node)
+        names = self.graph.names
         if node.is_leaf:
-            kind = about = "parameter" if node in graph.names.parameters else "input"
+            kind = about = "parameter" if node in names.parameters else "input"
         else:
             kind, about = "result", self._formula(node)
-        now = node.data if differ(number, node.data) else None
-        box = self.box_of[node] = self._box(
-            kind, graph.names[node], about, [number], [node.grad], now, graph.names.long(node)
-        )
+        box = self.box_of[node] = self._box_for([node], kind, names[node], about)
+        box.path, box.now = names.long(node), node.data if differ(box.data[0], node.data) else None
         if node.is_leaf:
             return
-        tails = [self._tail(node, i, source, x) for i, (source, x) in enumerate(zip(node.operands, node.numbers))]
+        tails = [self._tail(node, i) for i in range(len(node.operands))]
         if opened:
             self._open(node, tails)
             return
-        slopes = [
-            None if source is None else s
-            for source, s in zip(node.operands, node.rule.slopes(node.computed, *node.numbers))
+        # A box of several nodes gets one arrow and no slope, however many of its nodes are operands.
+        several = dict.fromkeys(tail for tail in tails if tail and tail.kind != "constant" and len(tail.nodes) != 1)
+        self.arrows_of[node] = [
+            self._arrow(tail, box, None if tail.kind == "constant" else slope)
+            for tail, slope in zip(tails, node.rule.slopes(node.computed, *node.numbers))
+            if tail and tail not in several
         ]
-        several = dict.fromkeys(tail for tail in tails if tail and tail.kind != "constant" and len(tail.data) != 1)
-        single = [(tail, slope) for tail, slope in zip(tails, slopes) if tail and tail not in several]
-        self.arrows_of[node] = [self._arrow(tail, box, slope) for tail, slope in [*single, *several.items()]]
+        self.arrows_of[node] += [self._arrow(tail, box) for tail in several]
         if self.folding.is_partial and (left_out := len(self.folding.hidden.intersection(node.inputs))):
-            self._arrow(self._box("constant", f"{left_out:,} hidden"), box)
+            self._arrow(self._add(Box("constant", f"{left_out:,} hidden")), box)
 
     def _formula(self, node: Value) -> str:
-        """With the names that are on the boxes, if that is short enough. Numbers would give answers away."""
+        """The node's formula, or its op if that is too long. It has names, as numbers would give answers away."""
 
         def name_of(source: Value) -> str:
             group = self.folding.groups.get(source)
@@ -138,21 +147,18 @@ class Scene:
 
         if len(text := formula(node, name_of)) <= _LONGEST_FORMULA:
             return f"= {text}"
-        return (
-            "weighted sum"
-            if node.rule is ops.DOT
-            else f"op: {(node.rule.like and node.rule.like.name) or node.op or 'custom'}"
-        )
+        if node.rule is ops.DOT:
+            return "weighted sum"
+        return f"op: {node.rule.like.name if node.rule.like else node.op or 'custom'}"
 
-    def _tail(self, node: Value, i: int, source: Value | None, number: float) -> Box | None:
-        if source is not None:
+    def _tail(self, node: Value, i: int) -> Box | None:
+        """The box of the node's operand `i`, if it has one."""
+        if (source := node.operands[i]) is not None:
             return self.box_of.get(source)
-        if i == 1 and node.rule in (ops.FIXED_POW, ops.LEAKY_RELU):  # a setting of the op, and in its formula
+        if i == 1 and node.rule in (ops.FIXED_POW, ops.LEAKY_RELU):  # the formula shows the exponent or the leak
             return None
-        key = (row_of(node) if is_weighted_sum(node) else node, i)  # the neurons of a layer read the same numbers
-        if key not in self._shared:
-            self._shared[key] = self._box("constant", show(number))
-        return self._shared[key]  # type: ignore[no-any-return]
+        reader = row_of(node) if is_weighted_sum(node) else node  # the neurons of a layer read the same numbers
+        return self._constant((reader, i), show(node.numbers[i]))
 
     def _open(self, node: Value, tails: list[Box | None]) -> None:
         """Show a weighted sum as the products and the sum that it stands for."""
@@ -162,7 +168,7 @@ class Scene:
         for pair in zip(weights, inputs):
             x, y = (numbers[i] for i in pair)
             names = [self.graph.names[source] if (source := operands[i]) else factor(numbers[i]) for i in pair]
-            product = self._box("result", " * ".join(names), "product", [x * y], [node.grad])
+            product = self._add(Box("result", " * ".join(names), "product", data=[x * y], grads=[node.grad]))
             self.products.setdefault(node, []).append(product)
             for i, slope in zip(pair, ops.MUL.slopes(x * y, x, y)):
                 if tail := tails[i]:
@@ -171,30 +177,21 @@ class Scene:
         arrows += [self._arrow(tail, box, 1.0) for i in bias if (tail := tails[i])]
         self.arrows_of[node] = arrows
 
-    def _row(self, z: Value) -> Box:
-        """The plain numbers that a first layer reads, in one box."""
-        row = row_of(z)
-        if row not in self._shared:
-            numbers = [show(bare(x)) for x in row]
-            self._shared[row] = self._box("constant", f"[{', '.join(numbers[:3] + ['…'] * (len(numbers) > 3))}]")
-        return self._shared[row]  # type: ignore[no-any-return]
-
     def _add_to_group(self, node: Value, group: Group) -> None:
-        if group not in self._shared:
-            data, grads = (
-                [self.graph.number(output) for output in group.outputs],
-                [output.grad for output in group.outputs],
-            )
-            self._shared[group] = self._box(group.kind, group.title, group.about, data, grads)
-        box = self.box_of[node] = self._shared[group]
+        if group not in self._group_boxes:
+            self._group_boxes[group] = self._box_for(group.outputs, group.kind, group.title, group.about)
+        box = self.box_of[node] = self._group_boxes[group]
+        tails = [self.box_of.get(source) for source in node.inputs]
+        row = row_of(node) if group.shows_row and is_weighted_sum(node) else None
+        if row is not None and not any(isinstance(x, Value) for x in row):  # a first layer's plain numbers share a box
+            numbers = ", ".join(show(bare(x)) for x in row[:3])
+            tails.insert(0, self._constant(row, f"[{numbers}, …]" if len(row) > 3 else f"[{numbers}]"))
         self.arrows_of[node] = []
-        reads_numbers = is_weighted_sum(node) and not any(isinstance(x, Value) for x in row_of(node))
-        row = [self._row(node)] if group.shows_row and reads_numbers else []
-        for tail in dict.fromkeys([*row, *map(self.box_of.get, node.inputs)]):
+        for tail in dict.fromkeys(tails):
             if tail and tail is not box:
-                if (tail, box) not in self._shared:
-                    self._shared[tail, box] = self._arrow(tail, box)
-                self.arrows_of[node].append(self._shared[tail, box])
+                if (tail, box) not in self._group_arrows:
+                    self._group_arrows[tail, box] = self._arrow(tail, box)
+                self.arrows_of[node].append(self._group_arrows[tail, box])
 
 
 def scene_of(graph: Graph, fold: str | None, focus: Value | None, open_sums: bool) -> Scene:
@@ -202,7 +199,7 @@ def scene_of(graph: Graph, fold: str | None, focus: Value | None, open_sums: boo
     if focus is not None:
         if not isinstance(focus, Value) or focus not in set(graph.nodes):
             raise ValueError("focus must be one of the Values that the result was made from.")
-        return Scene(graph, around(graph, focus, 12), open_sums)
+        return Scene(graph, around(graph, focus), open_sums)
     if fold is not None:
         return Scene(graph, check_choice(FOLDINGS, fold, "fold")(graph), open_sums)
     for folding in FOLDINGS.values():
@@ -212,4 +209,4 @@ def scene_of(graph: Graph, fold: str | None, focus: Value | None, open_sums: boo
             continue
         if open_sums or scene.is_readable() or len(scene.boxes) <= 16:
             return scene
-    return Scene(graph, around(graph, graph.root, 12))
+    return Scene(graph, around(graph, graph.root))

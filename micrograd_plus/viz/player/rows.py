@@ -1,15 +1,12 @@
-"""How the player folds a graph by itself: the loss of several rows has one row in full, and a box for each other."""
-
-from collections import Counter
-from typing import Any
+"""The player's own folding. In a loss of several rows, the first is shown in full and the others get one box each."""
 
 from ...engine import Value
 from ...graph import ancestors, is_weighted_sum
 from ...tutor.graphs import Graph
 from ...tutor.notation import counted
-from ..folding import Folding, Group, by_neuron, sum_box, sums_in
+from ..folding import Folding, Group, by_neuron, sums_in
 
-_SMALL = 30  # nodes that can all have a box, even in a loss of several rows
+_SMALL = 30  # a graph of so few nodes is never folded
 _MOST_PARAMETER_BOXES = 20
 
 
@@ -18,7 +15,11 @@ def folded_for_playing(graph: Graph) -> tuple[Folding, list[Value], list[Value]]
     if len(graph.nodes) <= _SMALL:
         return Folding(), graph.results, graph.results[::-1]
     sums = sums_in(graph, fewest=2)
-    summed, rows = next(((node, rows) for node in reversed(sums) if (rows := _rows(graph, sums[node][0]))), (None, []))
+    summed, rows = None, []
+    for node in reversed(sums):  # the outermost sum comes first
+        if rows := _rows(graph, sums[node].terms):
+            summed = node
+            break
     folding = Folding()
     if len(graph.names.parameters) > _MOST_PARAMETER_BOXES:
         folding = by_neuron(graph)
@@ -26,24 +27,24 @@ def folded_for_playing(graph: Graph) -> tuple[Folding, list[Value], list[Value]]
         folding.groups = {node: group for node, group in folding.groups.items() if group not in kept_open}
         folding.hidden = set(graph.names.parameters)
         folding.note = f"The {len(folding.hidden):,} parameters have no boxes. They are listed when they change."
-    for node, (terms, chain) in sums.items():
-        is_penalty = len(terms) > 8 and all(source.is_leaf for term in terms for source in term.inputs)
-        if node is summed and len(chain) > 1:
-            folding.groups |= dict.fromkeys(chain, sum_box(graph, node, terms))
+    for node, total in sums.items():
+        is_penalty = len(total.terms) > 8 and total.is_shallow()
+        if node is summed and len(total.chain) > 1:
+            folding.groups |= dict.fromkeys(total.chain, total.group(graph))
         elif is_penalty and not any(node in row for row in rows):
-            folding.groups |= dict.fromkeys([*chain, *[t for t in terms if t.inputs]], sum_box(graph, node, terms))
+            results = [term for term in total.terms if term.inputs]
+            folding.groups |= dict.fromkeys(total.chain + results, total.group(graph))
     for i, row in enumerate(rows[1:], 2):
         folding.groups |= dict.fromkeys(row, Group(graph.names[row[-1]], f"all of row {i}", row[-1:], is_row=True))
     if rows:
-        folding.note = (
-            f"Row 1 is played in full, and {counted(len(rows) - 1, 'more row')} in one step each. {folding.note}"
-        )
+        others = counted(len(rows) - 1, "more row")
+        folding.note = f"Row 1 is played in full, and {others} in one step each. {folding.note}"
     return folding, *_orders(graph, rows)
 
 
 def _rows(graph: Graph, terms: list[Value]) -> list[list[Value]]:
     """The nodes that only each term uses, oldest first, if the terms look like rows that go through one model."""
-    owner: dict[Value, Any] = {term: term for term in terms}
+    owner: dict[Value, Value | str | None] = {term: term for term in terms}  # a term, "shared", or None for no term
     for node in reversed(graph.nodes):
         for source in node.inputs:
             user = owner.get(node)
@@ -54,15 +55,16 @@ def _rows(graph: Graph, terms: list[Value]) -> list[list[Value]]:
                 owner[source] = "shared"
     rows: dict[Value, list[Value]] = {term: [] for term in terms}
     for node in graph.nodes:
-        if isinstance(owner.get(node), Value) and node not in graph.names.parameters:
-            rows[owner[node]].append(node)
-    sizes = Counter(sum(not node.is_leaf for node in row) for row in rows.values())
-    shares = "shared" in [user for user in owner.values() if isinstance(user, str)]
-    return list(rows.values()) if shares and len(rows) == len(terms) and len(sizes) == 1 and min(sizes) >= 3 else []
+        if isinstance(term := owner.get(node), Value) and node not in graph.names.parameters:
+            rows[term].append(node)
+    sizes = {sum(not node.is_leaf for node in row) for row in rows.values()}
+    are_alike = len(rows) == len(terms) and len(sizes) == 1 and min(sizes) >= 3
+    share_nodes = any(isinstance(user, str) for user in owner.values())
+    return list(rows.values()) if are_alike and share_nodes else []
 
 
 def _orders(graph: Graph, rows: list[list[Value]]) -> tuple[list[Value], list[Value]]:
-    """A box's steps stay together, and the row that is shown in full comes first both ways."""
+    """The forward and the backward order. Each row's steps stay together, and row 1 comes first both ways."""
     in_rows = [[node for node in row if not node.is_leaf] for row in rows]
     own, behind = {node for row in rows for node in row}, set(ancestors([row[-1] for row in rows]))
     before = [node for node in graph.results if node in behind and node not in own]
