@@ -1,8 +1,9 @@
 """Plots, with matplotlib. Each takes `ax=`, returns the Axes, and changes no `.data` or `.grad`."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from itertools import batched
+from typing import TYPE_CHECKING, Any
 
 from .._core.checks import check_float, check_int, check_real
 from ..autodiff.transforms import grad, value_and_grad
@@ -16,35 +17,45 @@ from ..nn.data_spec import spec_of
 from ..nn.module import read_inputs, sizes_of
 from ..nn.outputs import outputs_of
 from ..nn.perceptron import Perceptron
+from ..ops import Number
+from ..training.history import History
 from . import colours
 from .ranges import padded, spaced
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+else:
+    Axes = object  # `inspect.signature`, which a notebook's help uses, evaluates the annotations
+
 __all__ = ["boundary", "descent", "function", "gradient_flow", "loss"]
 
+type Model = Callable[..., object]
+type Run = History | Iterable[Number]
 _MARKERS = "o^sDvP*X"
 
 
-def loss(history: Any, *, ax: Any = None) -> Any:
+def loss(history: Run | Mapping[str, Run], *, ax: Axes | None = None) -> Axes:
     """The loss by epoch, from a `History` or a list, or from a dict of several by name.
 
     >>> loss([4.0, 2.0, 1.0]).get_xlabel()
     'epoch'
     """
     ax, finite = _axes(ax), list[float]()
-    for i, (name, run) in enumerate((history if isinstance(history, Mapping) else {"": history}).items()):
-        curves = {"training": getattr(run, "loss", run), "validation": getattr(run, "val_loss", [])}
+    runs = history if isinstance(history, Mapping) else {"": history}
+    for i, (name, run) in enumerate(runs.items()):
+        curves: dict[str, Any] = {"training": getattr(run, "loss", run), "validation": getattr(run, "val_loss", [])}
         for j, (part, curve) in enumerate(curves.items()):
             if numbers := [_number(number) for number in curve]:
                 label = f"{name} {part if len(curves['validation']) or not name else ''}".strip()
-                style = {"color": _colour(i if name else j), "linestyle": "--" if j else "-"}
-                ax.plot(range(1, len(numbers) + 1), numbers, label=_plain(label), **style)
+                epochs, colour = range(1, len(numbers) + 1), _colour(i if name else j)
+                ax.plot(epochs, numbers, "--" if j else "-", label=_plain(label), color=colour)
                 finite += filter(math.isfinite, numbers)
     if finite and max(finite) > 30 * min(finite) > 0:
         ax.set_yscale("log")
     return _finished(ax, xlabel="epoch", ylabel="loss")
 
 
-def boundary(model: Any, X: Any, y: Any, *, threshold: float | None = None, ax: Any = None) -> Any:
+def boundary(model: Model, X: object, y: object, *, threshold: float | None = None, ax: Axes | None = None) -> Axes:
     """Rows of two inputs, over the regions that `model` gives to each class. A perceptron gets its line.
 
     One output changes class where `model.classify` says, or at `threshold`.
@@ -58,10 +69,8 @@ def boundary(model: Any, X: Any, y: Any, *, threshold: float | None = None, ax: 
         raise ValueError(f"A boundary can be drawn for rows of 2 inputs, but X has {len(rows[0]) if rows else 'none'}.")
     labels = read_numbers(y, "y", len(rows))
     classes = sorted(set(labels))
-    if len(classes) > len(colours.CYCLE):
-        raise ValueError(
-            f"y has {len(classes)} different numbers, but a boundary is for up to {len(colours.CYCLE)} classes."
-        )
+    if len(classes) > (most := len(colours.CYCLE)):
+        raise ValueError(f"y has {len(classes)} different numbers, but a boundary is for up to {most} classes.")
     xs, ys = (spaced(*padded(column), 90 if isinstance(model, Module) else 50) for column in zip(*rows))
     grid = [[a, b] for b in ys for a in xs]
     heights, levels, key = _regions(model, grid, lambda: decision_of(model, rows[0], threshold, classes))
@@ -73,31 +82,29 @@ def boundary(model: Any, X: Any, y: Any, *, threshold: float | None = None, ax: 
         ax.axline((x0, y0), (x0 - w1, y0 + w0), color=colours.INK, label="w·x = threshold")
     _shade(ax, xs, ys, heights, levels, [colours.blend(shade, 0.2) for shade in shades])
     for i, label in enumerate(classes):
-        points = zip(*[row for row, target in zip(rows, labels) if target == label])
-        look = {"marker": _MARKERS[i], "edgecolors": "white", "s": 90 if len(rows) < 20 else 32, "zorder": 3}
+        across, up = zip(*[row for row, target in zip(rows, labels) if target == label])
         is_high = label > classes[0] if len(classes) > 1 else label > 0
-        ax.scatter(
-            *points, color=_colour(int(label)) if len(shades) > 2 else shades[is_high], label=f"{label:g}", **look
-        )
+        colour, size = _colour(int(label)) if len(shades) > 2 else shades[is_high], 90 if len(rows) < 20 else 32
+        ax.scatter(across, up, size, color=colour, marker=_MARKERS[i], edgecolors="white", zorder=3, label=f"{label:g}")
     if key:
         ax.contour(xs, ys, _as_grid(heights, len(xs)), levels=levels[1:2], colors=colours.INK, linestyles="-")
         ax.plot([], [], color=colours.INK, label=key)
-    across, up = map(_plain, spec_of(model).columns or column_names(X) or ["x[0]", "x[1]"])
-    _finished(ax, xlabel=across, ylabel=up, xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
+    xlabel, ylabel = map(_plain, spec_of(model).columns or column_names(X) or ["x[0]", "x[1]"])
+    _finished(ax, xlabel=xlabel, ylabel=ylabel, xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
     # Inside the axes, the legend would hide points and pass for more of them.
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=4, frameon=False, fontsize=9, columnspacing=1)
     return ax
 
 
 def function(
-    f: Callable[[Value], Any],
+    f: Callable[[Value], Number],
     low: float = -3.0,
     high: float = 3.0,
     *,
     derivatives: int = 1,
     tangent_at: float | None = None,
-    ax: Any = None,
-) -> Any:
+    ax: Axes | None = None,
+) -> Axes:
     """`f` and its first few derivatives from `low` to `high`, and its tangent at one point.
 
     >>> len(function(Value.tanh, derivatives=2, tangent_at=0.5).lines)
@@ -105,13 +112,9 @@ def function(
     """
     ax, xs, curve = _axes(ax), spaced(check_float(low, "low"), check_float(high, "high"), 201), f
     for order in range(check_int(derivatives, "derivatives", 0) + 1):
-        style = {"color": _colour(order), "linewidth": 1.3 if order else 2.2}
-        ax.plot(
-            xs,
-            _heights(curve, [[x] for x in xs]),
-            label=("f", "slope", "2nd derivative", "3rd derivative", f"{order}th derivative")[min(order, 4)],
-            **style,
-        )
+        label = ("f", "slope", "2nd derivative", "3rd derivative")[order] if order < 4 else f"{order}th derivative"
+        heights = _heights(curve, [[x] for x in xs])
+        ax.plot(xs, heights, label=label, color=_colour(order), linewidth=1.3 if order else 2.2)
         curve = grad(curve)
     if tangent_at is not None:
         height, slope = (value.data for value in value_and_grad(f)(tangent_at))
@@ -122,15 +125,14 @@ def function(
     return _finished(ax, xlabel="x")
 
 
-def descent(f: Callable[..., Any], paths: Any, *, ax: Any = None) -> Any:
+def descent(f: Callable[..., Number], paths: object, *, ax: Axes | None = None) -> Axes:
     """The surface of a loss `f(a, b)`, or the curve of `f(a)`, with a path of points on it, or a dict of paths.
 
     >>> len(descent(lambda a, b: a * a + b * b, [(2, 2), (1, 1), (0.5, 0.5)]).lines)
     2
     """
-    named = {
-        name: read_rows(path, "path") for name, path in (paths if isinstance(paths, Mapping) else {"": paths}).items()
-    }
+    given = paths if isinstance(paths, Mapping) else {"": paths}
+    named = {name: read_rows(path, "path") for name, path in given.items()}
     points = [point for path in named.values() for point in path]
     if not all(named.values()) or {len(point) for point in points} not in ({1}, {2}):
         raise ValueError("A path is a list of points, all of one number or all of two, such as [(2, 2), (1, 1)].")
@@ -138,9 +140,8 @@ def descent(f: Callable[..., Any], paths: Any, *, ax: Any = None) -> Any:
     if len(sides) == 1:
         ax.plot(sides[0], _heights(f, [[a] for a in sides[0]]), color=colours.LINE)
         limits = ax.get_ylim()
-        named = {
-            name: [[*point, height] for point, height in zip(path, _heights(f, path))] for name, path in named.items()
-        }
+        for name, path in named.items():
+            named[name] = [[a, height] for (a,), height in zip(path, _heights(f, path))]
     else:
         heights = _heights(f, [[a, b] for b in sides[1] for a in sides[0]])
         limits = sides[1][0], sides[1][-1]
@@ -149,15 +150,14 @@ def descent(f: Callable[..., Any], paths: Any, *, ax: Any = None) -> Any:
         ax.contour(*sides, _as_grid(heights, 60), levels=levels, colors=colours.LINE, linewidths=0.6, linestyles="-")
     for i, (name, path) in enumerate(named.items()):
         ax.plot(*zip(*path), "o-", color=_colour(i), markersize=3, linewidth=1.2, label=_plain(name) or None)
-        ax.plot(
-            *path[0], "o", color=colours.INK, markerfacecolor="white", label="start" if i == len(named) - 1 else None
-        )
+        label = "start" if i == len(named) - 1 else None  # once is enough for the legend
+        ax.plot(*path[0], "o", color=colours.INK, markerfacecolor="white", label=label)
     names = [*getattr(getattr(f, "__code__", None), "co_varnames", ()), "a", "b"]
     ax.set(xlim=(sides[0][0], sides[0][-1]), ylim=limits)
     return _finished(ax, xlabel=names[0], ylabel="loss" if len(sides) == 1 else names[1])
 
 
-def gradient_flow(model: Any, *, ax: Any = None) -> Any:
+def gradient_flow(model: Model, *, ax: Axes | None = None) -> Axes:
     """The mean size of the gradients in each layer. Call it after `backward()`.
 
     >>> from micrograd_plus import MLP
@@ -166,10 +166,9 @@ def gradient_flow(model: Any, *, ax: Any = None) -> Any:
     >>> len(gradient_flow(model).patches)
     3
     """
-    layers = [
-        list(layer.parameters()) for layer in getattr(model, "layers", [model]) if getattr(layer, "parameters", list)()
-    ]
-    sizes = [sum(abs(parameter.grad) for parameter in layer) / max(1, len(layer)) for layer in layers]
+    layers = [layer for layer in getattr(model, "layers", [model]) if hasattr(layer, "parameters")]
+    grads = [[abs(parameter.grad) for parameter in layer.parameters()] for layer in layers if layer.parameters()]
+    sizes = [sum(layer) / max(1, len(layer)) for layer in grads]
     if not any(sizes):
         raise ValueError("Every gradient is 0. Call backward() on a loss first; fit clears the gradients when it ends.")
     ax = _axes(ax)
@@ -182,7 +181,7 @@ def gradient_flow(model: Any, *, ax: Any = None) -> Any:
     return _finished(ax, xlabel="layer (the input is on the left)", ylabel="mean |gradient|", xticks=range(len(sizes)))
 
 
-def _axes(ax: Any, size: tuple[float, float] = (6.0, 3.6)) -> Any:
+def _axes(ax: Axes | None, size: tuple[float, float] = (6.0, 3.6)) -> Axes:
     if ax is not None:
         return ax
     try:
@@ -192,7 +191,7 @@ def _axes(ax: Any, size: tuple[float, float] = (6.0, 3.6)) -> Any:
     return pyplot.subplots(figsize=size, layout="constrained")[1]
 
 
-def _finished(ax: Any, **settings: Any) -> Any:
+def _finished(ax: Axes, **settings: object) -> Axes:
     ax.set(**settings)
     ax.spines[["top", "right"]].set_visible(False)
     if len(ax.get_legend_handles_labels()[0]) > 1:
@@ -201,24 +200,24 @@ def _finished(ax: Any, **settings: Any) -> Any:
 
 
 def _regions(
-    model: Any, grid: list[list[float]], decision: Callable[[], Decision]
+    model: Model, grid: list[list[float]], decide: Callable[[], Decision]
 ) -> tuple[list[float], list[float], str]:
-    """A height for each point of the grid, the heights between which each class lies, and words for the threshold."""
-    edge: Any = 0.0
-    if isinstance(model, Perceptron):  # its output is all steps, so go by the sum, whose edge is straight
+    """A height for each point of the grid, the heights between which each class lies, and a legend entry."""
+    threshold = 0.0
+    if isinstance(model, Perceptron):  # its output is a step, whose contour is jagged, so use the weighted sum
         heights, key = [(dot(model.w, point) + model.b).data for point in grid], ""
     elif not isinstance((outputs := outputs_of(model, grid))[0], list):
-        heights, edge = outputs, decision().threshold
-        key = f"output = {edge:g}"
+        heights, threshold = outputs, decide().threshold or 0.0
+        key = f"output = {threshold:g}"
     elif (n := len(outputs[0])) == 2:
         heights, key = [second - first for first, second in outputs], ""
     else:
         return list(map(float, classes_of(outputs, None))), [k - 0.5 for k in range(n + 1)], ""
-    return heights, [min(*heights, edge) - 1, edge, max(*heights, edge) + 1], key
+    return heights, [min(*heights, threshold) - 1, threshold, max(*heights, threshold) + 1], key
 
 
 def _shade(
-    ax: Any, xs: list[float], ys: list[float], heights: list[float], levels: list[float], shades: list[str]
+    ax: Axes, xs: list[float], ys: list[float], heights: list[float], levels: list[float], shades: list[str]
 ) -> None:
     if len(shades) == 2:
         ax.contourf(xs, ys, _as_grid(heights, len(xs)), levels=levels, colors=shades)
@@ -228,21 +227,24 @@ def _shade(
         ax.contourf(xs, ys, _as_grid(inside, len(xs)), levels=[0.5, 1.5], colors=[shade])
 
 
-def _worth_showing(f: Callable[..., Any], paths: list[list[list[float]]]) -> list[list[float]]:
+def _worth_showing(f: Callable[..., Number], paths: list[list[list[float]]]) -> list[list[float]]:
     """The points that the axes must hold. A path that ends higher than it began may leave the picture."""
     shown, rising = list[list[float]](), []
     for path in paths:
         first, last = _heights(f, [path[0], path[-1]])
-        shown += path if last <= first else path[:1]
-        rising += [] if last <= first else [path]
+        if last <= first:
+            shown += path
+        else:
+            shown.append(path[0])
+            rising.append(path)
     reach = 2 * max(math.dist(point, shown[0]) for point in shown)
     for path in rising:
         shown += [point for point in path if math.dist(point, path[0]) <= reach] if reach else path[:5]
     return shown
 
 
-def _heights(f: Callable[..., Any], points: list[list[float]]) -> list[float]:
-    """`f` at each point, or nan where it is undefined. If that is everywhere, the error is the user's to see."""
+def _heights(f: Callable[..., Number], points: list[list[float]]) -> list[float]:
+    """`f` at each point, or nan where it is undefined. If it fails at every point, its error is raised."""
     heights, errors = [], []
     for point in points:
         try:
@@ -255,11 +257,11 @@ def _heights(f: Callable[..., Any], points: list[list[float]]) -> list[float]:
     return heights
 
 
-def _number(number: Any) -> float:
+def _number(number: object) -> float:
     return check_real(bare(number), "Each number to plot")
 
 
-def _plain(label: Any) -> str:
+def _plain(label: object) -> str:
     """matplotlib reads $...$ as maths, and leaves a label that starts with _ out of the legend."""
     return ("\u200b" if str(label).startswith("_") else "") + str(label).replace("$", r"\$")
 
@@ -268,5 +270,5 @@ def _colour(i: int) -> str:
     return colours.CYCLE[i % len(colours.CYCLE)]
 
 
-def _as_grid(numbers: Sequence[float], width: int) -> list[Sequence[float]]:
-    return [numbers[i : i + width] for i in range(0, len(numbers), width)]
+def _as_grid(numbers: list[float], width: int) -> list[tuple[float, ...]]:
+    return list(batched(numbers, width, strict=True))

@@ -1,3 +1,4 @@
+import inspect
 import math
 
 import numpy as np
@@ -26,6 +27,10 @@ def test_loss_curves(ax):
     assert plot.loss(History([100, 1], [50, 2]), ax=ax) is ax
     assert [line.get_xydata().tolist() for line in ax.lines] == [[[1, 100], [2, 1]], [[1, 50], [2, 2]]]
     assert legend(ax) == ["training", "validation"] and ax.get_yscale() == "log"
+
+
+def test_a_notebook_can_read_each_signature():
+    assert all("ax" in inspect.signature(getattr(plot, name)).parameters for name in plot.__all__)
 
 
 def test_names_stay_text(ax):
