@@ -37,7 +37,7 @@ def signed(number: float) -> str:
 
 
 def tint(gradient: float, largest: float) -> str:
-    """A background for dark text: the deeper, the nearer the gradient is to the largest."""
+    """A background for dark text. A larger gradient gets a deeper colour."""
     if not math.isfinite(gradient):
         return blend(ALARM, 0.3)
     if gradient == 0.0:

@@ -1,4 +1,4 @@
-"""Turns a scene into a picture."""
+"""Writes a scene's boxes and arrows in DOT, the language of Graphviz."""
 
 import math
 from collections.abc import Container
@@ -14,13 +14,14 @@ _BLANK = "______"
 
 
 def diagram(scene: Scene, with_gradients: bool, hide: Container[str] = ()) -> Picture:
-    """What is in `hide` leaves a blank to fill in."""
-    summed = scene.graph.sum_note() if with_gradients and "grad" not in hide else ""
+    """The parts that `hide` names are left blank, for a learner to fill in."""
+    shows_gradients = with_gradients and "grad" not in hide
+    summed = scene.graph.sum_note() if shows_gradients else ""
     changed = "" if "data" in hide else scene.graph.change_note()
     notes = [note for note in (scene.folding.note, changed, summed) if note]
     labelled = any(arrow.slope is not None for arrow in scene.arrows)
     key = ["On each arrow: the local slope."] if labelled else []
-    key += ["Gradients: blue is positive, orange is negative."] if with_gradients and "grad" not in hide else []
+    key += ["Gradients: blue is positive, orange is negative."] if shows_gradients else []
     direction = scene.direction()
     gap = "0.26" if labelled or direction == "TB" else "0.9"
     dot = new_graph([*notes, " ".join(key)], rankdir=direction, nodesep="0.16", ranksep=gap)
@@ -44,7 +45,7 @@ def diagram(scene: Scene, with_gradients: bool, hide: Container[str] = ()) -> Pi
 
 
 def numbers_line(word: str, numbers: list[float]) -> str:
-    """One number, or the range of several. What is not finite is marked, also for those who see no colour."""
+    """One number, or the range of several. An inf or nan gets a mark, for readers who cannot see its colour."""
     if broken := [number for number in numbers if not math.isfinite(number)]:
         return f"{word} {broken[0]} (!)"
     if min(numbers) == max(numbers):
@@ -53,7 +54,7 @@ def numbers_line(word: str, numbers: list[float]) -> str:
 
 
 def _lines(box: Box, largest: float | None, hide: Container[str]) -> list[tuple[str, str]]:
-    """The lines of numbers, each with its background. A leaf's data is what a question gives, so it is never hidden."""
+    """The lines of numbers, each with its background. A learner starts from the leaves' data, so that is shown."""
     if not box.data:
         return []
     if "data" in hide and box.kind not in ("input", "parameter"):
@@ -63,7 +64,7 @@ def _lines(box: Box, largest: float | None, hide: Container[str]) -> list[tuple[
     if "grad" in hide:
         lines.append((f"grad {_BLANK}", PAPER))
     elif largest is not None:
-        # Several gradients have no one sign, so they get no colour, unless one is not finite.
+        # Several gradients have no one sign, so they count as 0 and get no colour. An inf or nan still gives nan.
         sign = box.grads[0] if len(box.grads) == 1 else 0.0 * sum(box.grads)
         lines.append((numbers_line("grad", box.grads), colours.tint(sign, largest)))
     return lines
@@ -82,5 +83,5 @@ def _table(box: Box, lines: list[tuple[str, str]]) -> str:
 
 
 def _as_text(box: Box, lines: list[tuple[str, str]]) -> str:
-    about = box.about if box.about[:1] in "=" else f"({box.about})"
+    about = f"({box.about})" if box.about and not box.about.startswith("=") else box.about
     return " | ".join([f"{box.title} {about}".rstrip(), *[text for text, _ in lines]])

@@ -1,9 +1,10 @@
 """`draw`: a picture of a graph or of a model."""
 
-from typing import Any
+from collections.abc import Iterable
 
 from .._core.checks import as_items, check_choice
 from ..engine import Value
+from ..nn import Module
 from ..tutor.graphs import Graph
 from .boxes import scene_of
 from .circles import network
@@ -12,7 +13,12 @@ from .rendering import Picture
 
 
 def draw(
-    value: Any, *, fold: str | None = None, focus: Value | None = None, open_sums: bool = False, hide: Any = ()
+    value: Value | Module,
+    *,
+    fold: str | None = None,
+    focus: Value | None = None,
+    open_sums: bool = False,
+    hide: str | Iterable[str] = (),
 ) -> Picture:
     """Draw the graph behind a Value, or a model as circles and lines.
 
@@ -29,7 +35,9 @@ def draw(
     b (input) | data 2 | grad -1
     a (input) | data 5 | grad 1
     """
-    hidden = [check_choice(dict(zip(HIDEABLE, HIDEABLE)), part, "thing to hide") for part in as_items(hide)]
+    hidden = as_items(hide)
+    for part in hidden:
+        check_choice(dict.fromkeys(HIDEABLE), part, "thing to hide")
     if hasattr(value, "parameters") and not isinstance(value, Value):
         if hidden:
             raise ValueError("hide is for a graph. Draw the model's output: draw(model(x), hide=...).")

@@ -1,4 +1,4 @@
-"""A picture is DOT source, which Graphviz lays out, and a text form for where it cannot."""
+"""A picture is DOT source for Graphviz to lay out, and plain text to show where there is no Graphviz."""
 
 import base64
 import html
@@ -11,10 +11,13 @@ import sys
 import textwrap
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .._core.checks import check_float
 from .colours import FAINT, INK, LINE, PAPER
+
+if TYPE_CHECKING:
+    from graphviz import Digraph
 
 FORMATS = ("svg", "png", "pdf", "dot")
 _SECONDS = 60
@@ -51,8 +54,8 @@ class Picture:
     def svg(self) -> str:
         return lay_out(self.source, "svg").decode()
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        """An <img> is all that an untrusted notebook keeps. The PNG is for where HTML is dropped, as in a PDF."""
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
+        """An untrusted notebook strips <svg> but keeps <img>. The PNG is for exports that drop HTML, such as PDF."""
         try:
             svg, png = (base64.b64encode(lay_out(self.source, kind, dpi=80)).decode() for kind in ("svg", "png"))
         except NoLayoutEngine as problem:
@@ -63,6 +66,7 @@ class Picture:
 
 
 def lay_out(source: str, kind: str, dpi: float = 144) -> bytes:
+    """Run Graphviz: the `dot` program if that works, and else pygraphviz."""
     commands = [[program]] if (program := shutil.which("dot")) else []
     if importlib.util.find_spec("pygraphviz"):
         commands.append([sys.executable, "-P", "-c", _PYGRAPHVIZ])
@@ -83,14 +87,14 @@ def lay_out(source: str, kind: str, dpi: float = 144) -> bytes:
     raise NoLayoutEngine(problem)
 
 
-def new_graph(caption: list[str], **attributes: str) -> Any:
-    """An empty `graphviz.Digraph`. It has a background of its own, so it reads the same on a dark theme."""
-    import graphviz
+def new_graph(caption: list[str], **attributes: str) -> Digraph:
+    """An empty graph. It has a background of its own, so it reads the same on a dark theme."""
+    from graphviz import Digraph
 
     lines = [line for note in caption for line in textwrap.wrap(note, 88, break_long_words=False)]
     label = {"label": f"<<BR/>{'<BR/>'.join(map(literal, lines))}>"} if lines else {}
     words = {"fontname": "Helvetica", "fontsize": "11"}
-    return graphviz.Digraph(
+    return Digraph(
         graph_attr={"bgcolor": PAPER, "pad": "0.15", "fontcolor": FAINT, **words, **label, **attributes},
         node_attr={"fontname": "Courier", "fontsize": "11", "fontcolor": INK, "color": LINE},
         edge_attr={"fontname": "Courier", "fontsize": "10", "fontcolor": FAINT, "color": LINE, "arrowsize": "0.6"},
@@ -98,6 +102,7 @@ def new_graph(caption: list[str], **attributes: str) -> Any:
 
 
 def literal(text: str) -> str:
-    """The user's text, for inside an HTML-like label of DOT, where it then stands as typed."""
-    printable = re.sub(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]", " ", text[:200] + "…" * (len(text) > 200))
+    """Escape text for an HTML-like label of DOT, so that it appears as typed. Every label's text goes through here."""
+    truncated = text if len(text) <= 200 else f"{text[:200]}…"
+    printable = re.sub(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]", " ", truncated)
     return html.escape(printable).replace("\\", "\\\\").replace("]", "&#93;").replace("\n", "<BR/>") or " "

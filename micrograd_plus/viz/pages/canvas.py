@@ -5,11 +5,15 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..colours import INK, PAPER
 
-Point = tuple[float, float]
+if TYPE_CHECKING:
+    from PIL import Image, ImageFont
+
+type Point = tuple[float, float]
+type GifFrame = tuple[Image.Image, int]  # an image, and for how many milliseconds it is shown
 _FINE = 2  # Pillow draws jagged edges, so we draw larger and shrink
 
 
@@ -20,13 +24,13 @@ class Canvas:
             from PIL import Image, ImageDraw
         except ImportError as error:
             raise ImportError("A GIF needs the viz extra: pip install matplotlib pillow") from error
-        self._k = _FINE * scale
+        self._scale = _FINE * scale
         self._image = Image.new("RGB", (_FINE * round(width * scale), _FINE * round(height * scale)), PAPER)
         self._pen = ImageDraw.Draw(self._image)
 
     def line(self, points: Sequence[Point], colour: str, width: float = 1.0) -> None:
         if points:
-            self._pen.line(self._fine(points), colour, max(1, round(width * self._k)), joint="curve")
+            self._pen.line(self._fine(points), colour, max(1, round(width * self._scale)), joint="curve")
 
     def polygon(self, points: Sequence[Point], colour: str) -> None:
         if len(points) > 2:
@@ -34,38 +38,39 @@ class Canvas:
 
     def box(self, corner: Point, size: Point, fill: str | None, edge: str | None = None, width: float = 1.0) -> None:
         corners = self._fine([corner, (corner[0] + size[0], corner[1] + size[1])])
-        self._pen.rectangle(corners, fill, edge, max(1, round(width * self._k)))
+        self._pen.rectangle(corners, fill, edge, max(1, round(width * self._scale)))
 
     def dot(self, at: Point, radius: float, fill: str | None, edge: str, width: float = 1.0, sides: int = 24) -> None:
         angles = [math.tau * k / sides for k in range(sides)]
         corners = self._fine([(at[0] + radius * math.sin(a), at[1] - radius * math.cos(a)) for a in angles])
         if fill:
             self._pen.polygon(corners, fill)
-        self._pen.line([*corners, *corners[:2]], edge, max(1, round(width * self._k)))
+        self._pen.line([*corners, *corners[:2]], edge, max(1, round(width * self._scale)))
 
     def text(
         self, at: Point, text: str, size: float, colour: str = INK, anchor: str = "lm", face: str = "Sans"
     ) -> None:
-        font = _font(face, round(size * self._k))
+        font = _font(face, round(size * self._scale))
         self._pen.text(self._fine([at])[0], " ".join(text.split("\n")), colour, font, anchor)
 
     def field(self, corner: Point, size: Point, levels: bytes, palette: Sequence[str], smooth: bool = True) -> None:
         """A square grid of bytes, from the top row down, stretched and then coloured."""
         from PIL import Image
 
-        side, (left, top), (width, height) = math.isqrt(len(levels)), *self._fine([corner, size])
+        side = math.isqrt(len(levels))
+        (left, top), (width, height) = self._fine([corner, size])
         how = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
-        inside = (0.5, 0.5, side - 0.5, side - 0.5)  # the outer numbers are those at the very edge
+        inside = (0.5, 0.5, side - 0.5, side - 0.5)  # the outermost samples lie on the picture's edge
         image = Image.frombytes("L", (side, side), levels).resize((round(width), round(height)), how, inside)
         image.putpalette(b"".join(bytes.fromhex(colour[1:]) for colour in palette))
         self._image.paste(image.convert("RGB"), (round(left), round(top)))
 
     def paste(self, other: Canvas, corner: Point) -> None:
-        """The way to clip: draw on a canvas of its own, and paste that."""
+        """Pillow cannot clip, so a chart is drawn on a canvas of its own and then pasted."""
         ((left, top),) = self._fine([corner])
         self._image.paste(other._image, (round(left), round(top)))
 
-    def image(self) -> Any:
+    def image(self) -> Image.Image:
         return self._image.reduce(_FINE)
 
     def png(self) -> bytes:
@@ -73,18 +78,18 @@ class Canvas:
         return file.getvalue()
 
     def _fine(self, points: Sequence[Point]) -> list[Point]:
-        return [(x * self._k, y * self._k) for x, y in points]
+        return [(x * self._scale, y * self._scale) for x, y in points]
 
 
 @cache
-def _font(face: str, size: int) -> Any:
+def _font(face: str, size: int) -> ImageFont.FreeTypeFont:
     import matplotlib
     from PIL import ImageFont
 
     return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", f"DejaVu{face}.ttf"), size)
 
 
-def save_gif(pictures: Iterable[tuple[Any, int]], path: Path) -> None:
+def save_gif(pictures: Iterable[GifFrame], path: Path) -> None:
     images, durations = zip(*pictures)
     from PIL import Image
 

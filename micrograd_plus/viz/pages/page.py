@@ -6,14 +6,14 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from ..colours import THEMES
-from .canvas import save_gif
+from .canvas import GifFrame, save_gif
 
 Frame = dict[str, Any]
 
@@ -21,17 +21,16 @@ Frame = dict[str, Any]
 class Page:
     """Shows itself in a notebook. `save` writes it as one HTML file that needs nothing else, or as a GIF."""
 
-    frames: list[Frame]
     _name: str  # of its folder, and of the .html, .css and .js there
     _title: str
     _height: int  # in a notebook, in pixels
 
-    def _content(self) -> dict[str, Any]:
-        """All that the script needs."""
+    def _content(self) -> Mapping[str, object]:
+        """What the page's script gets, as JSON."""
         raise NotImplementedError
 
-    def _pictures(self) -> Iterator[tuple[Any, int]]:
-        """For a GIF: each image, and for how many milliseconds it stands."""
+    def _pictures(self) -> Iterator[GifFrame]:
+        """The frames of the GIF."""
         raise NotImplementedError
 
     def _still(self) -> bytes:
@@ -61,7 +60,7 @@ class Page:
         else:
             raise ValueError(f"Cannot tell how to save {os.fspath(path)!r}. End it with .html or .gif.")
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
         page = self.html.replace("&", "&amp;").replace("'", "&#39;")
         frame = (
             f"<iframe sandbox='allow-scripts' title='{self._title}' srcdoc='{page}' "
