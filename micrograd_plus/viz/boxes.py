@@ -1,7 +1,7 @@
 """What a picture of a graph holds: boxes and arrows, with their words and numbers but no layout."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from .. import ops
@@ -66,6 +66,13 @@ class Scene:
                 self._add_to_group(node, folding.groups[node])
             elif node not in folding.hidden:
                 self._add_node(node, open_sums and node.rule is ops.DOT)
+
+    def boxes_of(self, nodes: Iterable[Value]) -> list[Box]:
+        """The boxes that hold these nodes and show numbers, each once."""
+        return list(dict.fromkeys(box for node in nodes if (box := self.box_of.get(node)) and box.nodes))
+
+    def products_of(self, nodes: Iterable[Value]) -> list[Box]:
+        return [box for node in nodes for box in self.products.get(node, ())]
 
     def direction(self) -> str:
         """Left to right, unless top to bottom is what fits on a page."""

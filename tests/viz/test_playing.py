@@ -138,8 +138,8 @@ def test_a_loss_of_several_rows_ends_with_the_engines_gradients():
     assert not any(grads(model.parameters()))
     loss.backward()
     chips = player.frames[-1]["chips"]
-    assert [float(chip[1]) for chip in chips] == approx(grads(model.parameters()), rel=1e-3)
-    assert (chips[5][0], chips[5][3]) == ("w1[1,1]", "layers[0].neurons[1].w[1]")
+    assert [float(chip.number) for chip in chips] == approx(grads(model.parameters()), rel=1e-3)
+    assert (chips[5].name, chips[5].path) == ("w1[1,1]", "layers[0].neurons[1].w[1]")
 
 
 def test_up_to_the_limit_no_step_is_off_the_picture():
@@ -152,7 +152,7 @@ def test_up_to_the_limit_no_step_is_off_the_picture():
 def test_a_folded_box_shows_no_number_before_it_is_worked_out():
     x = Value(1)
     frames = play(sum(x * k for k in range(6)), fold="neuron").frames
-    (shown_at,) = [i for i, frame in enumerate(frames) for change in frame["changes"] if change[2] == "data 15"]
+    (shown_at,) = [i for i, frame in enumerate(frames) for change in frame["changes"] if change.text == "data 15"]
     assert frames[shown_at + 1]["title"] == "Backward: the start"
 
 

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 from ...engine import Value, by_birth
 from ...tutor import narration
@@ -17,14 +17,44 @@ from ...tutor.track_source import made_at
 from ..boxes import Box, Scene
 from ..colours import largest_finite
 from ..dot_source import numbers_line
-from ..pages.page import Frame
 
-Change = tuple[str, str, str, float]  # a box, its line "data" or "grad", the new text, and its tint from -1 to 1
-LONGEST_NAME = 22
+_LONGEST_NAME = 22
+
+
+class Change(NamedTuple):
+    box: str
+    line: str  # "data" or "grad"
+    text: str
+    tint: float  # from -1 to 1
+
+
+class Chip(NamedTuple):
+    """One number in the list under the picture."""
+
+    name: str
+    number: str
+    tint: float
+    path: str
+    box: str | None  # the box that shows just this number, if there is one
+    line: str
+
+
+class Frame(TypedDict, total=False):
+    title: str
+    say: str
+    text: str  # the arithmetic
+    changes: list[Change]
+    box: str | None  # the box and the arrows to light up
+    arrows: list[str]
+    chips: list[Chip]
+    script: list[int] | None  # the first line to light up, and the one past the last
+    turns: bool  # whether the backward pass starts here
+    questions: Sequence[object]
+    given: str  # what the quiz shows in place of `text`
 
 
 def truncated(name: str) -> str:
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
 
 
 class FrameBuilder:
@@ -32,7 +62,7 @@ class FrameBuilder:
         self.scene, self.graph, self.script, self.quiz = scene, scene.graph, script, quiz
         self._groups, self._root = scene.folding.groups, self.name(scene.graph.root)
         self._grads = dict.fromkeys(self.graph.nodes, 0.0)
-        self._largest = largest_finite(list(self.graph.gradients.values()))
+        self._largest = largest_finite(self.graph.gradients.values())
         self._from_constants = {arrow.id for arrow in scene.arrows if arrow.tail.kind == "constant"}
         self._to_come = Counter(self._groups.values())  # how many of each folded box's nodes are still unknown
 
@@ -49,29 +79,27 @@ class FrameBuilder:
         return [*frames, self._ending(leaves)]
 
     def _runs(self, nodes: list[Value]) -> Iterator[list[Value]]:
-        """The steps inside one folded box would show nothing new, so they become one."""
+        """The nodes of each frame. Those in one folded box share a frame, as one by one they would show nothing."""
         for _, run in groupby(nodes, key=lambda node: self._groups.get(node, node)):
             yield list(run)
 
     def _opening(self, leaves: list[Value]) -> Frame:
         say = f"We will work out {self._root}, and then go back to find how much each of these numbers moves it."
         notes = [self.scene.folding.note, self.graph.change_note()]
-        if any(
-            "#" in self.graph.names[node] and not node.label for node in self.scene.box_of if node not in self._groups
-        ):
+        names = self.graph.names
+        if any("#" in names[node] and not node.label for node in self.scene.box_of if node not in self._groups):
             notes.append("A name with #2 is the second of that name.")
-        if any(self.graph.names.long(node) != self.graph.names[node] for node in leaves):
-            notes.append(
-                "w1[2,0] is layer 1's weight for neuron 2 and input 0; b is for biases, z for sums, a for outputs."
-            )
-        frame = self._frame("The inputs", " ".join([say, *filter(None, notes)]), [], [], self._data(leaves))
-        return frame | {"chips": [self._chip(node, "data") for node in leaves]}
+        if any(names.long(node) != names[node] for node in leaves):
+            notes.append("w1[2,0] is layer 1's weight for neuron 2 and input 0;")
+            notes.append("b is for biases, z for sums, a for outputs.")
+        frame = self._frame("The inputs", " ".join([say, *filter(None, notes)]), [], [], self._data_changes(leaves))
+        return frame | {"chips": self._chips(leaves, "data")}
 
     def _forward(self, run: list[Value]) -> Frame:
-        node, changes = run[-1], self._data(run)
+        node, changes = run[-1], self._data_changes(run)
         if len(run) == 1:
             say, lines = narration.forward(node, self.name)
-            say = say if not made_at(node) else f"{say[:-1]}{made_at(node)}."
+            say = f"{say[:-1]}{made_at(node)}." if made_at(node) else say
         else:
             group = self._groups[node]
             what = "The next row goes through the same model" if group.is_row else "This box is worked out"
@@ -79,40 +107,38 @@ class FrameBuilder:
             done = [output for output in group.outputs if output in run] or [node]
             lines = narration.cut_short([f"{self.name(output)} = {show(output.computed)}" for output in done], 6)
         frame = self._frame(f"Forward: {self._title(run)}", say, lines, run, changes)
-        return frame | {"chips": [self._chip(node, "data")], "script": self._lines(run, "forward")}
+        return frame | {"chips": self._chips([node], "data"), "script": self._script_lines(run, is_forward=True)}
 
     def _turning(self) -> Frame:
-        root, self._grads[self.graph.root] = self._root, 1.0
+        root = self._root
+        self._grads[self.graph.root] = 1.0
         say = (
             f"Now we go back. A node's grad says how fast {root} moves when that node is nudged. "
             f"{root} moves just as fast as itself, so its grad is 1. The others start at 0."
         )
-        products = [self._grad(box, [0.0]) for boxes in self.scene.products.values() for box in boxes]
+        products = [self._grad(box, [0.0]) for box in self.scene.products_of(self.graph.nodes)]
         changes = self._grad_changes(self.graph.nodes) + products
         frame = self._frame("Backward: the start", say, [f"{root}.grad = 1"], [self.graph.root], changes)
-        seed = self.script and [self.script.seed_line, self.script.seed_line + 1]
-        return frame | {"arrows": [], "chips": [self._chip(self.graph.root, "grad")], "script": seed, "turns": True}
+        seed = [self.script.seed_line, self.script.seed_line + 1] if self.script else None
+        return frame | {"arrows": [], "chips": self._chips([self.graph.root], "grad"), "script": seed, "turns": True}
 
     def _back(self, steps: list[Step]) -> Frame:
         run, gained = [step.node for step in steps], narration.shares(steps)
-        if len(steps) > 1:
-            gained = {node: gained[node] for node in sorted(gained, key=by_birth)}
         self._grads |= {edge.input: edge.after for step in steps for edge in step.edges}
         if len(steps) == 1:
             say, lines = narration.backward(steps[0], self.name)
         else:
+            gained = {node: gained[node] for node in sorted(gained, key=by_birth)}
             say = f"The chain rule runs back through this box's {counted(len(run), 'op')}, slope by slope."
             if self._groups[run[0]].is_row:
                 say = "The chain rule runs back through this row as it did through the first."
             say += " Each number that it used gains its share, on top of what it holds."
             lines = narration.cut_short([narration.share_line(edge, self.name) for edge in gained.values()], 5)
         changes = self._grad_changes(gained)
-        changes += [
-            self._grad(box, [step.gradient]) for step in steps for box in self.scene.products.get(step.node, ())
-        ]
+        changes += [self._grad(box, [step.gradient]) for step in steps for box in self.scene.products_of([step.node])]
         frame = self._frame(f"Backward: {self._title(run)}", say, lines, run, changes)
         frame["arrows"] = [arrow for arrow in frame["arrows"] if arrow not in self._from_constants]
-        frame |= {"chips": [self._chip(node, "grad") for node in gained], "script": self._lines(run, "backward")}
+        frame |= {"chips": self._chips(gained, "grad"), "script": self._script_lines(run, is_forward=False)}
         if self.quiz and len(steps) == 1:
             facts = narration.forward(run[0], self.name)[1]
             given = [facts[0], facts[1] + facts[2][1:], f"{self.name(run[0])}.grad = {show(steps[0].gradient)}"]
@@ -123,8 +149,7 @@ class FrameBuilder:
         say = f"Each grad says how fast {self._root} moves when that number is nudged."
         if leaves:
             say += self._example(max(leaves, key=lambda leaf: abs(self._grads[leaf])))
-        frame = self._frame("Done", say, [], [], [])
-        return frame | {"chips": [self._chip(node, "grad") for node in leaves]}
+        return self._frame("Done", say, [], [], []) | {"chips": self._chips(leaves, "grad")}
 
     def _example(self, leaf: Value) -> str:
         move, gradient = small_enough(self.graph, leaf), self._grads[leaf]
@@ -134,9 +159,9 @@ class FrameBuilder:
         return f" Raise {self.name(leaf)} by {show(move)}, and {self._root} {way}."
 
     def _frame(self, title: str, say: str, lines: list[str], run: list[Value], changes: list[Change]) -> Frame:
-        arrows = dict.fromkeys(arrow.id for node in run for arrow in self.scene.arrows_of.get(node, ()))
-        lit = {"box": self.scene.box_of[run[0]].id if run else None, "arrows": list(arrows)}
-        return {"title": title, "say": say, "text": "\n".join(lines), "changes": changes, **lit}
+        box = self.scene.box_of[run[0]].id if run else None
+        arrows = list(dict.fromkeys(arrow.id for node in run for arrow in self.scene.arrows_of.get(node, ())))
+        return Frame(title=title, say=say, text="\n".join(lines), changes=changes, box=box, arrows=arrows)
 
     def _title(self, run: list[Value]) -> str:
         if len(run) == 1:
@@ -144,38 +169,34 @@ class FrameBuilder:
         group = self._groups[run[0]]
         return group.about.removeprefix("all of ") if group.is_row else truncated(group.title)
 
-    def _lines(self, run: list[Value], way: str) -> list[int] | None:
-        """The first line of the script to light, and the one past the last."""
-        spans = [getattr(self.script, f"{way}_lines")[node] for node in run] if self.script else []
-        return [min(span.start for span in spans), max(span.stop for span in spans)] if spans else None
+    def _script_lines(self, run: list[Value], is_forward: bool) -> list[int] | None:
+        if self.script is None:
+            return None
+        lines = self.script.forward_lines if is_forward else self.script.backward_lines
+        return [min(lines[node].start for node in run), max(lines[node].stop for node in run)]
 
-    def _chip(self, node: Value, which: str) -> list[Any]:
-        """One number for the list under the picture, and the box that shows just this number, if one does."""
-        number = self.graph.number(node) if which == "data" else self._grads[node]
-        is_shown = node in self.scene.box_of and self._shown_by(node) == [node]
-        tint = self._tint([number]) if which == "grad" else 0.0
-        box = self.scene.box_of[node].id if is_shown else None
-        return [self.name(node), show(number), tint, self.graph.names.long(node), box, which]
+    def _chips(self, nodes: Iterable[Value], line: str) -> list[Chip]:
+        chips = []
+        for node in nodes:
+            number = self.graph.number(node) if line == "data" else self._grads[node]
+            tint = self._tint([number]) if line == "grad" else 0.0
+            box = self.scene.box_of.get(node)
+            own_box = box.id if box and box.nodes == [node] else None
+            chips.append(Chip(self.name(node), show(number), tint, self.graph.names.long(node), own_box, line))
+        return chips
 
-    def _shown_by(self, node: Value) -> list[Value]:
-        return self._groups[node].outputs if node in self._groups else [node]
-
-    def _data(self, nodes: list[Value]) -> list[Change]:
+    def _data_changes(self, nodes: list[Value]) -> list[Change]:
+        """A folded box shows its data only once all of its nodes are worked out."""
         self._to_come.subtract([self._groups[node] for node in nodes if node in self._groups])
         known = [node for node in nodes if node not in self._groups or not self._to_come[self._groups[node]]]
-        boxes = [*self._boxes(known), *[box for node in nodes for box in self.scene.products.get(node, ())]]
-        return [(box.id, "data", numbers_line("data", box.data), 0.0) for box in boxes]
+        boxes = self.scene.boxes_of(known) + self.scene.products_of(nodes)
+        return [Change(box.id, "data", numbers_line("data", box.data), 0.0) for box in boxes]
 
     def _grad_changes(self, nodes: Iterable[Value]) -> list[Change]:
-        return [self._grad(box, [self._grads[node] for node in shown]) for box, shown in self._boxes(nodes).items()]
-
-    def _boxes(self, nodes: Iterable[Value]) -> dict[Box, list[Value]]:
-        """The boxes of these nodes that show numbers, each with the nodes whose numbers those are."""
-        box_of = self.scene.box_of
-        return {box_of[node]: self._shown_by(node) for node in nodes if node in box_of and self._shown_by(node)}
+        return [self._grad(box, [self._grads[node] for node in box.nodes]) for box in self.scene.boxes_of(nodes)]
 
     def _grad(self, box: Box, grads: list[float]) -> Change:
-        return box.id, "grad", numbers_line("grad", grads), self._tint(grads)
+        return Change(box.id, "grad", numbers_line("grad", grads), self._tint(grads))
 
     def _tint(self, grads: list[float]) -> float:
         """Several gradients have no one sign, so they get no colour."""

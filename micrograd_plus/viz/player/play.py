@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import override
 
 from ..._core.checks import check_choice
 from ..._core.handwritten import grads_kept
@@ -13,13 +13,14 @@ from ...tutor.to_source import Script
 from ..boxes import Scene, scene_of
 from ..dot_source import diagram
 from ..folding import FOLDINGS
+from ..pages.canvas import GifFrame
 from ..pages.page import Page
 from ..rendering import NoLayoutEngine, lay_out
 from . import gif
 from .frames import FrameBuilder
 from .nudging import nudges_of
 from .rows import folded_for_playing
-from .stage import Stage
+from .stage import Layout, Stage
 
 MAX_NODES, MAX_OPERANDS = 1500, 20_000
 
@@ -59,7 +60,7 @@ class Player(Page):
             self._script = Script(graph)
         self.frames = FrameBuilder(scene, self._script, quiz).frames(forward, backward)
         self._stage, self._nudges = Stage(scene, self.frames), nudges_of(scene)
-        with grads_kept(graph.nodes):
+        with grads_kept(graph.nodes):  # the still picture shows the end of the pass
             for node in graph.nodes:
                 node.grad = graph.gradients[node]
             self._end = diagram(scene_of(graph, None, None, False), True, ("grad", "slopes") if quiz else ())
@@ -68,18 +69,20 @@ class Player(Page):
     def __repr__(self) -> str:
         return f"A player with {len(self.frames)} steps. Show it in a notebook, or .save('walk.html') and open that."
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+    @override
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
         try:
             return super()._repr_mimebundle_()
         except NoLayoutEngine as problem:
             return {"text/plain": f"{self._end}\n{problem}"}
 
     @cached_property
-    def _layouts(self) -> list[dict[str, Any]]:
-        """Across and down. The page takes whichever suits the screen."""
+    def _layouts(self) -> list[Layout]:
+        """Left to right, and top to bottom. The page takes whichever suits the screen."""
         return [self._stage.layout("LR"), self._stage.layout("TB")]
 
-    def _content(self) -> dict[str, Any]:
+    @override
+    def _content(self) -> dict[str, object]:
         stage = self._stage
         return {
             "frames": self.frames,
@@ -91,8 +94,10 @@ class Player(Page):
             "nudges": self._nudges,
         }
 
-    def _pictures(self) -> Iterator[tuple[Any, int]]:
+    @override
+    def _pictures(self) -> Iterator[GifFrame]:
         return gif.pictures(self._stage, self._layouts, self.frames)
 
+    @override
     def _still(self) -> bytes:
         return lay_out(self._end.source, "png", dpi=80)

@@ -1,28 +1,52 @@
 """Where the player's boxes and arrows stand. Graphviz lays them out, and the page and the GIF each draw them."""
 
 import json
-from typing import Any
+from typing import TypedDict
 
 from ...tutor.notation import factor
 from ..boxes import Box, Scene
-from ..pages.page import Frame
+from ..pages.canvas import Point
 from ..rendering import lay_out
-from .frames import truncated
+from .frames import Frame, truncated
 
 LETTER, LINE, PAD = 9.7, 21, 6  # in pixels, for text of 16
 _LONGEST_ARROW = 6  # in ranks. Past that, the box at its tail is drawn again nearby
 _MOST_LABELLED = 24
 
 
-class Stage:
-    """A *spot* is one drawing of a box. A box that is used far away gets a second spot there."""
+class Spot(TypedDict):
+    """One drawing of a box. A box that is used far away gets a second spot there."""
 
+    id: str
+    box: str
+    kind: str
+    words: list[str]
+    long: str  # the tooltip
+    size: Point
+
+
+class Route(TypedDict):
+    """Where an arrow runs."""
+
+    curve: list[Point]  # the control points of Bézier curves, end to end
+    tip: Point
+    label: Point
+
+
+class Layout(TypedDict):
+    size: Point
+    spots: dict[str, Point]  # their middles
+    arrows: dict[str, Route]
+
+
+class Stage:
     def __init__(self, scene: Scene, frames: list[Frame]) -> None:
         letters = {box.id: max(10 if box.data else 1, *map(len, _words(box))) for box in scene.boxes}
-        for box_id, _, text, _ in [change for frame in frames for change in frame["changes"]]:
-            letters[box_id] = max(letters[box_id], len(text) + 1)
+        for frame in frames:  # a box must be wide enough for all that it will ever show
+            for change in frame["changes"]:
+                letters[change.box] = max(letters[change.box], len(change.text) + 1)
         self.spots = [_spot(box, letters[box.id]) for box in scene.boxes]
-        self.arrows: list[dict[str, Any]] = []
+        self.arrows: list[dict[str, str]] = []
         ranks, spot_of = scene.ranks(), dict(zip(scene.boxes, self.spots))
         for arrow in scene.arrows:
             tail = arrow.tail.id
@@ -33,28 +57,25 @@ class Stage:
             self.arrows.append({"id": arrow.id, "tail": tail, "head": arrow.head.id, "label": label})
         self.has_room_for_labels = len(self.arrows) <= _MOST_LABELLED
 
-    def layout(self, direction: str) -> dict[str, Any]:
-        """The size of it all, the middle of each spot, and each arrow's curve, tip and label."""
+    def layout(self, direction: str) -> Layout:
         laid_out = json.loads(lay_out(self._dot(direction), "json0"))
         _, _, width, height = map(float, laid_out["bb"].split(","))
 
-        def point(text: str) -> list[int]:
+        def point(text: str) -> Point:
             x, y = map(float, text.split(",")[-2:])
-            return [round(x), round(height - y)]
+            return round(x), round(height - y)
 
         arrows = {}
         for edge in laid_out.get("edges", ()):
             tip, *curve = map(point, edge["pos"].split())
-            halfway = [(a + b) // 2 for a, b in zip(curve[len(curve) // 2 - 1], curve[len(curve) // 2])]
-            arrows[edge["id"]] = {"curve": curve, "tip": tip, "label": point(edge["lp"]) if edge.get("lp") else halfway}
-        return {
-            "size": [width, height],
-            "spots": {n["name"]: point(n["pos"]) for n in laid_out["objects"]},
-            "arrows": arrows,
-        }
+            (x0, y0), (x1, y1) = curve[len(curve) // 2 - 1], curve[len(curve) // 2]
+            label = point(edge["lp"]) if edge.get("lp") else ((x0 + x1) // 2, (y0 + y1) // 2)
+            arrows[edge["id"]] = Route(curve=curve, tip=tip, label=label)
+        spots = {node["name"]: point(node["pos"]) for node in laid_out["objects"]}
+        return Layout(size=(width, height), spots=spots, arrows=arrows)
 
     def _dot(self, direction: str) -> str:
-        """No text of the user's goes in: only sizes."""
+        """Graphviz gets only sizes and ids, so nothing here needs escaping."""
         gap = 0.25 if self.has_room_for_labels else 1.5 if direction == "LR" else 0.8
         lines = [f"rankdir={direction}; nodesep=0.18; ranksep={gap}; nslimit=4"]
         lines.append('node [shape=box fixedsize=true label=""]; edge [fontname=Courier fontsize=16]')
@@ -69,7 +90,7 @@ def _words(box: Box) -> list[str]:
     return [truncated(box.title), *([box.about] if box.about and box.about != box.kind else [])]
 
 
-def _spot(box: Box, letters: int) -> dict[str, Any]:
-    words, lines = _words(box), len(_words(box)) + (2 if box.data else 0)
-    size = [round(letters * LETTER + 2 * PAD), lines * LINE + 4]
-    return {"id": box.id, "box": box.id, "kind": box.kind, "words": words, "long": box.path or box.title, "size": size}
+def _spot(box: Box, letters: int) -> Spot:
+    words = _words(box)
+    size = round(letters * LETTER + 2 * PAD), (len(words) + (2 if box.data else 0)) * LINE + 4
+    return Spot(id=box.id, box=box.id, kind=box.kind, words=words, long=box.path or box.title, size=size)
