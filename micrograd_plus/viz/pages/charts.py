@@ -3,11 +3,18 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Self, TypedDict
 
 from ..ranges import padded
 
 FULL = 1000
+type Position = int | None  # None leaves a gap
+type Axes = dict[str, Ticks]  # for "x" and "y"
+
+
+class Ticks(TypedDict):
+    name: str
+    ticks: list[tuple[int, str]]
 
 
 @dataclass
@@ -19,24 +26,24 @@ class Axis:
     is_whole: bool = False  # whether only whole numbers make sense as ticks
 
     @classmethod
-    def around(cls, name: str, numbers: Iterable[float], margin: float = 0.08, is_whole: bool = False) -> Axis:
+    def around(cls, name: str, numbers: Iterable[float], margin: float = 0.08, is_whole: bool = False) -> Self:
         return cls(name, *padded(list(filter(math.isfinite, numbers)) or [0.0], margin), is_whole=is_whole)
 
-    def position(self, number: float) -> int | None:
-        """None for a gap. A number far outside is brought nearer, where it is still out of sight."""
-        if not math.isfinite(number):
-            return None
+    def position(self, number: float) -> Position:
+        return self._scaled(number) if math.isfinite(number) else None
+
+    def positions(self, numbers: Iterable[float]) -> list[Position]:
+        return list(map(self.position, numbers))
+
+    def shown(self) -> Ticks:
+        return {"name": self.name, "ticks": [(self._scaled(tick), _tick_text(tick)) for tick in self._ticks()]}
+
+    def _scaled(self, number: float) -> int:
         if self.is_log:
             share = math.log(max(number, self.low) / self.low) / math.log(self.high / self.low)
         else:
             share = (number - self.low) / (self.high - self.low)
-        return round(FULL * max(-20.0, min(20.0, share)))
-
-    def positions(self, numbers: Iterable[float]) -> list[int | None]:
-        return list(map(self.position, numbers))
-
-    def shown(self) -> dict[str, Any]:
-        return {"name": self.name, "ticks": [(self.position(tick), _tick_text(tick)) for tick in self._ticks()]}
+        return round(FULL * max(-20.0, min(20.0, share)))  # a far-off point comes nearer, but stays out of sight
 
     def _ticks(self) -> list[float]:
         if self.is_log:

@@ -10,12 +10,9 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 from ..colours import THEMES
 from .canvas import GifFrame, save_gif
-
-Frame = dict[str, Any]
 
 
 class Page:

@@ -2,65 +2,58 @@
 
 import math
 import time
+from itertools import batched
 from typing import Any
 
 from ...training.history import History
 from ...tutor.notation import counted, show
 from ..pages.charts import Axis
-from ..pages.page import Frame
+from .content import Frame, LossChart
 from .probe import Probe
 from .recorder import Recorder
-from .units import Units
 from .views import MOST_ROWS, Curve, Plane, View
 
 _MOST_FRAMES, _FEWEST_FRAMES, _MOST_CURVE_POINTS = 48, 10, 250
 
 
-def content_of(model: Any, recorder: Recorder, history: History, seconds: float) -> dict[str, Any]:
+def content_of(model: object, recorder: Recorder, history: History, seconds: float) -> dict[str, Any]:
     """A slow model gets fewer and coarser frames, so that this takes about so many `seconds`."""
     deadline, data = time.process_time() + seconds, recorder.data
     row = data.examples[0][: data.inputs]
     probe = Probe(model, recorder.parameters, row)
     kind = {1: Curve, 2: Plane}.get(data.inputs, View) if _takes_any_number(probe, recorder, row) else View
     per_point = _seconds_per_point(probe, recorder.weights[0], row)
-    points = max(0.05, deadline - time.process_time()) / per_point
+    points = max(0.05, deadline - time.process_time()) / per_point  # how often there is time to run the model
     view = kind(model, data, probe, int(max(20, min(MOST_ROWS, points / 2 / _FEWEST_FRAMES))))
     frames = int(max(_FEWEST_FRAMES, min(_MOST_FRAMES, points / (len(view.rows) + kind.points / 3))))
     detail = min(1.0, max(0.0, points / frames - len(view.rows)) / kind.points)
 
     moments = [(epoch, recorder.weights[epoch]) for epoch in recorder.moments(history.loss, frames)]
-    if history.best_epoch not in (None, len(history.loss)):
-        moments.append((history.best_epoch or 0, [parameter.data for parameter in recorder.parameters]))
-    units = Units(probe, [view.name(i) for i in range(data.inputs)])
+    best = history.best_epoch if history.best_epoch != len(history.loss) else None
+    if best is not None:
+        moments.append((best, [parameter.data for parameter in recorder.parameters]))
     curves, time_axis = loss_chart({"loss": history.loss, "validation": history.val_loss}, "epoch", "loss")
-    shown = [_frame(view, units, history, epoch, weights, detail) for epoch, weights in moments]
-    for frame, (epoch, _), lines in zip(shown, moments, units.line_weights([weights for _, weights in moments])):
-        frame |= {"cursor": time_axis.position(epoch), "weights": lines}
-    if history.best_epoch not in (None, len(history.loss)):
-        shown[-1]["title"] = f"Back to the best weights, of epoch {history.best_epoch}"
-    return {"main": view.fixed() | {"axes": view.axes()}, "network": units.fixed(), "loss": curves, "frames": shown}
+    shown = [_frame(view, history, epoch, weights, detail) for epoch, weights in moments]
+    for frame, lines in zip(shown, view.units.line_weights([weights for _, weights in moments])):
+        frame["cursor"], frame["weights"] = time_axis.position(frame["epoch"]), lines
+    if best is not None:
+        shown[-1]["title"] = f"Back to the best weights, of epoch {best}"
+    return {"main": view.fixed(), "network": view.units.fixed(), "loss": curves, "frames": shown}
 
 
-def _frame(view: View, units: Units, history: History, epoch: int, weights: list[float], detail: float) -> Frame:
-    at_rows, facts = view.probe(weights, view.rows), []
-    # The loss was met on the way to these weights. All else was measured with them.
-    for name, curve in {
-        "loss in that epoch": history.loss,
-        "validation loss": history.val_loss,
-        **history.metrics,
-    }.items():
-        facts += [f"{name} {show(curve[epoch - 1])}"] if curve and epoch else []
+def _frame(view: View, history: History, epoch: int, weights: list[float], detail: float) -> Frame:
+    # The loss was measured during the epoch, as the weights changed. The rest was measured after it.
+    curves = {"loss in that epoch": history.loss, "validation loss": history.val_loss, **history.metrics}
+    facts = [f"{name} {show(curve[epoch - 1])}" for name, curve in curves.items() if curve and epoch]
+    at_rows = view.probe(weights, view.rows)
     if view.has_classes:
         right = sum(guess == target for guess, target in zip(view.guesses(at_rows), view.targets))
         facts.append(f"{right} of {'' if view.is_all else 'these '}{len(view.rows)} rows right")
-    frame = view.frame(weights, at_rows, detail)
-    if (at_grid := frame.pop("at_grid", None)) and view.probe.columns:
-        frame |= units.pictures(*at_grid)
     title = f"After {counted(epoch, 'epoch')}" if epoch else "Before training"
-    return frame | {"title": title, "say": ", ".join(facts), "text": "", "epoch": epoch}
+    return view.frame(weights, at_rows, detail) | {"title": title, "say": ", ".join(facts), "text": "", "epoch": epoch}
 
 
-def loss_chart(curves: dict[str, list[float]], across: str, up: str, first: int = 1) -> tuple[dict[str, Any], Axis]:
+def loss_chart(curves: dict[str, list[float]], across: str, up: str, first: int = 1) -> tuple[LossChart, Axis]:
     """The curves, thinned out but with their peaks, and the axis of time."""
     numbers = [x for curve in curves.values() for x in curve if math.isfinite(x)] or [0.0]
     x = Axis(across, 0, max(1, *[len(curve) + first - 1 for curve in curves.values()]), is_whole=True)
@@ -69,17 +62,15 @@ def loss_chart(curves: dict[str, list[float]], across: str, up: str, first: int 
         y = Axis(up, max(min(numbers), max(numbers) * 1e-12) / 1.5, max(numbers) * 1.5, is_log=True)
     lines = []
     for name, curve in curves.items():
-        step = 1 + len(curve) // _MOST_CURVE_POINTS
-        kept = [max(range(i, min(i + step, len(curve))), key=curve.__getitem__) for i in range(0, len(curve), step)]
-        kept += [len(curve) - 1] if curve else []
-        lines += (
-            [(name, x.positions([i + first for i in kept]), y.positions([curve[i] for i in kept]))] if curve else []
-        )
+        if curve:
+            stretches = batched(range(len(curve)), 1 + len(curve) // _MOST_CURVE_POINTS, strict=False)
+            kept = [max(stretch, key=curve.__getitem__) for stretch in stretches] + [len(curve) - 1]
+            lines.append((name, x.positions(i + first for i in kept), y.positions(curve[i] for i in kept)))
     return {"axes": {"x": x.shown(), "y": y.shown()}, "lines": lines}, x
 
 
 def _takes_any_number(probe: Probe, recorder: Recorder, row: list[float]) -> bool:
-    """Not so if its inputs are indices."""
+    """Whether the model works between its rows. One whose inputs are indices does not."""
     try:
         return not math.isnan(probe(recorder.weights[0], [[x + 0.01 for x in row]])[0][0])
     except TypeError, LookupError:

@@ -2,12 +2,14 @@
 
 import base64
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 from .. import colours
 from ..colours import FAINT, INK, LINE, PAPER
 from ..pages.canvas import Canvas, Point
-from ..pages.page import Frame
+from ..pages.charts import FULL, Axes, Position
+from .content import Frame, LossChart, Main, Network, Palette
 
 _WIDTH, _HEIGHT, _PLOT = 860, 410, 340
 
@@ -33,55 +35,56 @@ def _words(frame: Frame) -> list[tuple[str, str]]:
     return said + [(line, "SansMono") for line in frame["text"].splitlines()]
 
 
-def _at(xs: Any, ys: Any, size: Point) -> list[Point]:
-    return [(x * size[0] / 1000, size[1] - y * size[1] / 1000) for x, y in zip(xs, ys) if y is not None]
+def _pixels(points: Iterable[tuple[Position, Position]], size: Point = (_PLOT, _PLOT)) -> list[Point]:
+    width, height = size
+    return [(x * width / FULL, height - y * height / FULL) for x, y in points if x is not None and y is not None]
 
 
-def _with_axes(canvas: Canvas, inside: Canvas, corner: Point, size: Point, axes: dict[str, Any]) -> None:
+def _with_axes(canvas: Canvas, inside: Canvas, corner: Point, size: Point, axes: Axes) -> None:
     (left, top), (width, height) = corner, size
     canvas.paste(inside, corner)
     canvas.box(corner, size, None, LINE)
     for position, text in axes["x"]["ticks"]:
-        canvas.text((left + position * width / 1000, top + height + 12), text, 13, FAINT, "mm")
+        canvas.text((left + position * width / FULL, top + height + 12), text, 13, FAINT, "mm")
     for position, text in axes["y"]["ticks"]:
-        canvas.text((left - 5, top + height - position * height / 1000), text, 13, FAINT, "rm")
+        canvas.text((left - 5, top + height - position * height / FULL), text, 13, FAINT, "rm")
     canvas.text((left + width / 2, top + height + 32), axes["x"]["name"], 14, FAINT, "mm")
     canvas.text((left + width - 5, top + 11), axes["y"]["name"], 14, FAINT, "rm")
 
 
-def _main(main: dict[str, Any], frame: Frame) -> Canvas:
-    canvas, size = Canvas(_PLOT, _PLOT), (_PLOT, _PLOT)
+def _main(main: Main, frame: Frame) -> Canvas:
+    canvas = Canvas(_PLOT, _PLOT)
     if "field" in frame:
-        canvas.field((0, 0), size, base64.b64decode(frame["field"]), _on_white(main["palette"]), main["smooth"])
-    if frame.get("area"):
-        canvas.polygon(_at(*zip(*frame["area"]), size), colours.blend(colours.POSITIVE, 0.22))  # type: ignore[call-arg]
-    for key, colour, width in (("before", LINE, 1), ("edge", INK, 2.5)):
-        canvas.line(_at([x for x, _ in frame.get(key, ())], [y for _, y in frame.get(key, ())], size), colour, width)
+        levels = base64.b64decode(frame["field"])
+        canvas.field((0, 0), (_PLOT, _PLOT), levels, _on_white(main["palette"]), main["smooth"])
+    canvas.polygon(_pixels(frame.get("area", ())), colours.blend(colours.POSITIVE, 0.22))
+    canvas.line(_pixels(frame.get("before", ())), LINE)
+    canvas.line(_pixels(frame.get("edge", ())), INK, 2.5)
     if main.get("diagonal"):
         canvas.line([(0, _PLOT), (_PLOT, 0)], LINE)
     for i, piece in enumerate(frame.get("pieces", ())):
-        canvas.line(_at(main["xs"], piece, size), colours.blend(colours.CYCLE[1 + i % 5], 0.7), 1.2)
+        canvas.line(_pixels(zip(main["xs"], piece)), colours.blend(colours.CYCLE[1 + i % 5], 0.7), 1.2)
     radius = 8 if len(main["dots"]) < 20 else 4
     for i, (x, y, colour, sides) in enumerate(main["dots"]):
-        for at in _at([x], [frame["heights"][i] if "heights" in frame else y], size):
+        for at in _pixels([(x, frame["heights"][i] if "heights" in frame else y)]):
             canvas.dot(at, radius * (1.3 if sides else 1), colour, PAPER, 1, sides or 16)
             if i in frame.get("rings", ()):
                 canvas.dot(at, radius * 2.2, None, colours.ALARM, 2.5)
-    canvas.line(_at(main.get("xs", ()), frame.get("curve", ()), size), INK, 2.5)
+    canvas.line(_pixels(zip(main.get("xs", ()), frame.get("curve", ()))), INK, 2.5)
     return canvas
 
 
-def _loss(loss: dict[str, Any], frame: Frame, size: Point) -> Canvas:
+def _loss(loss: LossChart, frame: Frame, size: Point) -> Canvas:
     canvas = Canvas(*size)
     for (name, xs, ys), colour in zip(loss["lines"], (INK, colours.NEGATIVE)):
-        canvas.line(_at(xs, ys, size), colour, 2)
+        canvas.line(_pixels(zip(xs, ys), size), colour, 2)
         if colour != INK:
             canvas.text((size[0] - 5, 28), name, 14, colour, "rm")
-    canvas.line(_at([frame["cursor"]] * 2, [0, 1000], size), colours.FORWARD, 2.5)
+    canvas.line(_pixels([(frame["cursor"], 0), (frame["cursor"], FULL)], size), colours.FORWARD, 2.5)
     return canvas
 
 
-def _network(canvas: Canvas, network: dict[str, Any], frame: Frame, corner: Point, size: Point) -> None:
+def _network(canvas: Canvas, network: Network, frame: Frame, corner: Point, size: Point) -> None:
     counts = [len(column["units"]) for column in network["columns"]]
     across, down = size[0] / len(counts), size[1] - 20
     side = min(52, across * 0.55, 0.88 * down / max(counts))
@@ -95,22 +98,19 @@ def _network(canvas: Canvas, network: dict[str, Any], frame: Frame, corner: Poin
         canvas.line([(x0 + side / 2, y0), (x1 - side / 2, y1)], colour, 0.4 + share * min(6, side / 6))
     levels, palette = base64.b64decode(frame.get("units", "")), _on_white(network["palette"])
     units = [middle(depth, i) for depth, count in enumerate(counts) for i in range(count)]
+    per_unit = len(levels) // len(units)
     for k, (x, y) in enumerate(units):
-        own, at = (
-            levels[k * len(levels) // len(units) : (k + 1) * len(levels) // len(units)],
-            (x - side / 2, y - side / 2),
-        )
+        own, at = levels[k * per_unit : (k + 1) * per_unit], (x - side / 2, y - side / 2)
         canvas.box(at, (side, side), PAPER)
         if "field" in frame:
             canvas.field(at, (side, side), own, palette)
         elif own:
-            canvas.line(
-                [(at[0] + side * n / (len(own) - 1), at[1] + side * (1 - v / 255)) for n, v in enumerate(own)], INK
-            )
+            curve = [(at[0] + side * n / (per_unit - 1), at[1] + side * (1 - v / 255)) for n, v in enumerate(own)]
+            canvas.line(curve, INK)
         canvas.box(at, (side, side), None, LINE)
     for depth, column in enumerate(network["columns"]):
         canvas.text((middle(depth, 0)[0], corner[1] + 8), column["title"], 13, FAINT, "mm")
 
 
-def _on_white(palette: list[tuple[str, float]]) -> list[str]:
+def _on_white(palette: Palette) -> list[str]:
     return [colours.blend(colour, strength) for colour, strength in palette]

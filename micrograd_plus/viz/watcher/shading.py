@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 from ..colours import CLASSES, NEGATIVE, POSITIVE
 from ..ranges import spaced
+from .content import Palette
 
-Palette = list[tuple[str, float]]  # for each byte, a colour and how strong it is
 LEVELS_PER_CLASS = 32
 
 
 def grid(across: tuple[float, float], up: tuple[float, float], side: int) -> list[list[float]]:
-    """From the top row down."""
+    """The points of a square, from the top row down."""
     return [[a, b] for b in spaced(*up, side)[::-1] for a in spaced(*across, side)]
 
 
@@ -36,4 +36,5 @@ def two_sided(weakest: float, strongest: float) -> Palette:
 
 
 def by_class() -> Palette:
-    return [(colour, round(0.08 + 0.4 * k / LEVELS_PER_CLASS, 2)) for colour in CLASSES for k in range(32)]
+    strengths = [round(0.08 + 0.4 * k / LEVELS_PER_CLASS, 2) for k in range(LEVELS_PER_CLASS)]
+    return [(colour, strength) for colour in CLASSES for strength in strengths]

@@ -1,6 +1,7 @@
 """The content of the page for a perceptron: update by update."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +9,14 @@ from ...nn import Perceptron
 from ...nn.perceptron import Outcome, Update
 from ...tutor.narration import cut_short
 from ...tutor.notation import factor, show
-from .. import colours
-from ..pages.charts import Axis
-from ..pages.page import Frame
+from ..pages.canvas import Point
+from ..pages.charts import FULL, Axis
+from .content import Dot, Frame, Main, Outline
 from .epochs import loss_chart
-from .views import MOST_ROWS
+from .views import MOST_ROWS, input_name, two_class_look
 
 _ALL_OF_THE_FIRST, _MOST_LATER = 200, 100  # updates that get a frame
-Point = tuple[float, float]
+type State = list[float]  # the weights, and then the bias
 
 
 @dataclass
@@ -25,54 +26,46 @@ class PerceptronFrameBuilder:
     targets: list[float]
     names: list[str]
 
-    def content(self, start: list[float], updates: list[Update], outcome: Outcome) -> dict[str, Any]:
-        """A state is the weights and then the bias."""
+    def content(self, start: State, updates: list[Update], outcome: Outcome) -> dict[str, Any]:
         states = [start, *[update.after for update in updates]]
-        later = range(_ALL_OF_THE_FIRST + 1, len(states))
-        shown = sorted(
-            {*range(len(states))[: _ALL_OF_THE_FIRST + 1], *later[:: 1 + len(later) // _MOST_LATER], len(updates)}
-        )
+        numbers = range(len(states))
+        first, later = numbers[: _ALL_OF_THE_FIRST + 1], numbers[_ALL_OF_THE_FIRST + 1 :]
+        shown = sorted({*first, *later[:: 1 + len(later) // _MOST_LATER], numbers[-1]})
         self._seen = range(len(self.rows))[:: 1 + (len(self.rows) - 1) // MOST_ROWS]
         self._set_axes([states[k] for k in shown])
         wrong = [self._wrong(states[k]) for k in shown]
-        curve, time_axis = loss_chart(
-            {"rows wrong": list(map(float, map(len, wrong)))},
-            "update" if len(shown) == len(states) else "frame",
-            "rows wrong",
-            first=0,
-        )
+        across = "update" if len(shown) == len(states) else "frame"
+        curve, time_axis = loss_chart({"rows wrong": [len(rows) for rows in wrong]}, across, "rows wrong", first=0)
         frames = [self._picture(start) | {"title": "Before training", "say": self._rule(start), "text": ""}]
         frames += [self._update(k, updates[k - 1], states[k - 1]) for k in shown[1:]]
         ending = "Settled" if outcome.converged else "It does not settle"
-        frames.append(
-            self._picture(states[-1]) | {"title": ending, "say": outcome.reason, "text": self._rule(states[-1])}
-        )
-        frames[-1]["rings"] = wrong[-1]
+        words = Frame(title=ending, say=outcome.reason, text=self._rule(states[-1]), rings=wrong[-1])
+        frames.append(self._picture(states[-1]) | words)
         for i, frame in enumerate(frames):
             frame["cursor"] = time_axis.position(min(i, len(shown) - 1))
         return {"main": self._main(), "network": None, "loss": curve, "frames": frames, "milliseconds": 500}
 
-    def _set_axes(self, states: list[list[float]]) -> None:
+    def _set_axes(self, states: list[State]) -> None:
         columns = list(zip(*self.rows))
         if len(columns) == 2:
             ends = [point for state in (states[0], states[-1]) for point in _near_the_line(state, columns)]
-            self.x, self.y = (Axis.around(self._name(i), side, 0.3) for i, side in enumerate(zip(*self.rows, *ends)))
+            sides = enumerate(zip(*self.rows, *ends))
+            self.x, self.y = (Axis.around(input_name(self.names, i), side, 0.3) for i, side in sides)
         else:
             self.x = Axis.around("row", [0, len(self.rows) - 1], is_whole=True)
             sums = [_sum(state, self.rows[i]) for state in states[:: 1 + len(states) // 30] for i in self._seen]
             self.y = Axis.around("weighted sum - threshold", [*sums, 0.0])
 
-    def _main(self) -> dict[str, Any]:
+    def _main(self) -> Main:
         is_plane, dots = len(self.rows[0]) == 2, []
         for i in self._seen:
             x, y = self.rows[i] if is_plane else (i, 0.0)
-            look = (colours.POSITIVE, 3) if self.targets[i] else (colours.NEGATIVE, 0)
-            dots.append((self.x.position(x), self.y.position(y), *look))
+            dots.append(Dot(self.x.position(x), self.y.position(y), *two_class_look(self.targets[i])))
         say = "It fires in the blue area. Triangles should be inside it, and circles outside. A ring marks a wrong row"
         say += ", and the dashed line is where the edge was before." if is_plane else "."
         return {"axes": {"x": self.x.shown(), "y": self.y.shown()}, "dots": dots, "say": say}
 
-    def _update(self, number: int, update: Update, before: list[float]) -> Frame:
+    def _update(self, number: int, update: Update, before: State) -> Frame:
         row, target, error = self.rows[update.row], self.targets[update.row], update.error
         threshold, weighted = -before[-1], _sum(before, row) - before[-1]
         say = f"Row {update.row}, ({', '.join(cut_short(list(map(show, row)), 5))}), should give {target:g}. Its sum, "
@@ -80,25 +73,24 @@ class PerceptronFrameBuilder:
         say += f"so it gives {target + error:g}."
         lines = [f"error = {target + error:g} - {target:g} = {error:g}"]
         step = f"{show(update.lr)} × {factor(error)}"
-        changes = zip(before, row, update.after)
-        lines += cut_short(
-            [f"w[{i}] = {show(w)} - {step} × {factor(x)} = {show(new)}" for i, (w, x, new) in enumerate(changes)], 4
-        )
+        weights = enumerate(zip(before, row, update.after))
+        changes = [f"w[{i}] = {show(w)} - {step} × {factor(x)} = {show(new)}" for i, (w, x, new) in weights]
+        lines += cut_short(changes, 4)
         moved = f"= {show(threshold)} + {step} = {show(-update.after[-1])}"
         lines.append(f"threshold {moved if self.unit.learn_threshold else f'stays at {show(threshold)}'}")
-        words = {"title": f"Epoch {update.epoch + 1}, update {number}", "say": say, "text": "\n".join(lines)}
+        words = Frame(title=f"Epoch {update.epoch + 1}, update {number}", say=say, text="\n".join(lines))
         rings = [self._seen.index(update.row)] if update.row in self._seen else []
         return self._picture(update.after) | words | {"rings": rings, "before": self._picture(before).get("edge", [])}
 
-    def _picture(self, state: list[float]) -> Frame:
-        if len(state) != 3:
+    def _picture(self, state: State) -> Frame:
+        if len(self.rows[0]) != 2:  # there is no plane to draw, so each row's dot is as high as its sum
             zero = self.y.position(0.0)
             heights = self.y.positions([_sum(state, self.rows[i]) for i in self._seen])
-            return {"heights": heights, "area": [(0, zero), (1000, zero), (1000, 1000), (0, 1000)]}
+            return {"heights": heights, "area": [(0, zero), (FULL, zero), (FULL, FULL), (0, FULL)]}
         area, edge = self._firing_side(state)
         return {"area": self._positions(area), "edge": self._positions(edge)}
 
-    def _firing_side(self, state: list[float]) -> tuple[list[Point], list[Point]]:
+    def _firing_side(self, state: State) -> tuple[list[Point], list[Point]]:
         """Go round the picture, keeping the corners at which it fires and the points at which the line crosses."""
         x, y = self.x, self.y
         corners, area, edge = [(x.low, y.low), (x.high, y.low), (x.high, y.high), (x.low, y.high)], [], []
@@ -111,27 +103,24 @@ class PerceptronFrameBuilder:
                 area.append(edge[-1])
         return area, edge
 
-    def _positions(self, points: list[Point]) -> list[Any]:
+    def _positions(self, points: list[Point]) -> Outline:
         return [(self.x.position(x), self.y.position(y)) for x, y in points]
 
-    def _wrong(self, state: list[float]) -> list[int]:
+    def _wrong(self, state: State) -> list[int]:
         return [k for k, i in enumerate(self._seen) if (_sum(state, self.rows[i]) > 0) != self.targets[i]]
 
-    def _rule(self, state: list[float]) -> str:
-        terms = cut_short([f"{factor(w)} × {self._name(i)}" for i, w in enumerate(state[:-1])], 4)
+    def _rule(self, state: State) -> str:
+        terms = cut_short([f"{factor(w)} × {input_name(self.names, i)}" for i, w in enumerate(state[:-1])], 4)
         return f"It fires where {' + '.join(terms)} > {show(-state[-1])}"
 
-    def _name(self, i: int) -> str:
-        return self.names[i][:24] if self.names else f"x[{i}]"
 
-
-def _near_the_line(state: list[float], columns: list[Any]) -> list[Point]:
-    """The point of the line that is nearest to the middle of the rows, unless they would be lost in such a picture."""
+def _near_the_line(state: State, columns: list[tuple[float, ...]]) -> list[Point]:
+    """The line's nearest point to the rows, for the axes to take in. One that is too far off is left out."""
     (w0, w1, _), (x, y) = state, [(min(column) + max(column)) / 2 for column in columns]
     share = _sum(state, (x, y)) / (w0 * w0 + w1 * w1 or 1.0)
     reach = 3 * max(max(column) - min(column) for column in columns)
     return [(x - share * w0, y - share * w1)] if abs(share) * math.hypot(w0, w1) <= reach else []
 
 
-def _sum(state: list[float], row: Any) -> float:
+def _sum(state: State, row: Sequence[float]) -> float:
     return math.sumprod(state[:-1], row) + state[-1]
