@@ -38,7 +38,7 @@ def content_of(model: object, recorder: Recorder, history: History, seconds: flo
         frame["cursor"], frame["weights"] = time_axis.position(frame["epoch"]), lines
     if best is not None:
         shown[-1]["title"] = f"Back to the best weights, of epoch {best}"
-    return {"main": view.fixed(), "network": view.units.fixed(), "loss": curves, "frames": shown}
+    return {"main": view.main(), "network": view.units.network(), "loss": curves, "frames": shown}
 
 
 def _frame(view: View, history: History, epoch: int, weights: list[float], detail: float) -> Frame:

@@ -23,7 +23,7 @@ class Units:
             for i, weight in enumerate(row[:_MOST_SHOWN])
         }
 
-    def fixed(self) -> Network | None:
+    def network(self) -> Network | None:
         """None if the model is not just a sequence of layers."""
         if not self._columns:
             return None

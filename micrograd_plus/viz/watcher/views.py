@@ -58,10 +58,10 @@ class View:
         else:
             names, margin = ("target", "predicted"), 0.2
         self.x, self.y = (Axis.around(name, self.firsts, margin, self.has_classes) for name in names)
-        dice, spread = random.Random(0), 0.25 if self.has_classes else 0.0  # or all of a class would be one dot
-        self._shifts = [(dice.uniform(-spread, spread), dice.uniform(-spread, spread)) for _ in self.rows]
+        rng, spread = random.Random(0), 0.25 if self.has_classes else 0.0  # or all of a class would be one dot
+        self._shifts = [(rng.uniform(-spread, spread), rng.uniform(-spread, spread)) for _ in self.rows]
 
-    def fixed(self) -> Main:
+    def main(self) -> Main:
         xs = self.x.positions([target + shift for target, (shift, _) in zip(self.firsts, self._shifts)])
         say = "Each dot is a row. On the dashed line, the prediction is right."
         return self._with_dots(say, xs, xs) | {"diagonal": True}
@@ -104,7 +104,7 @@ class Curve(View):
         self._hidden = columns[-2] if len(columns) > 1 and columns[-1].weights and not self._picks_largest else None
 
     @override
-    def fixed(self) -> Main:
+    def main(self) -> Main:
         line = "the class that the model picks" if self._picks_largest else "the model"
         is_linear = self._hidden and self.probe.columns[-1].kind == "linear"
         whole = "it" if is_linear else "what goes into the output's activation"
@@ -142,7 +142,7 @@ class Plane(View):
         self._middle, self._reach = (low + high) / 2, (high - low) / 2 or 1.0
 
     @override
-    def fixed(self) -> Main:
+    def main(self) -> Main:
         xs, ys = (axis.positions(column) for axis, column in zip((self.x, self.y), zip(*self.rows)))
         is_many = self.has_classes and self.probe.outputs > 2
         if self.has_classes:
