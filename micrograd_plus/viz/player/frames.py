@@ -19,6 +19,7 @@ from ..colours import largest_finite
 from ..dot_source import numbers_line
 
 _LONGEST_NAME = 22
+_KEY_TO_NAMES = "w1[2,0] is layer 1's weight for neuron 2 and input 0; b is for biases, z for sums, a for outputs."
 
 
 class Change(NamedTuple):
@@ -90,8 +91,7 @@ class FrameBuilder:
         if any("#" in names[node] and not node.label for node in self.scene.box_of if node not in self._groups):
             notes.append("A name with #2 is the second of that name.")
         if any(names.long(node) != names[node] for node in leaves):
-            notes.append("w1[2,0] is layer 1's weight for neuron 2 and input 0;")
-            notes.append("b is for biases, z for sums, a for outputs.")
+            notes.append(_KEY_TO_NAMES)
         frame = self._frame("The inputs", " ".join([say, *filter(None, notes)]), [], [], self._data_changes(leaves))
         return frame | {"chips": self._chips(leaves, "data")}
 
@@ -140,7 +140,7 @@ class FrameBuilder:
         frame["arrows"] = [arrow for arrow in frame["arrows"] if arrow not in self._from_constants]
         frame |= {"chips": self._chips(gained, "grad"), "script": self._script_lines(run, is_forward=False)}
         if self.quiz and len(steps) == 1:
-            facts = narration.forward(run[0], self.name)[1]
+            facts = narration.forward(run[0], self.name)[1]  # the formula, then with numbers, then the result
             given = [facts[0], facts[1] + facts[2][1:], f"{self.name(run[0])}.grad = {show(steps[0].gradient)}"]
             frame |= {"questions": questions(steps[0], self.name), "given": "\n".join(given)}
         return frame

@@ -31,7 +31,7 @@ class PerceptronFrameBuilder:
         numbers = range(len(states))
         first, later = numbers[: _ALL_OF_THE_FIRST + 1], numbers[_ALL_OF_THE_FIRST + 1 :]
         shown = sorted({*first, *later[:: 1 + len(later) // _MOST_LATER], numbers[-1]})
-        self._seen = range(len(self.rows))[:: 1 + (len(self.rows) - 1) // MOST_ROWS]
+        self._seen = range(len(self.rows))[:: 1 + (len(self.rows) - 1) // MOST_ROWS]  # the rows that get a dot
         self._set_axes([states[k] for k in shown])
         wrong = [self._wrong(states[k]) for k in shown]
         across = "update" if len(shown) == len(states) else "frame"

@@ -45,9 +45,10 @@ class View:
         self.decision: Decision | None = None
         labels = set(self.targets) if not isinstance(self.targets[0], list) else set()
         if probe.outputs == 1 and labels in ({0, 1}, {-1, 1}):
-            with suppress(ValueError):  # then it is shaded as a regression
+            with suppress(ValueError):  # with no known threshold, it is shaded as a regression
                 self.decision = decision_of(model, self.rows[0], None, labels)
         self.has_classes = bool(self.decision or (probe.outputs > 1 and labels and labels <= set(range(probe.outputs))))
+        # A picture has room for only one target of each row.
         self.firsts = [target[0] if isinstance(target, list) else target for target in self.targets]
         self.about = " This is the first of its outputs." if probe.outputs > 1 and not self.has_classes else ""
         self._set_up()
@@ -58,7 +59,7 @@ class View:
         else:
             names, margin = ("target", "predicted"), 0.2
         self.x, self.y = (Axis.around(name, self.firsts, margin, self.has_classes) for name in names)
-        rng, spread = random.Random(0), 0.25 if self.has_classes else 0.0  # or all of a class would be one dot
+        rng, spread = random.Random(0), 0.25 if self.has_classes else 0.0  # without jitter, a class would be one dot
         self._shifts = [(rng.uniform(-spread, spread), rng.uniform(-spread, spread)) for _ in self.rows]
 
     def main(self) -> Main:
