@@ -28,7 +28,7 @@ from .training import losses
 from .training.clip_grad_norm import clip_grad_norm
 from .training.fit import fit
 from .training.history import History
-from .training.optim import SGD, Adam, AdamW, RMSprop
+from .training.optim import SGD, Adam, AdamW, Optimizer, RMSprop
 from .training.stopping import DivergenceError
 from .tutor.debug import debug
 from .tutor.explain import explain
@@ -64,6 +64,7 @@ __all__ = [
     "Module",
     "Neuron",
     "NotCompiledWarning",
+    "Optimizer",
     "Perceptron",
     "RMSprop",
     "Report",

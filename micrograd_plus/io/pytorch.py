@@ -17,10 +17,12 @@ from .weights import numbers_of, weights_from
 if TYPE_CHECKING:
     from torch import nn
 
+type TorchModule = nn.Module  # an alias is evaluated only if asked, so `help` works where PyTorch is not imported
+
 _NO_EFFECT = ("inplace", "sparse")  # settings of PyTorch's that change no number
 
 
-def to_torch(model: Module) -> nn.Sequential:
+def to_torch(model: Module) -> TorchModule:
     """A float64 `torch.nn.Sequential` with a copy of the weights of a built-in model.
 
     >>> to_torch(MLP(2, [3, 1]))[1]
@@ -33,7 +35,7 @@ def to_torch(model: Module) -> nn.Sequential:
     return _torch().nn.Sequential(*modules)
 
 
-def _counterparts(layer: Module) -> list[nn.Module]:
+def _counterparts(layer: Module) -> list[TorchModule]:
     if type(layer) in LAYERS.values() and layer.torch_name:
         # We give a table's rows end to end, and PyTorch gives them as a matrix.
         return [_declared_counterpart(layer), *[_torch().nn.Flatten(-2) for _ in fields_like(layer, Table)]]
@@ -51,7 +53,7 @@ def _counterparts(layer: Module) -> list[nn.Module]:
     return [_linear(neurons), *([_activation_counterpart(activation)] if activation.op else [])]
 
 
-def _declared_counterpart(layer: Module) -> nn.Module:
+def _declared_counterpart(layer: Module) -> TorchModule:
     settings = {field.torch or name: getattr(layer, name) for name, field in fields_like(layer, Setting)}
     weights = {
         field.torch or name: _parameter(numbers_of(getattr(layer, name), field.axes))
@@ -65,7 +67,7 @@ def _declared_counterpart(layer: Module) -> nn.Module:
     return module
 
 
-def _linear(neurons: list[Neuron]) -> nn.Module:
+def _linear(neurons: list[Neuron]) -> TorchModule:
     has_bias = any(neuron.learn_bias or neuron.b.data for neuron in neurons)
     linear = _torch().nn.Linear(len(neurons[0].w), len(neurons), has_bias, device="meta")
     linear.weight = _parameter(numbers_of([neuron.w for neuron in neurons], 2))
@@ -75,7 +77,7 @@ def _linear(neurons: list[Neuron]) -> nn.Module:
     return linear
 
 
-def _activation_counterpart(activation: Activation) -> nn.Module:
+def _activation_counterpart(activation: Activation) -> TorchModule:
     return getattr(_torch().nn, activation.torch)(**activation.torch_settings)
 
 
@@ -83,7 +85,7 @@ def _parameter(numbers: object) -> nn.Parameter:
     return _torch().nn.Parameter(_torch().tensor(numbers, dtype=_torch().float64))
 
 
-def from_torch(module: nn.Module) -> MLP | Sequential:
+def from_torch(module: TorchModule) -> MLP | Sequential:
     """A copy of a `torch.nn.Sequential`: an `MLP` if it has only Linears and their activations, else a `Sequential`.
 
     >>> import torch
@@ -106,7 +108,7 @@ def from_torch(module: nn.Module) -> MLP | Sequential:
     return model
 
 
-def _in_order(module: nn.Module) -> Iterator[nn.Module]:
+def _in_order(module: TorchModule) -> Iterator[TorchModule]:
     if _is(module, "Sequential"):
         for inner in module:
             yield from _in_order(inner)
@@ -114,7 +116,7 @@ def _in_order(module: nn.Module) -> Iterator[nn.Module]:
         yield module
 
 
-def _add(theirs: nn.Module, layers: list[Module]) -> None:
+def _add(theirs: TorchModule, layers: list[Module]) -> None:
     """Add the counterpart of one of PyTorch's modules to the layers so far."""
     kind = next((kind for kind in LAYERS.values() if _is(theirs, kind.torch_name)), None)
     if kind or _is(theirs, "Linear"):
@@ -136,7 +138,7 @@ def _ends_with_table(layers: list[Module]) -> bool:
     return any(fields_like(last, Table))
 
 
-def _layer(linear: nn.Module) -> Layer:
+def _layer(linear: TorchModule) -> Layer:
     layer = Layer(linear.in_features, linear.out_features, activation="linear", rng=0)
     layer.weights = linear.weight.tolist()
     if linear.bias is not None:
@@ -146,7 +148,7 @@ def _layer(linear: nn.Module) -> Layer:
     return layer
 
 
-def _declared_layer(kind: type[Module], theirs: nn.Module) -> Module:
+def _declared_layer(kind: type[Module], theirs: TorchModule) -> Module:
     layer: Module = object.__new__(kind)
     for name, field in kind.fields.items():
         value, path = getattr(theirs, field.torch or name, None), f"{theirs}.{field.torch or name}"
@@ -163,7 +165,7 @@ def _declared_layer(kind: type[Module], theirs: nn.Module) -> Module:
     return layer
 
 
-def _activation(theirs: nn.Module) -> Activation:
+def _activation(theirs: TorchModule) -> Activation:
     for activation in ACTIVATIONS.values():
         if _is(theirs, activation.torch):
             _refuse_other_settings(theirs, _activation_counterpart(activation), type(theirs)())
@@ -172,14 +174,14 @@ def _activation(theirs: nn.Module) -> Activation:
     raise ValueError(f"{type(theirs).__name__} has no counterpart. These do: Linear, {', '.join(filter(None, known))}.")
 
 
-def _refuse_other_settings(theirs: nn.Module, *acceptable: nn.Module) -> None:
+def _refuse_other_settings(theirs: TorchModule, *acceptable: TorchModule) -> None:
     """A setting that we do not have would be lost, so each must be as in a module that we would make."""
     for name in getattr(theirs, "__constants__", ()):
         if name not in _NO_EFFECT and all(getattr(theirs, name) != getattr(ours, name) for ours in acceptable):
             raise ValueError(f"{theirs} has no counterpart: only the default setting of {name} has one.")
 
 
-def _is(module: nn.Module, class_name: str) -> bool:
+def _is(module: TorchModule, class_name: str) -> bool:
     return type(module) is getattr(_torch().nn, class_name, None)
 
 

@@ -9,6 +9,7 @@ from . import losses
 from .compiled import CompiledTrainer, FusedTrainer, is_built_in
 from .eager import Trainer
 from .examples import Example
+from .optim import steps_by_its_rule
 
 # Writing out the optimizer's step for each parameter pays for itself within these bounds.
 SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
@@ -50,7 +51,7 @@ def _own_code(eager: Trainer) -> str:
         return "part of the model"
     if eager.loss not in losses.BY_NAME.values():
         return "the loss"
-    return "" if is_built_in(eager.optimizer) else "the optimizer"
+    return "" if steps_by_its_rule(eager.optimizer) else "the optimizer's step"
 
 
 def _compiled(eager: Trainer, job: Job, tracer: ModelTracer) -> Trainer:

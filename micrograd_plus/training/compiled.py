@@ -1,14 +1,15 @@
 """The steps of `trainers.py` in compiled code."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
-from itertools import chain
-from typing import Any
+from functools import partial
+from itertools import batched, chain
+from typing import Any, TypeGuard, override
 
-from .. import ops
 from .._core import hooks
+from .._core.fields import fields_of
 from .._core.trust import is_traceable
 from ..compiler.epoch_kernel import compile_epochs
 from ..compiler.model_tracer import ModelTracer
@@ -19,13 +20,12 @@ from ..nn.modes import evaluating
 from .clip_grad_norm import clipped
 from .eager import Batches, Trainer
 from .examples import Example
-from .optim import SGD, Optimizer
+from .optim import Memory, Optimizer, steps_by_its_rule
 
 
-def is_built_in(optimizer: Any) -> bool:
-    """Whether the optimizer's public methods are ours, so that calling `_advance` in their place is the same."""
-    methods = [getattr(getattr(optimizer, name, None), "__func__", None) for name in ("step", "zero_grad", "_update")]
-    return isinstance(optimizer, Optimizer) and all(map(is_traceable, methods))
+def is_built_in(optimizer: object) -> TypeGuard[Optimizer]:
+    """Whether its whole step is a traceable rule, which therefore needs no Value to be up to date."""
+    return steps_by_its_rule(optimizer) and is_traceable(getattr(optimizer.update, "__func__", None))
 
 
 class CompiledTrainer(Trainer):
@@ -34,19 +34,20 @@ class CompiledTrainer(Trainer):
     _numbers: list[float]
     _grads: list[float]
 
-    def __init__(self, eager: Trainer, found: Trace, read: list[Value], tracer: ModelTracer) -> None:
+    def __init__(self, eager: Trainer, traced: Trace, read: list[Value], tracer: ModelTracer) -> None:
         super().__init__(eager.model, eager.loss, eager.optimizer, eager.clip, eager.inputs)
-        self._eager, self._trace, self._tracer = eager, found, tracer
-        self._built_in = is_built_in(self.optimizer)
-        self._advance = self.optimizer._advance if self._built_in else self._step
-        self._parameters: list[Value] = list(self.optimizer.params if self._built_in else dict.fromkeys(read))
+        self._eager, self._trace, self._tracer = eager, traced, tracer
+        self._built_in = self.optimizer if is_built_in(self.optimizer) else None
+        self._advance = self._built_in.advance if self._built_in else self._step
+        self._parameters: list[Value] = list(self._built_in.params if self._built_in else dict.fromkeys(read))
         self._captured = list(dict.fromkeys(self._parameters + read))  # frozen weights come last
         self._frozen = len(self._captured) > len(self._parameters)
         self._settings = self._current_settings()
-        self._kernel = Kernel(found, self._captured, count=len(self._parameters))
+        self._kernel = Kernel(traced, self._captured, count=len(self._parameters))
         self._evaluators: dict[bool, Kernel | None] = {}
         self._read()
 
+    @override
     def train(self, batch: Sequence[Example]) -> float:
         if self._is_stale():
             return self._on_the_engine(lambda: self._eager.train(batch))
@@ -61,6 +62,7 @@ class CompiledTrainer(Trainer):
                 return total
         return self._on_the_engine(lambda: self._eager.train(batch))
 
+    @override
     def evaluate(self, examples: Sequence[Example], with_outputs: bool) -> list[list[float]]:
         if with_outputs not in self._evaluators:  # it needs a trace of its own, since nothing is dropped in it
             self.write_back()
@@ -72,10 +74,12 @@ class CompiledTrainer(Trainer):
             return results
         return self._on_the_engine(lambda: self._eager.evaluate(examples, with_outputs))
 
+    @override
     def write_back(self) -> None:
         for parameter, number, gradient in zip(self._parameters, self._numbers, self._grads):
             parameter.data, parameter.grad = number, gradient
 
+    @override
     def resume(self) -> Trainer:
         hooked = hooks.registered and any(map(hooks.of, self._captured))
         if hooked or not self._tracer.check() or self._current_settings() != self._settings:
@@ -87,9 +91,9 @@ class CompiledTrainer(Trainer):
         """The user's own optimizer may change anything in its step."""
         return not self._built_in and not self._tracer.check()
 
-    def _current_settings(self) -> Any:
+    def _current_settings(self) -> object:
         """What the compiled code assumes about the optimizer."""
-        return self._built_in and (is_built_in(self.optimizer), list(self.optimizer.params))
+        return self._built_in and (is_built_in(self._built_in), list(self._built_in.params))
 
     def _read(self) -> None:
         self._numbers = [float(node.data) for node in self._captured]
@@ -117,75 +121,68 @@ class CompiledTrainer(Trainer):
 class FusedTrainer(CompiledTrainer):
     """For many steps on small batches: one call does whole epochs, the optimizer's steps included."""
 
-    _memories: list[float]
+    optimizer: Optimizer
+    _memories: list[float]  # the optimizer's lists, end to end
     _steps: int
-    _rates: Callable[[int], Any]
 
     def __init__(
         self,
         eager: Trainer,
-        found: Trace,
+        traced: Trace,
         read: list[Value],
         tracer: ModelTracer,
         batch_size: int,
         keeps_gradients: bool,
     ) -> None:
-        self._batch_size, self._keeps_gradients = batch_size, keeps_gradients
-        self._rule = _traced_step(eager.optimizer)
-        self._kept = len(self._rule.outputs) - 1  # how many numbers the optimizer keeps per parameter
-        super().__init__(eager, found, read, tracer)
+        super().__init__(eager, traced, read, tracer)
+        rule, count = _traced_rule(self.optimizer), len(self._parameters)
+        self._epochs = compile_epochs(traced, self._captured, count, rule, batch_size, keeps_gradients)
 
-    def epochs(self, epochs_batches: Sequence[Batches], means: list[float], rows: int) -> None:
+    @override
+    def epochs(self, schedule: Sequence[Batches], means: list[float], rows: int) -> None:
         complete = (
-            [list(map(self._kernel.completed, batches)) for batches in epochs_batches]
-            if self._trace.fetches
-            else epochs_batches
+            [list(map(self._kernel.completed, batches)) for batches in schedule] if self._trace.fetches else schedule
         )
-        try:
-            totals, numbers, memories, grads = self._code(
-                self._numbers, self._memories, complete, self._rates, self._steps
+        with suppress(ValueError, ArithmeticError):
+            totals, numbers, memories, grads = self._epochs(
+                self._numbers, self._memories, complete, self.optimizer.lr, self._steps
             )
             # Once an inf or a nan is in a parameter or a memory it stays, so one check at the end is enough.
             if math.isfinite(sum(chain(totals, numbers, memories))):
                 self._numbers, self._memories, self._grads = numbers, memories, grads
-                self._steps += sum(map(len, epochs_batches))
+                self._steps += sum(map(len, schedule))
                 means += [total / rows for total in totals]
                 return
-        except ValueError, ArithmeticError:
-            pass
-        super().epochs(epochs_batches, means, rows)
+        super().epochs(schedule, means, rows)
 
+    @override
     def train(self, batch: Sequence[Example]) -> float:
         return self._on_the_engine(lambda: self._eager.train(batch))
 
+    @override
     def write_back(self) -> None:
         super().write_back()
-        count, self.optimizer._steps = len(self._parameters), self._steps
-        self.optimizer._state = tuple([self._memories[i : i + count] for i in range(0, len(self._memories), count)])
+        lists = batched(self._memories, len(self._parameters), strict=True)
+        self.optimizer.memory = Memory(self._steps, list(map(list, lists)))
 
-    @cached_property
-    def _code(self) -> Callable[..., Any]:
-        sgd = self.optimizer
-        plain = type(sgd) is SGD and not (sgd.momentum or sgd.weight_decay or self._kept or self._keeps_gradients)
-        return compile_epochs(self._trace, self._captured, len(self._parameters), self._rule, self._batch_size, plain)
+    @override
+    def _current_settings(self) -> object:
+        settings = {name: getattr(self.optimizer, name) for name in fields_of(type(self.optimizer)) if name != "lr"}
+        return super()._current_settings(), settings, self.optimizer.memory_count
 
-    def _current_settings(self) -> Any:
-        return super()._current_settings(), {k: v for k, v in vars(self.optimizer).items() if k[0] != "_"}
-
+    @override
     def _read(self) -> None:
         super()._read()
-        self._rates, self._steps = self.optimizer._rates, self.optimizer._steps
-        self._memories = list(chain(*self.optimizer._state)) or [0.0] * (self._kept * len(self._grads))
+        self._steps, self._memories = self.optimizer.memory.steps, list(chain(*self.optimizer.memories()))
 
 
-def _traced_step(optimizer: Optimizer) -> Trace:
-    """The step of one parameter: from it, its memories, its gradient and the rates, to it and its memories."""
-    update, rates = optimizer._update, optimizer._rates(1)
-    kept = len(update([0.0], [0.0], optimizer._state, rates, math.sqrt)[1])
+def _traced_rule(optimizer: Optimizer) -> Trace:
+    """The step of one weight. The rate and the step's number change as training goes on, so they are arguments too."""
+    twin = copy.copy(optimizer)
 
-    def one_parameter(cells: list[Value]) -> list[Value]:
-        memories = tuple([[memory] for memory in cells[1 : kept + 1]])
-        moved, state = update(cells[:1], [cells[kept + 1]], memories, tuple(cells[kept + 2 :]), ops.SQRT)
-        return [*moved, *chain(*state)]
+    def one_weight(cells: list[Any]) -> list[float]:
+        vars(twin)["lr"], step, grad, weight, *memories = cells
+        moved, remembered = twin.update([weight], [grad], [[memory] for memory in memories], step)
+        return [*moved, *chain(*remembered)]
 
-    return trace(one_parameter, [1.0] * (kept + 2 + len(rates)))
+    return trace(one_weight, [1.0] * (4 + optimizer.memory_count))

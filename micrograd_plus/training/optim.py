@@ -1,132 +1,162 @@
 """Optimizers, with PyTorch's update rules and defaults."""
 
-import inspect
+import copy
 import math
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NamedTuple, TypeGuard, override
 
-from .._core.checks import check_float, check_int
+from .. import ops
+from .._core.checks import as_float, check_float, check_int, check_numbers, check_positive
+from .._core.fields import Field, Setting, fields_of
 from .._core.trust import traceable
-from ..data.tables import read_numbers
+from .._core.walk import items_of
+from ..data.tables import items, read_numbers
 from ..engine import Value
 from ..nn.state_dict import check_keys
 
-Numbers = list[Any]
-State = tuple[Numbers, ...]
-Rates = tuple[Any, ...]
-Sqrt = Callable[[Any], Any]
+type Numbers = list[float]  # one for each parameter
+type Update = tuple[Numbers, list[Numbers]]  # the new weights, and the new memories
+
+
+class Memory(NamedTuple):
+    """What an optimizer remembers of its steps so far."""
+
+    steps: int
+    lists: list[Numbers]
+
+
+def _check_size(given: object, what: str) -> float:
+    return check_float(given, what, 0)
+
+
+def _check_decay(given: object, what: str) -> float:
+    return check_float(given, what, 0, 1)
+
+
+def _check_betas(given: object, what: str) -> tuple[float, ...]:
+    if len(betas := check_numbers(given, what)) != 2:
+        raise ValueError(f"{what} must be two numbers, such as (0.9, 0.999).")
+    return tuple(_check_decay(beta, f"{what}[{i}]") for i, beta in enumerate(betas))
 
 
 class Optimizer:
-    """Moves parameters against their gradients. A subclass supplies the rule, `_update`."""
+    """Moves parameters against their gradients. A subclass keeps its settings in attributes, and defines `update`.
 
-    _memories: tuple[int, ...] = (0, 1)  # how many numbers the rule keeps per parameter: at first, and at most
+    >>> class Adagrad(Optimizer):
+    ...     memory_count = 1
+    ...     def __init__(self, params, lr=0.01, eps=1e-10):
+    ...         super().__init__(params, lr)
+    ...         self.eps = eps
+    ...     def update(self, weights, grads, memories, step):
+    ...         squares = [s + g * g for s, g in zip(memories[0], grads)]
+    ...         return [w - self.lr * g / (s**0.5 + self.eps) for w, g, s in zip(weights, grads, squares)], [squares]
+    >>> Adagrad([Value(3.0)], eps=0.5).state_dict()["eps"]
+    0.5
+    """
 
-    def __init__(self, params: Iterable[Value], lr: float, weight_decay: float) -> None:
-        params = checked_values(params)
-        for i, parameter in enumerate(params):
+    fields: ClassVar[dict[str, Field]] = {"lr": Setting(_check_size)}  # settings that are checked when assigned
+
+    def __init__(self, params: Iterable[Value], lr: float) -> None:
+        self.params = checked_values(params)
+        for i, parameter in enumerate(self.params):
             if not parameter.is_leaf:
                 raise ValueError(f"params[{i}] is the result of {parameter.op!r}. Only a leaf can be trained.")
-        if not params:
+        if not self.params:
             raise ValueError("There are no parameters to optimize.")
-        self.params = params
-        self.lr = lr
-        self.weight_decay = check_float(weight_decay, "weight_decay", 0)
-        self._state: State = ([0.0] * len(self.params),) * self._memories[0]
-        self._steps = 0
+        self.lr = lr  # assign to it between steps for a schedule
+        self.memory = Memory(0, [])
+
+    def __setattr__(self, name: str, value: object) -> None:
+        field = fields_of(type(self)).get(name)
+        super().__setattr__(name, field.check(value, name) if isinstance(field, Setting) else value)
 
     @property
-    def lr(self) -> float:
-        """The learning rate. Assign to it between steps for a schedule."""
-        return self._lr
+    def memory_count(self) -> int:
+        """How many numbers the rule remembers for each parameter. They start at 0."""
+        return 0
 
-    @lr.setter
-    def lr(self, rate: float) -> None:
-        self._lr = check_float(rate, "lr", 0)
+    def update(self, weights: Numbers, grads: Numbers, memories: list[Numbers], step: int) -> Update:
+        """The rule: give the new weights and memories, and change nothing. Steps are counted from 1.
 
-    @traceable
+        `fit` writes a `@traceable` rule into its compiled loop, so such a rule must treat each weight alike and alone.
+        """
+        raise NotImplementedError(f"{type(self).__name__} needs an update(self, weights, grads, memories, step).")
+
     def zero_grad(self) -> None:
         """Forget the gradients so far. Call it before each `backward()`."""
         for parameter in self.params:
             parameter.grad = 0.0
 
-    @traceable
     def step(self) -> None:
         """Update every parameter. If anything would be inf or nan, raise FloatingPointError and update none."""
-        data = self._advance([float(p.data) for p in self.params], [float(p.grad) for p in self.params])
-        for parameter, number in zip(self.params, data, strict=True):
-            parameter.data = number
+        weights = self.advance([float(p.data) for p in self.params], [float(p.grad) for p in self.params])
+        for parameter, weight in zip(self.params, weights):
+            parameter.data = weight
 
-    def state_dict(self) -> dict[str, Any]:
-        """Its settings, and what it remembers of the steps so far, as plain data."""
-        settings = {name: getattr(self, name) for name in self._setting_names()}
-        return {
-            "type": type(self).__name__,
-            "parameters": len(self.params),
-            **{name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()},
-            "steps": self._steps,
-            "memories": [list(memory) for memory in self._state],
-        }
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Take over what `state_dict` gave, settings too. If it does not fit, nothing is changed."""
-        own = self.state_dict()
-        for key in ("type", "parameters") if isinstance(state, dict) else ():
-            if state.get(key, own[key]) != own[key]:
-                raise ValueError(f"This state has {key} {state[key]!r}, but the optimizer has {own[key]!r}.")
-        check_keys(state, list(own), [], "this optimizer")
-        settings = {name: state[name] for name in self._setting_names()}
-        checked = self._built_in_class()(self.params, **settings)
-        steps = check_int(state["steps"], "state['steps']", 0)
-        memories = [read_numbers(each, "Each of state['memories']", len(self.params)) for each in state["memories"]]
-        if len(memories) not in self._memories:
-            raise ValueError(f"state['memories'] has {len(memories)} lists, but it needs {self._memories[-1]}.")
-        for name in settings:
-            setattr(self, name, getattr(checked, name))
-        self._steps, self._state = steps, tuple(memories)
-
-    def _built_in_class(self) -> Any:
-        return next(kind for kind in type(self).__mro__ if kind.__module__ == __name__)
-
-    def _setting_names(self) -> list[str]:
-        return list(inspect.signature(self._built_in_class()).parameters)[1:]
-
-    def _advance(self, data: Numbers, grads: Numbers) -> Numbers:
+    def advance(self, weights: Numbers, grads: Numbers) -> Numbers:
         """One step on bare numbers."""
-        moved, state = self._update(data, grads, self._state, self._rates(self._steps + 1), math.sqrt)
-        # A sum is finite only if its terms are, and an inf or nan gradient always reaches one of these.
-        if not math.isfinite(sum(map(sum, state), sum(moved))):
-            self._refuse({"gradient": [grads], "update": [moved, *state]})
-        self._state = state
-        self._steps += 1
+        step = self.memory.steps + 1
+        result = self.update(weights, grads, self.memories(), step)
+        moved, memories = result if type(result) is tuple and len(result) == 2 else ([], [])
+        if list(map(len, (moved, *memories))) != [len(weights)] * (1 + self.memory_count):
+            raise TypeError(
+                f"update must give a pair: a list of the new weights, and a list of memory_count = {self.memory_count} "
+                "lists. Each needs one number per parameter."
+            )
+        if not math.isfinite(sum(map(sum, (grads, moved, *memories)))):  # a sum is finite only if its terms are
+            self._refuse("gradient", [grads])
+            self._refuse("update", [moved, *memories])
+        self.memory = Memory(step, memories)
         return moved
 
-    def _refuse(self, suspects: dict[str, list[Numbers]]) -> None:
-        for what, lists in suspects.items():
-            for numbers in lists:
-                for i, number in enumerate(numbers):
-                    if not math.isfinite(number):
-                        raise FloatingPointError(
-                            f"The {what} of parameter {self.params[i].label or i!r} is {number}, so no parameter "
-                            "was changed. Lower the learning rate, or scale the data."
-                        )
+    def memories(self) -> list[Numbers]:
+        return self.memory.lists or [[0.0] * len(self.params) for _ in range(self.memory_count)]
 
-    def _decayed(self, data: Numbers, grads: Numbers) -> Numbers:
-        """The gradients with that of the L2 penalty added."""
-        decay = self.weight_decay
-        return [g + decay * p for p, g in zip(data, grads)] if decay else grads
+    def _refuse(self, what: str, lists: list[Numbers]) -> None:
+        for i, number in [pair for numbers in lists for pair in enumerate(numbers)]:
+            if not math.isfinite(number):
+                raise FloatingPointError(
+                    f"The {what} of parameter {self.params[i].label or i!r} is {number}, so no parameter was changed. "
+                    "Lower the learning rate, or scale the data."
+                )
 
-    def _rates(self, step: int) -> Rates:
-        """The numbers in the rule that may change from step to step."""
-        return (self._lr,)
+    def state_dict(self) -> dict[str, Any]:
+        """What it remembers of the steps so far, and its settings: each public attribute that holds plain data."""
+        about = {"type": type(self).__name__, "parameters": len(self.params)}
+        settings = {key: getattr(self, name) for key, name in self._setting_names().items()}
+        return copy.deepcopy({**about, **settings, "steps": self.memory.steps, "memories": self.memories()})
 
-    @traceable
-    def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
-        """The new parameters and the new state. It changes nothing, so that a bad step can be refused.
+    def load_state_dict(self, state: Mapping[str, object]) -> None:
+        """Take over what `state_dict` gave, settings too. If it does not fit, nothing is changed."""
+        own, names = self.state_dict(), self._setting_names()
+        for key in ("type", "parameters") if isinstance(state, Mapping) else ():
+            if state.get(key, own[key]) != own[key]:
+                raise ValueError(f"This state has {key} {state[key]!r}, but the optimizer has {own[key]!r}.")
+        check_keys(state, [*_BOOKKEEPING, *fields_of(type(self))], names, "this optimizer")
+        draft = copy.copy(self)
+        for key in names.keys() & state.keys():
+            setattr(draft, names[key], copy.deepcopy(state[key]))
+        lists = items(state["memories"], "state['memories']")
+        lists = [read_numbers(numbers, "Each of state['memories']", len(self.params)) for numbers in lists]
+        draft.memory = Memory(check_int(state["steps"], "state['steps']", 0), lists)
+        if len(lists) != draft.memory_count and (lists or draft.memory_count > 1):  # SGD had none before its first step
+            raise ValueError(f"state['memories'] has {len(lists)} lists, but it needs {draft.memory_count}.")
+        vars(self).update(vars(draft))
 
-        It is ordinary arithmetic, so `fit` can run it on Values to compile it.
-        """
-        raise NotImplementedError
+    def _setting_names(self) -> dict[str, str]:
+        """Each setting's attribute, by its key in a state."""
+        names = [name for name, value in vars(self).items() if name[0] != "_" and _is_plain_data(value)]
+        return {f"self.{name}" if name in _BOOKKEEPING else name: name for name in names}
+
+
+_BOOKKEEPING = ("type", "parameters", "steps", "memories")
+_STEPPING = {name: getattr(Optimizer, name) for name in ("step", "zero_grad", "advance")}
+
+
+def steps_by_its_rule(optimizer: object) -> TypeGuard[Optimizer]:
+    """Whether a step does nothing but apply `update`."""
+    methods = {name: getattr(getattr(optimizer, name, None), "__func__", None) for name in _STEPPING}
+    return methods == _STEPPING
 
 
 class SGD(Optimizer):
@@ -140,19 +170,26 @@ class SGD(Optimizer):
     1.5
     """
 
+    fields = {"momentum": Setting(_check_size), "weight_decay": Setting(_check_size)}
+
     def __init__(self, params: Iterable[Value], lr: float = 1e-3, momentum: float = 0, weight_decay: float = 0) -> None:
-        super().__init__(params, lr, weight_decay)
-        self.momentum = check_float(momentum, "momentum", 0)
+        super().__init__(params, lr)
+        self.momentum, self.weight_decay = momentum, weight_decay
+
+    @property
+    @override
+    def memory_count(self) -> int:
+        return 1 if self.momentum or self.memory.lists else 0
 
     @traceable
-    def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
-        (lr,), momentum = rates, self.momentum
-        direction = self._decayed(data, grads)
+    @override
+    def update(self, weights: Numbers, grads: Numbers, memories: list[Numbers], step: int) -> Update:
+        lr, momentum = self.lr, self.momentum
+        direction = _with_penalty(grads, weights, self.weight_decay)
         if momentum:
-            (velocity,) = state or ([0.0] * len(data),)
-            direction = [momentum * v + g for v, g in zip(velocity, direction)]
-            state = (direction,)
-        return [p - lr * d for p, d in zip(data, direction)], state
+            direction = [momentum * velocity + g for velocity, g in zip(memories[0], direction)]
+            memories = [direction]
+        return [w - lr * d for w, d in zip(weights, direction)], memories
 
 
 class RMSprop(Optimizer):
@@ -165,7 +202,8 @@ class RMSprop(Optimizer):
     2.9
     """
 
-    _memories = (2,)
+    fields = {"alpha": Setting(_check_decay), "eps": Setting(check_positive), **SGD.fields}
+    memory_count = 2
 
     def __init__(
         self,
@@ -176,18 +214,17 @@ class RMSprop(Optimizer):
         weight_decay: float = 0,
         momentum: float = 0,
     ) -> None:
-        super().__init__(params, lr, weight_decay)
-        self.alpha, self.eps = check_float(alpha, "alpha", 0, 1), _epsilon(eps)
-        self.momentum = check_float(momentum, "momentum", 0)
+        super().__init__(params, lr)
+        self.alpha, self.eps, self.weight_decay, self.momentum = alpha, eps, weight_decay, momentum
 
     @traceable
-    def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
-        (lr,), eps, momentum = rates, self.eps, self.momentum
-        grads = self._decayed(data, grads)
-        squares, velocity = state
+    @override
+    def update(self, weights: Numbers, grads: Numbers, memories: list[Numbers], step: int) -> Update:
+        (squares, velocity), lr, eps, momentum = memories, self.lr, self.eps, self.momentum
+        grads = _with_penalty(grads, weights, self.weight_decay)
         squares = _running_squares(squares, grads, self.alpha)
-        velocity = [momentum * v + g / (sqrt(s) + eps) for v, g, s in zip(velocity, grads, squares)]
-        return [p - lr * v for p, v in zip(data, velocity)], (squares, velocity)
+        velocity = [momentum * v + g / (size + eps) for v, g, size in zip(velocity, grads, _roots(squares))]
+        return [w - lr * v for w, v in zip(weights, velocity)], [squares, velocity]
 
 
 class Adam(Optimizer):
@@ -200,7 +237,8 @@ class Adam(Optimizer):
     2.9
     """
 
-    _memories = (2,)
+    fields = {"betas": Setting(_check_betas), "eps": Setting(check_positive), "weight_decay": Setting(_check_size)}
+    memory_count = 2
 
     def __init__(
         self,
@@ -210,28 +248,25 @@ class Adam(Optimizer):
         eps: float = 1e-8,
         weight_decay: float = 0,
     ) -> None:
-        super().__init__(params, lr, weight_decay)
-        first, second = betas
-        self.betas, self.eps = (
-            (check_float(first, "betas[0]", 0, 1), check_float(second, "betas[1]", 0, 1)),
-            _epsilon(eps),
-        )
+        super().__init__(params, lr)
+        self.betas, self.eps, self.weight_decay = betas, eps, weight_decay
 
     @traceable
-    def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
-        beta1, beta2 = self.betas
-        lr, eps = rates[:2]
-        means, squares = state
-        grads, fresh = self._decayed(data, grads), 1.0 - beta1
+    @override
+    def update(self, weights: Numbers, grads: Numbers, memories: list[Numbers], step: int) -> Update:
+        (means, squares), (beta1, beta2) = memories, self.betas
+        weights, grads = self._decayed(weights, grads)
+        fresh = 1.0 - beta1
         means = [beta1 * m + fresh * g for m, g in zip(means, grads)]
         squares = _running_squares(squares, grads, beta2)
-        return [p - lr * m / (sqrt(s) + eps) for p, m, s in zip(data, means, squares)], (means, squares)
-
-    def _rates(self, step: int) -> Rates:
         # Both averages start at 0, so early on they are too small by these factors. The textbook's step is
-        # lr * (m / short1) / (sqrt(s) / short2 + eps). Moving the factors into lr and eps gives the same for less work.
-        short1, short2 = 1.0 - self.betas[0] ** step, math.sqrt(1.0 - self.betas[1] ** step)
-        return self._lr * short2 / short1, self.eps * short2
+        # lr * (m / short1) / (size / short2 + eps). Moving the factors into lr and eps gives the same for less work.
+        short1, (short2,) = 1.0 - beta1**step, _roots([1.0 - beta2**step])
+        lr, eps = self.lr * short2 / short1, self.eps * short2
+        return [w - lr * m / (size + eps) for w, m, size in zip(weights, means, _roots(squares))], [means, squares]
+
+    def _decayed(self, weights: Numbers, grads: Numbers) -> tuple[Numbers, Numbers]:
+        return weights, _with_penalty(grads, weights, self.weight_decay)
 
 
 class AdamW(Adam):
@@ -253,16 +288,10 @@ class AdamW(Adam):
     ) -> None:
         super().__init__(params, lr, betas, eps, weight_decay)
 
-    @traceable
-    def _update(self, data: Numbers, grads: Numbers, state: State, rates: Rates, sqrt: Sqrt) -> tuple[Numbers, State]:
-        shrink = rates[-1]
-        return super()._update([p * shrink for p in data], grads, state, rates, sqrt)
-
-    def _rates(self, step: int) -> Rates:
-        return *super()._rates(step), 1.0 - self._lr * self.weight_decay
-
-    def _decayed(self, data: Numbers, grads: Numbers) -> Numbers:
-        return grads
+    @override
+    def _decayed(self, weights: Numbers, grads: Numbers) -> tuple[Numbers, Numbers]:
+        shrink = 1.0 - self.lr * self.weight_decay
+        return [w * shrink for w in weights], grads
 
 
 def checked_values(params: Iterable[Value]) -> list[Value]:
@@ -275,12 +304,22 @@ def checked_values(params: Iterable[Value]) -> list[Value]:
     return list(dict.fromkeys(params))  # a shared weight counts once
 
 
+def _with_penalty(grads: Numbers, weights: Numbers, decay: float) -> Numbers:
+    """The gradients with that of the L2 penalty added."""
+    return [g + decay * w for w, g in zip(weights, grads)] if decay else grads
+
+
 def _running_squares(squares: Numbers, grads: Numbers, keep: float) -> Numbers:
     fresh = 1.0 - keep
     return [keep * s + fresh * g * g for s, g in zip(squares, grads)]
 
 
-def _epsilon(eps: float) -> float:
-    if check_float(eps, "eps", 0) == 0:
-        raise ValueError("eps must be above 0: it keeps a zero gradient from being divided by zero.")
-    return float(eps)
+def _roots(squares: Numbers) -> Iterable[float]:
+    """While a rule is traced, its numbers are Values."""
+    return map(ops.SQRT if isinstance(squares[0], Value) else math.sqrt, squares)
+
+
+def _is_plain_data(value: object) -> bool:
+    if type(value) in (list, tuple, dict):
+        return all(_is_plain_data(part) for _, part in items_of(value))
+    return isinstance(value, (str, type(None))) or as_float(value) is not None

@@ -4,7 +4,8 @@ import pytest
 from pytest import approx
 
 import micrograd_plus as mg
-from micrograd_plus import SGD, Adam, AdamW, RMSprop, Value
+from micrograd_plus import SGD, Adam, AdamW, Optimizer, RMSprop, Value
+from micrograd_plus._core.fields import fields_of
 
 from ..helpers import data, values
 
@@ -77,3 +78,85 @@ def test_a_parameter_listed_twice_moves_once():
 def test_bad_arguments(params, lr, words):
     with pytest.raises((TypeError, ValueError), match=words):
         SGD(params, lr=lr)
+
+
+class Adagrad(Optimizer):
+    memory_count = 1
+
+    def __init__(self, params, lr=0.01, eps=1e-10):
+        super().__init__(params, lr)
+        self.eps = eps
+
+    def update(self, weights, grads, memories, step):
+        squares = [s + g * g for s, g in zip(memories[0], grads)]
+        return [w - self.lr * g / (s**0.5 + self.eps) for w, g, s in zip(weights, grads, squares)], [squares]
+
+
+class Normalised(Optimizer):
+    """Each weight's step depends on the others, and on the Values, so this rule must never be traced."""
+
+    def update(self, weights, grads, memories, step):
+        size = math.hypot(*[p.grad for p in self.params])
+        return [w - self.lr * g / size for w, g in zip(weights, grads)], []
+
+
+def test_every_optimizer_has_its_settings_here():
+    public = [getattr(mg, name) for name in mg.__all__]
+    kinds = {kind.__name__ for kind in public if isinstance(kind, type) and issubclass(kind, Optimizer)}
+    assert kinds - {"Optimizer"} == {name for name, _ in SETTINGS}
+
+
+@pytest.mark.parametrize(("name", "options"), SETTINGS)
+def test_every_setting_is_declared_and_comes_back_from_a_file(name, options, tmp_path):
+    first, second = getattr(mg, name)(values(1, 2), **options), getattr(mg, name)(values(1, 2), lr=9)
+    first.params[0].grad = 1.0
+    first.step()
+    mg.save(first.state_dict(), tmp_path / "state.json")
+    second.load_state_dict(mg.load(tmp_path / "state.json"))
+    assert vars(second) | {"params": None} == vars(first) | {"params": None}
+    assert set(vars(first)) == {"params", "memory", *fields_of(type(first))}
+
+
+@pytest.mark.parametrize("batch_size", [None, 1])
+def test_an_optimizer_of_ones_own_is_compiled_and_agrees_with_pytorch(torch, batch_size):
+    X, y = mg.datasets.moons(30)
+    model = mg.MLP(2, [3, 1], activation="tanh")
+    module, size = mg.to_torch(model), batch_size or 30
+    theirs = torch.optim.Adagrad(module.parameters(), lr=0.1, eps=0.5)
+    for start in list(range(0, 30, size)) * 40:
+        theirs.zero_grad()
+        rows, targets = (torch.tensor(side[start : start + size]).double() for side in (X, y))
+        ((module(rows)[:, 0] - targets) ** 2).mean().backward()
+        theirs.step()
+    optimizer = Adagrad(model.parameters(), lr=0.1, eps=0.5)
+    assert mg.fit(model, X, y, optimizer=optimizer, epochs=40, batch_size=batch_size, shuffle=False).compiled
+    assert data(model.parameters()) == approx(data(mg.from_torch(module).parameters()), rel=1e-9)
+
+
+def test_a_rule_that_reads_the_values_sees_them_up_to_date():
+    def run(choice):
+        model = mg.MLP(2, [3, 1], rng=0)
+        optimizer = Normalised(model.parameters(), 0.01)
+        return mg.fit(model, *mg.datasets.moons(30), optimizer=optimizer, epochs=40, batch_size=1, seed=0, jit=choice)
+
+    assert run(None).compiled and run(None).loss == approx(run(False).loss)
+
+
+@pytest.mark.parametrize("base", [Optimizer, SGD, AdamW])
+def test_a_subclasses_own_settings_go_through_state_dict(base):
+    class Own(base):
+        def __init__(self, params, eps=1e-3):
+            super().__init__(params, 0.1)
+            self.eps, self.steps, self.log, self.report = eps, eps, [eps], print
+
+    restored = Own(values(1))
+    restored.load_state_dict(Own(values(1), eps=0.5).state_dict())
+    assert (restored.eps, restored.steps, restored.log, restored.memory.steps) == (0.5, 0.5, [0.5], 0)
+
+
+@pytest.mark.parametrize("result", [None, [1.0, 2.0], ([1.0], []), ([1.0, 2.0], [[0.0, 0.0]])], ids=repr)
+def test_a_rule_that_gives_the_wrong_shape_changes_nothing(result):
+    optimizer = type("Wrong", (Optimizer,), {"update": lambda *_: result})(values(5, 6), 0.1)
+    with pytest.raises(TypeError, match="update must give a pair"):
+        optimizer.step()
+    assert data(optimizer.params) == [5, 6]

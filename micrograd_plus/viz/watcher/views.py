@@ -9,6 +9,7 @@ from typing import override
 from ... import ops
 from ...nn.classification import Decision, classes_of, decision_of
 from ...nn.data_spec import spec_of
+from ...nn.module import Model
 from ...training.examples import Data
 from .. import colours
 from ..pages.charts import Axis, Position
@@ -35,7 +36,7 @@ class View:
 
     points = 1  # how often a frame runs the model at full detail, besides once for each row
 
-    def __init__(self, model: object, data: Data, probe: Probe, most_rows: int) -> None:
+    def __init__(self, model: Model, data: Data, probe: Probe, most_rows: int) -> None:
         columns = list(spec_of(model).columns or data.columns)
         self.names = [input_name(columns, i) for i in range(data.inputs)]
         self.probe, self.units = probe, Units(probe, self.names)
