@@ -148,9 +148,14 @@ class _Grader:
         sound = [form.op for form in self.present if form.name in sound and failures[form] is None]
         failed = [failure for failure in failures.values() if failure]
         if whole := next(self._order(sound), None):
-            own = self._one_each([each for each in failed if each.kind == "wrong-value" or self._is_root(each.form)])
-            return own if any(_SHARED_CAUSE in each.message for each in own) else [whole.finding(), *own], self.present
-        return self._one_each(failed), [form for form, failure in failures.items() if failure]
+            own = self._one_per_mistake(
+                [failure for failure in failed if failure.kind == "wrong-value" or self._is_root(failure.form)]
+            )
+            return own if any(_SHARED_CAUSE in finding.message for finding in own) else [
+                whole.finding(),
+                *own,
+            ], self.present
+        return self._one_per_mistake(failed), [form for form, failure in failures.items() if failure]
 
     def _has(self, method: str) -> bool:
         return any(method in vars(base) for base in self.cls.__mro__)
@@ -242,7 +247,7 @@ class _Grader:
         others = {self._entry(other) for other in self.present} - {self._entry(form)}
         return form is not None and others.isdisjoint(self.first[form].functions)
 
-    def _one_each(self, failures: list[_Failure]) -> list[Finding]:
+    def _one_per_mistake(self, failures: list[_Failure]) -> list[Finding]:
         blamed: list[_Failure] = []
         for failure in sorted(failures, key=self._simplest_first):
             if not any(self._follows_from(failure, earlier) for earlier in blamed):

@@ -28,7 +28,7 @@ def unused(graph: Graph, listed: Sequence[Value]) -> Iterator[Finding]:
         yield Finding("unused-parameter", f"The fit to the data depends on none of the parameters. {_CUT}")
         return
     # A batch seldom looks up every row of a table.
-    table_of = {node: re.sub(r"(\[[^][]*\])+$", "", place) for node, place in graph.names.places.items()}
+    table_of = {node: re.sub(r"(\[[^][]*\])+$", "", path) for node, path in graph.names.paths.items()}
     tables_in_use = {table_of[node] for node in used if node in table_of}
     if missing := [node for node in listed if node not in used and table_of.get(node) not in tables_in_use]:
         share, example = f"{len(missing)} of the {len(listed)} parameters", graph.names.long(missing[0])
@@ -37,11 +37,11 @@ def unused(graph: Graph, listed: Sequence[Value]) -> Iterator[Finding]:
 
 def _terms(root: Value) -> list[Value]:
     """What the root is a weighted sum of."""
-    terms, found, seen = [], [root], {root}
-    for node in found:  # the list grows as we go
+    terms, waiting, seen = [], [root], {root}
+    for node in waiting:  # the list grows as we go
         is_scaled = node.rule in (ops.MUL, ops.DIV, ops.SQRT) and len(node.inputs) == 1
         if node.inputs and (is_scaled or node.rule in (ops.ADD, ops.TOTAL, ops.MEAN)):
-            found += [source for source in node.inputs if source not in seen]
+            waiting += [source for source in node.inputs if source not in seen]
             seen.update(node.inputs)
         else:
             terms.append(node)
@@ -102,7 +102,7 @@ def blocked(graph: Graph, layers: Layers) -> Iterator[Finding]:
         return
     for i, layer in enumerate(layers[:-1]):
         relus = [unit.outputs for unit in layer if unit.outputs and unit.outputs[0].rule is ops.RELU]
-        if relus and (how := _how_blocked([[node.computed > 0.0 for node in each] for each in relus], pulls)):
+        if relus and (how := _how_blocked([[node.computed > 0.0 for node in outputs] for outputs in relus], pulls)):
             yield Finding(
                 "dead-relu",
                 f"Training has come to rest at a loss of {show(graph.root.data)}, and in layer {i} {how}. If that "
@@ -157,7 +157,7 @@ def cannot_bend(graph: Graph, layers: Layers) -> Iterator[Finding]:
 
 def _too_small(layer: list[NeuronUses], rows: Sequence[Sequence[float]]) -> Iterator[Finding]:
     sums = [[z.computed for z in unit.sums] for unit in layer]
-    reach = max(max(each) - min(each) for each in sums)
+    reach = max(max(numbers) - min(numbers) for numbers in sums)
     if reach < 1.0 and all(unit.outputs and unit.outputs[0].rule in (ops.TANH, ops.SIGMOID) for unit in layer):
         fix = 'Start again with larger weights, such as init="xavier" or "uniform", and a higher learning rate.'
         if max(max(column) - min(column) for column in zip(*rows)) < 0.3:
@@ -172,7 +172,7 @@ def _too_small(layer: list[NeuronUses], rows: Sequence[Sequence[float]]) -> Iter
 def _has_settled(pulls: Sequence[float], rows: Sequence[Sequence[float]]) -> bool:
     """Whether the rows' pulls on each weight nearly cancel, as they do at the best fit."""
     shares = [[pull * x for pull, x in zip(pulls, column)] for column in zip(*rows)]
-    return any(pulls) and all(abs(sum(each)) <= 0.1 * sum(map(abs, each)) for each in shares)
+    return any(pulls) and all(abs(sum(column)) <= 0.1 * sum(map(abs, column)) for column in shares)
 
 
 def _neighbours_agree(pulls: Sequence[float], rows: Sequence[Sequence[float]]) -> bool:

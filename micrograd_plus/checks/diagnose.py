@@ -229,7 +229,7 @@ def _is_from_a_penalty(extra: list[tuple[float, float]]) -> bool:
 
 
 def _is_clipped(wrong: list[tuple[float, float]], everywhere: bool) -> bool:
-    """Whether these pairs of (held, true) gradient were all scaled down by one factor, or cut off at one size."""
+    """Whether these pairs of (held, true) gradient were all scaled down by one factor, or clipped to one size."""
     shares = [held / true if true else math.inf for held, true in wrong]
     sizes = [abs(held) for held, _ in wrong]
     is_scaled = everywhere and math.isclose(min(shares), max(shares), rel_tol=1e-6)

@@ -38,12 +38,12 @@ def gradcheck(f: Callable[..., Value], *args: Any) -> Report:
         return Report([Finding("random", f"{problem} Nudging cannot measure its slope. {advice}")])
     doubtful = [i for i in range(len(check.inputs)) if not check.is_plainly_right(i)]
     findings = [*check.misused_slopes()] or [*filter(None, map(check.of_input, doubtful))]
-    first_of_each = {finding.message.split(":")[0]: finding for finding in reversed(findings)}
+    by_subject = {finding.message.split(":")[0]: finding for finding in reversed(findings)}
     summary = (
         f"Compared {len(check.inputs) - len(check.skipped)} of {len(check.inputs)} gradients with finite differences."
     )
     skipped = f" Not {check.skipped[0]}, which is at a kink, or the edge of a domain." if check.skipped else ""
-    return Report(list(first_of_each.values())[::-1], summary + skipped)
+    return Report(list(by_subject.values())[::-1], summary + skipped)
 
 
 @dataclass
@@ -57,9 +57,9 @@ class _Nudge:
 
 class _Check:
     def __init__(self, f: Callable[..., Value], args: tuple[Any, ...]) -> None:
-        self._f, self._shape, places = f, tree_flatten(args, []), leaves_by_path(args)
-        self.names = [f"argument {i}" + "".join(f"[{key!r}]" for key in keys) for i, *keys in places]
-        self.inputs = list(map(_as_leaf, places.values()))
+        self._f, self._treedef, leaves = f, tree_flatten(args, []), leaves_by_path(args)
+        self.names = [f"argument {i}" + "".join(f"[{key!r}]" for key in keys) for i, *keys in leaves]
+        self.inputs = list(map(_as_leaf, leaves.values()))
         if not self.inputs:
             raise ValueError("gradcheck needs the point at which to check, as in gradcheck(f, 0.5, [1.0, 2.0]).")
         self.skipped: list[str] = []
@@ -73,7 +73,7 @@ class _Check:
             self.noise[node] = _ROUNDING * abs(node.data) + (inherited if math.isfinite(inherited) else 0.0)
 
     def result(self) -> Value:
-        result = self._f(*tree_unflatten(self._shape, iter(self.inputs)))
+        result = self._f(*tree_unflatten(self._treedef, iter(self.inputs)))
         if not isinstance(result, Value):
             raise TypeError(f"gradcheck needs a function that gives one Value, but it gave {result!r:.60}.")
         return result
@@ -116,7 +116,7 @@ class _Check:
         if large is None:
             self.skipped.append(self.names[i])
         elif against and against[-1][1] is not large:  # a result that did not move at all was only rounded
-            against = [each for each in against if each[2] != 0.0]
+            against = [evidence for evidence in against if evidence[2] != 0.0]
         return self._blame(i, *against[len(against) // 2]) if against else None
 
     def _nudges(self, i: int) -> Iterator[_Nudge]:
@@ -155,20 +155,20 @@ class _Check:
         return second if abs(first - second) < 0.01 * gap else None
 
     def _blame(self, i: int, small: _Nudge, large: _Nudge, measured: float) -> Finding | None:
-        """Carry the derivative forward, node by node, to the first place where it is wrong."""
+        """Carry the derivative forward, node by node, to the first node where it is wrong."""
         whole = f"For {self.names[i]}, backward() gives {self.gradients[i]:.6g} and nudging it gives {measured:.6g}."
         speeds = {self.inputs[i]: 1.0}
         for k, node in enumerate(self.nodes):
             moving = [(speeds[source], slope) for source, slope in self.edges.get(node, ()) if speeds.get(source)]
             claimed = speeds.setdefault(node, sum(speed * slope for speed, slope in moving))
-            found = self._contradiction(k, claimed, small, large)
+            actual = self._contradiction(k, claimed, small, large)
             built_in = not node.is_leaf and node.rule.kind == "built-in"
-            if found is not None and (node.is_leaf or (built_in and None in node.operands)):
-                cut = "A number that depends on the input is taken out by .data or .detach()"
-                return Finding("cut-graph", f"{cut}: no gradient flows back through it. {whole}")
-            if found is not None:
+            if actual is not None and (node.is_leaf or (built_in and None in node.operands)):
+                cause = "A number that depends on the input is taken out by .data or .detach()"
+                return Finding("cut-graph", f"{cause}: no gradient flows back through it. {whole}")
+            if actual is not None:
                 per, what = (moving[0][0], "slope") if len(moving) == 1 else (1.0, f"derivative by {self.names[i]}")
-                numbers = f"its {what} comes out as {claimed / per:.6g}, but finite differences give {found / per:.6g}"
+                numbers = f"its {what} comes out as {claimed / per:.6g}, but finite differences give {actual / per:.6g}"
                 at = ", ".join(f"{x:.6g}" for x in node.numbers[:6])
                 return Finding("wrong-slope", f"The rule of {node.op!r} is wrong: at {at} {numbers}. {whole}")
             if self._is_kink(k, small, large):

@@ -59,10 +59,10 @@ class Trial:
     def _run(self) -> None:
         a, b = self.cls(self.point[0]), self.cls(self.point[1])
         self.functions.clear()
-        held = [(node, name, thing) for node in (a, b) for name in _CLOSURES if (thing := _closure(node, name))]
+        held = [(node, name, closure) for node in (a, b) for name in _CLOSURES if (closure := _closure(node, name))]
         variables = {"a": a, "b": b, "Value": self.cls}
         exec(_compiled(self.code), variables)  # only the lines in grading.py
-        self.touched = next((name for node, name, thing in held if _closure(node, name) != thing), "")
+        self.touched = next((name for node, name, closure in held if _closure(node, name) != closure), "")
         out = variables["out"]
         if not isinstance(out.data, (int, float)) and not hasattr(out.data, "ndim"):
             raise TypeError(f"out.data is a {type(out.data).__name__}, not a number")
@@ -116,8 +116,8 @@ _CLOSURES = ("_backward", "backward_fn", "_backward_fn", "grad_fn")
 
 
 def _closure(node: Any, name: str) -> Any:
-    thing = getattr(node, name, None)
-    return thing if callable(thing) else None
+    closure = getattr(node, name, None)
+    return closure if callable(closure) else None
 
 
 def _lines(code: str) -> list[str]:

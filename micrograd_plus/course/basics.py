@@ -39,15 +39,17 @@ def cancelling_paths(f: Callable[[Value], Any]) -> str:
     if not isinstance(result := f(at_3), Value):
         number(result)
         return wrong("It gives a plain number, which has no paths.", "Work out the result from x.")
-    found = explain(result, at_3, max_paths=100)
-    products = ", ".join(show(path.product) for path in found.paths[:6])
-    what = f"At x = 3 it has {counted(found.path_count, 'path')}, worth {products or 'nothing'}."
-    if found.path_count < 2:
+    explanation = explain(result, at_3, max_paths=100)
+    products = ", ".join(show(path.product) for path in explanation.paths[:6])
+    what = f"At x = 3 it has {counted(explanation.path_count, 'path')}, worth {products or 'nothing'}."
+    if explanation.path_count < 2:
         return wrong(what, "Two paths need x to stand in the formula twice.")
-    if not any(path.product for path in found.paths):
+    if not any(path.product for path in explanation.paths):
         return wrong(what, "Paths of 0 do not cancel, they are just flat. One must push up and one down.")
-    if abs(found.total) > 1e-9:
-        return wrong(f"{what} They add up to {show(found.total)}.", "One path needs a negative slope, just as large.")
+    if abs(explanation.total) > 1e-9:
+        return wrong(
+            f"{what} They add up to {show(explanation.total)}.", "One path needs a negative slope, just as large."
+        )
     if abs(explain(f(at_0), at_0).total) < 1e-9:
         return wrong(f"{what} But they cancel at x = 0 too.", "At least one of the slopes must depend on x.")
     return right(f"{what} A gradient of 0 can hide large effects.")

@@ -35,7 +35,7 @@ def cure_by_scaling(rows: Any) -> str:
 
 def move_the_model(model: Any) -> str:
     start = MLP(2, [4, 1], activation="tanh", rng=0)
-    before, after = (losses.mse(each.predict(_X), _Y).data for each in (start, model))
+    before, after = (losses.mse(network.predict(_X), _Y).data for network in (start, model))
     if after == before:
         what = "The weights are those that it started with."
         return f"Not started, or no change yet. {what}\nHint: a Value keeps its number in an attribute."
@@ -61,11 +61,11 @@ def _with_method(engine: Any, name: str, method: Callable[..., Any]) -> type:
             self.inner.backward()
 
     def through(f: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda *operands: Extended(f(*[getattr(each, "inner", each) for each in operands]))
+        return lambda *operands: Extended(f(*[getattr(operand, "inner", operand) for operand in operands]))
 
     methods = {"__add__": engine.__add__, "__mul__": engine.__mul__, name: method}
-    for each, f in methods.items():
-        setattr(Extended, each, through(f))
+    for attribute, f in methods.items():
+        setattr(Extended, attribute, through(f))
     return Extended
 
 
@@ -120,7 +120,7 @@ def attention_by_hand(answer: Any) -> str:
 
 
 def temperature(f: Callable[..., Any]) -> str:
-    warm, cold = ([number(each) for each in as_items(f([1.0, 0.0], t))] for t in (2.0, 0.5))
+    warm, cold = ([number(chance) for chance in as_items(f([1.0, 0.0], t))] for t in (2.0, 0.5))
     if abs(warm[0] - 1 / (1 + math.exp(-0.5))) + abs(cold[0] - 1 / (1 + math.exp(-2))) < 1e-6:
         return right("Cold sharpens the favourite, and warm evens the chances out.")
     if warm == cold and math.isclose(warm[0], 1 / (1 + math.exp(-1))):

@@ -39,7 +39,7 @@ def debug(root: Value) -> None:
     path = os.path.abspath(name) if has_editor else f"<{name}>"
     linecache.cache[path] = (len(script.text), None, script.text.splitlines(keepends=True), path)
     tree = ast.parse(script.text)
-    tree.body.insert(sum(each.lineno < script.first_step for each in tree.body), _stop_at(script.first_step))
+    tree.body.insert(sum(statement.lineno < script.first_step for statement in tree.body), _stop_at(script.first_step))
     exec(compile(tree, path, "exec"), {"__name__": "backward_pass", "breakpoint": _breakpoint(has_editor)})
 
 

@@ -59,8 +59,8 @@ class Explanation:
         names, rows = self.graph.names, list[str]()
         for path in self.paths:
             route, factors = self._spelled(path)
-            product = r" \times ".join([r"\cdots" if each == "…" else latex.number(each) for each in factors]) or "1"
-            stops = r" \to ".join([r"\cdots" if each == "…" else latex.text(_clipped(each)) for each in route])
+            product = r" \times ".join([r"\cdots" if slope == "…" else latex.number(slope) for slope in factors]) or "1"
+            stops = r" \to ".join([r"\cdots" if name == "…" else latex.text(_clipped(name)) for name in route])
             result = f"(= {latex.number(factor(path.product))})" if self.path_count > 1 else ""
             rows.append(rf"&{'+' if rows else '='} \underbrace{{{product}}}_{{{stops}}} && {result}")
         if self.path_count > len(self.paths):
@@ -89,7 +89,7 @@ class Explanation:
 
     def _remarks(self, width: int) -> list[str]:
         remarks = [remark for remark in (self.reason, *self.notes) if remark]
-        return [line for each in remarks for line in textwrap.wrap(each, width, break_long_words=False)]
+        return [line for remark in remarks for line in textwrap.wrap(remark, width, break_long_words=False)]
 
 
 def explain(root: Value, wrt: Value, *, max_paths: int = 6) -> Explanation:
@@ -115,17 +115,19 @@ def explain(root: Value, wrt: Value, *, max_paths: int = 6) -> Explanation:
         trails = [trail for trail in trails if trail[0] != 0.0] or trails
     paths, total = [_as_path(trail) for trail in trails], graph.gradients.get(wrt, 0.0)
     remainder = total - sum(path.product for path in paths) if path_count > len(paths) else 0.0
-    found = Explanation(total, path_count, paths, remainder, wrt, graph, _reason(graph, wrt, total, size, paths))
+    explanation = Explanation(total, path_count, paths, remainder, wrt, graph, _reason(graph, wrt, total, size, paths))
     if note := graph.change_note():
-        found.notes.append(note)
+        explanation.notes.append(note)
     if path_count == len(paths) and abs(sum(path.product for path in paths) - total) > 1e-9 * size:
-        found.notes.append("The paths do not add up to this, as a _backward closure does not follow the chain rule.")
+        explanation.notes.append(
+            "The paths do not add up to this, as a _backward closure does not follow the chain rule."
+        )
     if path_count and wrt.grad != 0.0 and math.isfinite(total) and not math.isclose(wrt.grad, total, abs_tol=1e-12):
         name = graph.names[wrt]
-        found.notes.append(
+        explanation.notes.append(
             f"{name}.grad holds {show(wrt.grad)}: another backward() has added to it, or it was assigned."
         )
-    return found
+    return explanation
 
 
 def _follow(graph: Graph, wrt: Value, keep: int) -> tuple[float, int, list[Trail]]:

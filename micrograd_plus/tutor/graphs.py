@@ -37,8 +37,8 @@ class Graph:
     def change_note(self, node: Value | None = None) -> str:
         """What has been assigned to since it was used: in the whole graph, or in one node's own arithmetic."""
         nodes = self.nodes if node is None else [node]
-        uses = [(each, each.computed) for each in nodes if not each.is_leaf]
-        uses += [pair for each in nodes for pair in zip(each.operands, each.numbers) if pair[0] is not None]  # type: ignore[misc]
+        uses = [(result, result.computed) for result in nodes if not result.is_leaf]
+        uses += [pair for result in nodes for pair in zip(result.operands, result.numbers) if pair[0] is not None]  # type: ignore[misc]
         changed = {source: then for source, then in uses if differ(then, source.data)}
         if not changed:
             return ""

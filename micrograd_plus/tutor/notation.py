@@ -39,8 +39,8 @@ def operand(name: str) -> str:
     return f"({name})" if re.search(r"[-+*/]", re.sub(r"\[.*?\]", "", name)) else name
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def in_words(op: Op, args: Sequence[Code], numbers: Sequence[float] = ()) -> Code:
@@ -63,15 +63,15 @@ def formula(node: Value, name_of: Callable[[Value], str] | None = None) -> str:
 def slope_formulas(
     node: Value, name_of: Callable[[Value], str], spell: Spell = in_words, number: Callable[[float], Code] = shown
 ) -> list[Code | None]:
-    """The slope for each operand: the op's rule is run on named stand-ins, and the graph that it makes is printed."""
+    """The slope for each operand: run the op's rule on named placeholders, and print the graph that it makes."""
     inputs, numbers = node.operands, node.numbers
     if not node.rule.has_formula:
         return [None] * len(inputs)
-    out, stand_ins = Value(node.computed), [x if source is None else Value(x) for source, x in zip(inputs, numbers)]
-    known = {stand_in: (name_of(source), ATOM) for stand_in, source in zip(stand_ins, inputs) if source is not None}
+    out, placeholders = Value(node.computed), [x if source is None else Value(x) for source, x in zip(inputs, numbers)]
+    known = {leaf: (name_of(source), ATOM) for leaf, source in zip(placeholders, inputs) if source is not None}
     printer = Printer({out: (name_of(node), ATOM), **known}, spell, number)
     try:
-        graphs = node.rule.slopes(out, *stand_ins)
+        graphs = node.rule.slopes(out, *placeholders)
     except ValueError, ArithmeticError:  # a user's rule may take another branch on Values than on floats
         return [None] * len(inputs)
     same = [repr(getattr(a, "data", a)) == repr(b) for a, b in zip(graphs, node.rule.slopes(node.computed, *numbers))]
@@ -84,18 +84,18 @@ class Printer:
     def __init__(self, known: dict[Any, Code], spell: Spell, number: Callable[[float], Code]) -> None:
         self._known, self._spell, self._number = known, spell, number
 
-    def attempt(self, thing: Any) -> Code | None:
+    def attempt(self, term: Any) -> Code | None:
         try:
-            return self._code(thing)
+            return self._code(term)
         except Unprintable, RecursionError:
             return None
 
-    def _code(self, thing: Any) -> Code:
-        if not isinstance(thing, Value):
-            return self._number(float(thing))
-        if thing not in self._known:
-            self._known[thing] = self._new(thing)
-        return self._known[thing]
+    def _code(self, term: Any) -> Code:
+        if not isinstance(term, Value):
+            return self._number(float(term))
+        if term not in self._known:
+            self._known[term] = self._new(term)
+        return self._known[term]
 
     def _new(self, node: Value) -> Code:
         op, args = node.rule, arguments(node)

@@ -8,12 +8,12 @@ from .graphs import Graph
 
 def downstream(graph: Graph, leaf: Value) -> list[Value]:
     """The results that depend on the leaf, oldest first."""
-    moving, found = {leaf}, []
+    moving, results = {leaf}, []
     for node in graph.results:
         if not moving.isdisjoint(node.operands):
             moving.add(node)
-            found.append(node)
-    return found
+            results.append(node)
+    return results
 
 
 def nudged(leaf: Value, results: list[Value], move: float) -> dict[Value, float]:

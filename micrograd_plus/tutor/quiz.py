@@ -21,7 +21,7 @@ def questions(step: Step, name_of: NameOf) -> list[dict[str, Any]]:
             (edge.contribution, f"That is this step's share. Add it to the {show(held)} that {target}.grad holds."),
             (held + edge.slope, f"That is the slope alone. Multiply it by the gradient that arrived, {name}.grad."),
         ]
-        if len(uses := [each for each in step.edges if each.input is source]) > 1:
+        if len(uses := [use for use in step.edges if use.input is source]) > 1:
             slips.append((uses[0].after, f"{target} is used {len(uses)} times here, and gains from each use."))
         if step.node.rule in (ops.MUL, ops.DOT):
             own = step.graph.number(source)
@@ -45,7 +45,7 @@ def _rounded_slope(node: Value, source: Value) -> float:
     if rounded == exact or not node.rule.has_formula:
         return math.nan
     try:
-        return float(sum(slope for each, slope in zip(node.operands, node.rule.slopes(*rounded)) if each is source))
+        return float(sum(slope for used, slope in zip(node.operands, node.rule.slopes(*rounded)) if used is source))
     except ValueError, ArithmeticError:
         return math.nan
 

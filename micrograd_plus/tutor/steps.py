@@ -83,8 +83,8 @@ class Step:
         return "\n".join(lines)
 
     def slope_formulas(self, name_of: Callable[[Value], str]) -> list[str]:
-        found = slope_formulas(self.node, lambda node: operand(name_of(node)))
-        codes = [code for code, source in zip(found, self.node.operands) if source is not None]
+        formulas = slope_formulas(self.node, lambda node: operand(name_of(node)))
+        codes = [code for code, source in zip(formulas, self.node.operands) if source is not None]
         return [bracketed(code, PRODUCT + 1) if code and len(code[0]) <= _LONGEST_FORMULA else "" for code in codes]
 
     def _arithmetic(self, edge: Edge, slope: str) -> str:
@@ -156,14 +156,14 @@ def take_step(graph: Graph, node: Value) -> Step:
     held = {source: float(source.grad) for source, _ in slopes}
     pass_back_alone(node)
     last = {source: i for i, (source, _) in enumerate(slopes)}
-    done = []
+    edges = []
     for i, (source, slope) in enumerate(slopes):
         before, contribution = held[source], floats.safe_mul(gradient, slope)
         after = held[source] = float(source.grad) if i == last[source] else before + contribution
         if not node.rule.has_formula and not math.isclose(before + contribution, after):
             contribution = after - before  # a closure does what it likes
-        done.append(Edge(source, slope, contribution, before, after))
-    return Step(node, gradient, done, graph)
+        edges.append(Edge(source, slope, contribution, before, after))
+    return Step(node, gradient, edges, graph)
 
 
 def _addition(edge: Edge) -> str:

@@ -19,7 +19,7 @@ from .notation import Printer, in_words, show, slope_formulas
 
 MAX_EDGES = 200_000
 _LONGEST_PART = 90
-_HELPERS = [name for name, thing in vars(floats).items() if inspect.isfunction(thing)] + ["class_index"]
+_HELPERS = [name for name, member in vars(floats).items() if inspect.isfunction(member)] + ["class_index"]
 _BUILT_INS = "abs any breakpoint float int len map max min sum ValueError OverflowError".split()
 
 
@@ -40,7 +40,7 @@ def to_source(root: Value, *, as_function: bool = False) -> str:
 
 
 class Script:
-    """`text` is the script. The chain rule starts on line `first_step`, counted from 1. Other places count from 0."""
+    """`text` is the script. The chain rule starts on line `first_step`, counted from 1. Other lines count from 0."""
 
     def __init__(self, graph: Graph) -> None:
         if sum(len(node.operands) for node in graph.nodes) > MAX_EDGES:
@@ -154,10 +154,10 @@ class Script:
 
     def _users_op(self, node: Value, args: list[Code]) -> Code:
         """Print a primitive's value by running it on Values. If it needs floats, import it."""
-        stand_ins = [Value(x) for x in node.numbers]
+        placeholders = [Value(x) for x in node.numbers]
         try:
-            result = inspect.unwrap(node.rule.value)(*stand_ins)
-            code = Printer(dict(zip(stand_ins, args)), self._spell, literal).attempt(result)
+            result = inspect.unwrap(node.rule.value)(*placeholders)
+            code = Printer(dict(zip(placeholders, args)), self._spell, literal).attempt(result)
             if code and isinstance(result, Value) and not result.is_leaf:
                 return code
         except TypeError, AttributeError:
@@ -168,13 +168,13 @@ class Script:
         if op not in self._aliases:
             homes = [getattr(f, "__module__", None) for f in map(inspect.unwrap, (op.slopes, op.value))]
             modules = [name for name in (*homes, "__main__") if name in sys.modules]
-            found = [(m, name) for m in modules for name, thing in vars(sys.modules[m]).items() if thing is op]
-            if not found:
+            imports = [(m, name) for m in modules for name, member in vars(sys.modules[m]).items() if member is op]
+            if not imports:
                 raise ValueError(
                     f"The op {op.name!r} cannot be printed, and the script cannot import it. Write its value "
                     "and slopes with operators and Value's methods, or assign it to a variable at the top of a module."
                 )
-            module, name = found[0]
+            module, name = imports[0]
             self._aliases[op] = alias = identifier(name, self._taken)
             self._imports[f"from {module} import {name}" + (f" as {alias}" if alias != name else "")] = None
         return self._aliases[op]

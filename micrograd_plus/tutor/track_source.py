@@ -64,16 +64,16 @@ def _name_variables(frames: Any) -> None:
         variables = frame.f_locals
         if variables is frame.f_globals:  # those are still there when a picture is drawn
             continue
-        for name, thing in variables.items():
-            if type(thing) is list and len(thing) <= 16:
-                for i, item in enumerate(thing):
+        for name, held in variables.items():
+            if type(held) is list and len(held) <= 16:
+                for i, item in enumerate(held):
                     _name(item, name, i)
             elif name.isidentifier():
-                _name(thing, name)
+                _name(held, name)
 
 
-def _name(thing: Any, name: str, index: int | None = None) -> None:
-    source = getattr(thing, "made_at", None) if isinstance(thing, Value) else None
+def _name(held: Any, name: str, index: int | None = None) -> None:
+    source = getattr(held, "made_at", None) if isinstance(held, Value) else None
     if source and not source.variable:
         source.variable = name if index is None else f"{name}[{index}]"
 
