@@ -7,7 +7,7 @@ from statistics import pstdev
 
 from .. import ops
 from ..engine import Value
-from ..graph import NeuronUses, ancestors, is_softmax, is_weighted_sum, row_of
+from ..graph import NeuronUses, ancestors, dot_parts, is_softmax, is_weighted_sum, row_of
 from ..tutor.graphs import Graph
 from ..tutor.notation import show
 from ..tutor.track_source import made_at
@@ -50,8 +50,8 @@ def _terms(root: Value) -> list[Value]:
 
 def _is_penalty(term: Value) -> bool:
     """Whether this is `p ** 2`, `abs(p)`, `p * p` or `dot(ps, ps)`."""
-    inputs, half = term.inputs, len(term.operands) // 2
-    is_square = term.rule in (ops.MUL, ops.DOT) and term.operands[:half] == term.operands[half:]
+    inputs, (left, right, bias) = term.inputs, dot_parts(term.operands)
+    is_square = term.rule in (ops.MUL, ops.DOT) and left == right and not bias
     return bool(inputs) and all(p.is_leaf for p in inputs) and (is_square or term.rule in (ops.FIXED_POW, ops.ABS))
 
 
@@ -127,7 +127,7 @@ def cannot_bend(graph: Graph, layers: Layers) -> Iterator[Finding]:
     if not sums or not all(map(is_weighted_sum, sums)) or graph.root.data <= 0.0:
         return
     first, output = layers[0][0].sums, layers[-1][0].sums
-    rows = [z.numbers[len(z.numbers) // 2 : -1] for z in first]
+    rows = [inputs for _, inputs, _ in (dot_parts(z.numbers) for z in first)]
     pulls, error = [graph.gradients[z] for z in output], math.sqrt(graph.root.data)
     spread = pstdev([z.computed for z in output])
     reads_data = not any(x in graph.names.parameters for x in row_of(first[0]))

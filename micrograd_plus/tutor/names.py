@@ -10,7 +10,7 @@ from typing import Any
 
 from .._core.locations import is_ours
 from ..engine import Value
-from ..graph import is_activation, is_weighted_sum
+from ..graph import dot_parts, is_activation, is_weighted_sum
 from ..nn import Module
 
 _DEEPEST = 8  # lists in lists, and modules in modules
@@ -38,8 +38,8 @@ class Names:
         self.paths = _paths_in_models(variables if model is None else {"model": model}, wanted)
         self.parameters = wanted & self.paths.keys()
         for node in filter(is_weighted_sum, nodes):
-            weights = node.operands[: len(node.operands) // 2]
-            self.parameters.update(p for p in (*weights, node.operands[-1]) if p is not None and p.is_leaf)
+            weights, _, bias = dot_parts(node.operands)
+            self.parameters.update(p for p in (*weights, *bias) if p is not None and p.is_leaf)
 
         direct = {node: name for name, node in reversed(variables.items()) if isinstance(node, Value)}
         direct = {node: name for node, name in direct.items() if not self._is_left_over(node, name)}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from .. import ops
 from ..engine import Value
+from ..graph import is_weighted_sum
 from .notation import factor, formula, operand, show
 from .steps import Edge, Step
 
@@ -31,7 +32,7 @@ def forward(node: Value, name_of: NameOf) -> tuple[str, list[str]]:
     name, inputs = name_of(node), list(dict.fromkeys(map(name_of, node.inputs)))
     sources = " and ".join(inputs) if 0 < len(inputs) <= 2 else "its inputs"
     say = f"The forward pass works out {name} from {sources}, and remembers how."
-    if node.rule is ops.DOT and len(node.operands) % 2:
+    if is_weighted_sum(node):
         say = f"{name} is a weighted sum: each input times its weight, all added up with the bias."
     return say, [f"{name} = {formula(node, name_of)}", f"  = {formula(node)}", f"  = {show(node.computed)}"]
 
