@@ -4,11 +4,13 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import islice
 from types import FrameType
 from typing import Any
 
 from .._core.locations import is_ours
+from .._core.walk import Parts, attributes_of, items_of, walk
 from ..engine import Value
 from ..graph import dot_parts, is_activation, is_weighted_sum
 from ..nn import Module
@@ -43,7 +45,7 @@ class Names:
 
         direct = {node: name for name, node in reversed(variables.items()) if isinstance(node, Value)}
         direct = {node: name for node, name in direct.items() if not self._is_left_over(node, name)}
-        listed = {node: path for name, held in reversed(variables.items()) for path, node in _inside(held, name)}
+        listed = {node: name + path for name, held in reversed(variables.items()) for path, node in _values_in(held)}
         labelled = {str(node.label): node for node in reversed(nodes) if node.label}  # a repeat gets a number below
         self._names = {node: label for label, node in labelled.items()}
         self._long: dict[Value, str] = {}
@@ -123,7 +125,7 @@ def _paths_in_models(variables: dict[str, Any], wanted: set[Value]) -> dict[Valu
 
 
 def _parameters(model: Any) -> dict[Value, str]:
-    return {node: path for path, node in reversed(list(_inside(model, "", into_models=True))) if node.is_leaf}
+    return {node: path for path, node in reversed(_values_in(model, into_models=True)) if node.is_leaf}
 
 
 def _is_model(candidate: Any) -> bool:
@@ -140,25 +142,25 @@ def _is_part(candidate: Any) -> bool:
     )
 
 
-def _inside(holder: Any, path: str, into_models: bool = False, depth: int = 0) -> Iterator[tuple[str, Value]]:
-    """The Values in a container, each with the expression that reaches it."""
-    parts: Any = ()
-    if isinstance(holder, Value):
-        yield path, holder
-    elif into_models and _is_part(holder):
-        parts = [(f".{name}", part) for name, part in vars(holder).items()]
-    elif type(holder) in (list, tuple) and _leads_to_values(holder, into_models):
-        parts = [(f"[{i}]", part) for i, part in enumerate(holder)]
-    elif type(holder) is dict and _leads_to_values(list(holder.values())[:1], into_models):
-        parts = [(f"[{key!r}]", part) for key, part in holder.items()]
-    if depth < _DEEPEST:
-        for step, part in parts:
-            yield from _inside(part, path + step, into_models, depth + 1)
+def _values_in(root: object, into_models: bool = False) -> list[tuple[str, Value]]:
+    """The Values in a container, each with every path that reaches it."""
+
+    def parts_of(level: tuple[int, object]) -> Parts:  # the walk is over pairs, so that a part knows its depth
+        depth, holder = level
+        parts = _parts(holder, into_models) if depth < _DEEPEST else ()
+        return [(step, (depth + 1, part)) for step, part in parts]
+
+    return [(path, part) for path, (_, part) in walk((0, root), parts_of) if isinstance(part, Value)]
 
 
-def _leads_to_values(holder: Any, or_models: bool) -> bool:
-    """Judged by first items alone, so that a large data set costs nothing."""
+def _parts(holder: object, into_models: bool) -> Parts:
+    """What is worth looking at in `holder`. Only first items are tested, so that a large data set costs nothing."""
+    if into_models and _is_part(holder):
+        return attributes_of(holder)
+    if type(holder) not in (list, tuple, dict):
+        return ()
+    first = list(islice(holder.values(), 1)) if type(holder) is dict else holder
     for _ in range(_DEEPEST):
-        if type(holder) in (list, tuple) and holder:
-            holder = holder[0]
-    return isinstance(holder, Value) or (or_models and _is_part(holder))
+        if (type(first) is list or type(first) is tuple) and first:
+            first = first[0]
+    return items_of(holder) if isinstance(first, Value) or (into_models and _is_part(first)) else ()

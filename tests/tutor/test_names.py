@@ -81,3 +81,16 @@ def test_a_hand_built_neuron_needs_no_parameters_method():
 
     net = Net()
     assert Graph(net.units[0](2.0), "a test").names[net.parameters()[0]] == "units[0].w[0]"
+
+
+def test_a_value_that_is_held_twice_has_one_name_and_a_list_may_hold_itself():
+    xs = [Value(1)] * 2
+    table = {"rows": [[Value(2)]]}
+    table["rows"].append(table["rows"])
+    first, second, _ = names_of(xs[0] + table["rows"][0][0])
+    assert first == "xs[1]" and second.startswith("table['rows']")
+
+
+def test_a_data_set_is_judged_by_its_first_item():
+    rows = [[0.0], [Value(1)]]
+    assert names_of(rows[1][0]) == ["v1"]
