@@ -90,11 +90,9 @@ def check_engine(cls: Any, *, require: Iterable[str] = ()) -> Report:
     if not isinstance(cls, type):
         raise TypeError(f"check_engine takes the class itself, as in check_engine(Value), not {cls!r:.60}.")
     known = {form.op: form.op for form in _FORMS}
-    required = dict.fromkeys(
-        [check_choice(known, op, "op") for op in ([require] if isinstance(require, str) else require)]
-    )
+    required = [check_choice(known, op, "op") for op in ([require] if isinstance(require, str) else require)]
     report = _Grader(cls).report()
-    missing = [op for op in required if report.ops[op] == "missing"]
+    missing = [op for op in dict.fromkeys(required) if report.ops[op] == "missing"]
     report.findings += [Finding("missing", f"The op {op!r} is required, but the class lacks it.") for op in missing]
     return report
 

@@ -26,7 +26,6 @@ def unused(graph: Graph, listed: Sequence[Value]) -> Iterator[Finding]:
     known = set(listed) or graph.names.parameters
     if (known and used.isdisjoint(known)) or (terms and not used):
         yield Finding("unused-parameter", f"The fit to the data depends on none of the parameters. {_CUT}")
-        return
     # A batch seldom looks up every row of a table.
     table_of = {node: re.sub(r"(\[[^][]*\])+$", "", path) for node, path in graph.names.paths.items()}
     tables_in_use = {table_of[node] for node in used if node in table_of}
@@ -63,14 +62,12 @@ def squashed_twice(graph: Graph) -> Iterator[Finding]:
                 f"Softmax is applied twice{made_at(node)}, so the model can never be sure. cross_entropy has a "
                 "softmax inside it: give it the raw scores.",
             )
-            return
         if node.rule in (ops.SIGMOID, ops.SOFTPLUS) and all(source.rule is ops.SIGMOID for source in node.inputs):
             yield Finding(
                 "sigmoid-twice",
                 f"A sigmoid is applied twice{made_at(node)}, so the result stays between 0.5 and 0.73. "
                 "binary_cross_entropy_with_logits has one inside it: give it the raw score.",
             )
-            return
 
 
 def out_of_reach(graph: Graph, layers: Layers) -> Iterator[Finding]:
@@ -89,7 +86,6 @@ def out_of_reach(graph: Graph, layers: Layers) -> Iterator[Finding]:
                         f"A target is {show(target)}, but the model ends with a {output.op}, which stays between "
                         f'{low} and {high}. Use output_activation="linear", or scale the targets into that range.',
                     )
-                    return
 
 
 def blocked(graph: Graph, layers: Layers) -> Iterator[Finding]:
@@ -101,14 +97,17 @@ def blocked(graph: Graph, layers: Layers) -> Iterator[Finding]:
     if not weights or math.hypot(*weights) >= 0.01 * math.hypot(*pulls):
         return
     for i, layer in enumerate(layers[:-1]):
-        relus = [unit.outputs for unit in layer if unit.outputs and unit.outputs[0].rule is ops.RELU]
-        if relus and (how := _how_blocked([[node.computed > 0.0 for node in outputs] for outputs in relus], pulls)):
+        is_on = [[node.computed > 0.0 for node in unit.outputs] for unit in relus_of(layer)]
+        if is_on and (how := _how_blocked(is_on, pulls)):
             yield Finding(
                 "dead-relu",
                 f"Training has come to rest at a loss of {show(graph.root.data)}, and in layer {i} {how}. If that "
                 'loss is too high, start again with more neurons, another seed, or activation="tanh".',
             )
-            return
+
+
+def relus_of(layer: list[NeuronUses]) -> list[NeuronUses]:
+    return [unit for unit in layer if unit.outputs and unit.outputs[0].rule is ops.RELU]
 
 
 def _how_blocked(is_on: list[list[bool]], pulls: list[float]) -> str:

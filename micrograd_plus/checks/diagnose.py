@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from statistics import median
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..graph import NeuronUses, is_hinge, layers_of
 from ..tutor.graphs import Graph
 from ..tutor.notation import counted, formula, show
 from ..tutor.track_source import made_at
-from .dead_ends import blocked, cannot_bend, out_of_reach, squashed_twice, unused
+from .dead_ends import blocked, cannot_bend, out_of_reach, relus_of, squashed_twice, unused
 from .reports import Finding, Report
 
 _SCOPE = (
@@ -36,20 +37,18 @@ def diagnose(root: Value, model: Any = None) -> Report:
     if model is not None and not hasattr(model, "parameters"):
         raise TypeError(f"model must have a parameters() method, but it is {model!r:.60}.")
     exam = _Examination(graph := Graph(root, "diagnose", model), model)
-    # An inf or a nan spoils every other measurement, and a flat activation explains a small gradient.
-    findings = list(exam.non_finite())
-    if not findings:
-        flat = [*out_of_reach(graph, exam.layers)] or [*exam.dead_relus(), *exam.saturated()]
-        findings = [*exam.stale(), *unused(graph, exam.listed), *squashed_twice(graph), *exam.symmetric(), *flat]
-        stuck = [] if findings else list(cannot_bend(graph, exam.layers))
-        stuck = stuck or ([] if findings else list(blocked(graph, exam.layers)))
-        findings += [*stuck, *exam.exploding(), *([] if flat or stuck else exam.vanishing())]
+    findings = _first_of_each(exam.non_finite()) or exam.findings()  # an inf or a nan spoils every other measurement
     summary = f"Looked at {counted(len(graph.nodes), 'node')}" + ("." if findings else _SCOPE)
     if any(node.rule.kind == "compiled" for node in graph.results):
         summary += " It cannot look inside a jitted call, so try it without jit."
     if exam.layers and root.data > 1000:
         summary += f" A loss of {show(root.data)} is large: scale the targets, or the weights have far to go."
     return Report(findings, summary)
+
+
+def _first_of_each(*checks: Iterator[Finding]) -> list[Finding]:
+    """One example of a mistake is enough, so each check is run only as far as its first finding."""
+    return [finding for check in checks for finding in islice(check, 1)]
 
 
 class _Examination:
@@ -59,6 +58,14 @@ class _Examination:
         trained = set(self.listed) or graph.names.parameters
         self.parameters = [node for node in graph.nodes if node.is_leaf and (node in trained or not trained)]
 
+    def findings(self) -> list[Finding]:
+        graph, layers = self.graph, self.layers
+        flat = _first_of_each(out_of_reach(graph, layers)) or _first_of_each(self.dead_relus(), self.saturated())
+        mistakes = _first_of_each(self.stale(), unused(graph, self.listed), squashed_twice(graph), self.symmetric())
+        stuck = [] if mistakes or flat else _first_of_each(chain(cannot_bend(graph, layers), blocked(graph, layers)))
+        vanishing = [] if flat or stuck else self.vanishing()  # either of those explains a small gradient already
+        return [*mistakes, *flat, *stuck, *self.exploding(), *vanishing]
+
     def non_finite(self) -> Iterator[Finding]:
         for node in self.graph.nodes:
             if not math.isfinite(number := self.graph.number(node)):
@@ -67,12 +74,10 @@ class _Examination:
                 fix = "Look for missing values in the data, or" if fed else "Scale the data, or"
                 first = f"{self._name(node)}{how} is {number}, and is the first node that is not finite"
                 yield Finding("non-finite", f"{first}. {fix} start again with a lower learning rate.")
-                return
         for node in [*self.parameters, *self.listed]:
             if not math.isfinite(node.data):
                 fix = "Start again with a new model and a lower learning rate."
                 yield Finding("non-finite", f"{self._name(node)} has become {node.data} since the forward pass. {fix}")
-                return
         broken = {node for node in self.parameters if not math.isfinite(self.gradients[node])}
         for node in self.graph.nodes:
             if not broken.isdisjoint(node.inputs) and not math.isfinite(self.gradients[node]):
@@ -86,7 +91,6 @@ class _Examination:
                     f"{self._name(node)} = {formula(node)}, whose slope is {show(slope)}. "
                     "Keep that input away from the edge, as in (x + 1e-12).sqrt().",
                 )
-                return
 
     def stale(self) -> Iterator[Finding]:
         if self.graph.root.grad == 0.0:  # before backward(), zero_grad() may be still to come
@@ -110,8 +114,7 @@ class _Examination:
                 continue  # equal outputs are pulled apart by their own targets
             kinds: dict[Any, list[NeuronUses]] = {}
             for unit in layer:
-                first = unit.sums[0]
-                weights = first.numbers if first.rule is ops.DOT else None
+                weights = unit.sums[0].numbers if unit.sums[0].rule is ops.DOT else None
                 kinds.setdefault(weights or tuple(z.computed for z in unit.sums), []).append(unit)
             twins = max(kinds.values(), key=len)
             if len(twins) > 1 and (twins[0].sums[0].rule is ops.DOT or len(twins[0].sums) > 1):
@@ -120,27 +123,23 @@ class _Examination:
                     f"{self._units(twins, layer)} have the same weights, so they do the work of one. "
                     "Start the weights at random, not all at one number.",
                 )
-                return
 
     def dead_relus(self) -> Iterator[Finding]:
         for layer in self.layers:
             fix = 'Start again with init="he" and a lower learning rate, or use activation="leaky_relu".'
             if layer is self.layers[-1] and layer[0].sums[0].rule is ops.DOT:
                 fix = 'An output seldom needs a ReLU: use activation="linear" there.'
-            dead, rows = _dead(layer), len(layer[0].sums)
-            if dead:
+            if dead := _dead(layer):
                 yield Finding(
                     "dead-relu",
-                    f"{self._units(dead, layer)}: the ReLU is off for all {counted(rows, 'row')} here, "
+                    f"{self._units(dead, layer)}: the ReLU is off for all {counted(len(layer[0].sums), 'row')} here, "
                     f"and passes no gradient back. {fix}",
                 )
-                return
         if not any(self.gradients[parameter] for parameter in self.parameters):
             for node in reversed(self.graph.nodes):
                 if node.rule is ops.RELU and node.computed == 0.0 and self.gradients[node] and not is_hinge(node):
                     off = f"{self._name(node)} = {formula(node)} is off, and no gradient gets past it"
                     yield Finding("dead-relu", f"{off}. Start where its input is above 0, or use leaky_relu.")
-                    return
 
     def saturated(self) -> Iterator[Finding]:
         groups = [[node for unit in layer for node in unit.outputs] for layer in self.layers] or [self.graph.nodes]
@@ -155,7 +154,6 @@ class _Examination:
                     f"{self._name(flat[0])} = {formula(flat[0])}, so almost no gradient gets through. "
                     'Scale the inputs with StandardScaler, and start with smaller weights (init="xavier").',
                 )
-                return
 
     def exploding(self) -> Iterator[Finding]:
         largest = max(self.parameters, key=lambda node: abs(self.gradients[node]), default=None)
@@ -208,7 +206,7 @@ class _Examination:
 
 def _dead(layer: list[NeuronUses]) -> list[NeuronUses]:
     """The ReLUs that are off for every row. In a healthy layer a few are, by chance, but not by far."""
-    relus = [unit for unit in layer if unit.outputs and unit.outputs[0].rule is ops.RELU]
+    relus = relus_of(layer)
     peaks, rows = [max(z.computed for z in unit.sums) for unit in relus], len(layer[0].sums)
     off, on = [-peak for peak in peaks if peak <= 0.0], [peak for peak in peaks if peak > 0.0]
     if not on:

@@ -37,13 +37,13 @@ def gradcheck(f: Callable[..., Value], *args: Any) -> Report:
         advice = "Draw the random numbers outside it, or call it inside model.evaluating()."
         return Report([Finding("random", f"{problem} Nudging cannot measure its slope. {advice}")])
     doubtful = [i for i in range(len(check.inputs)) if not check.is_plainly_right(i)]
-    findings = [*check.misused_slopes()] or [*filter(None, map(check.of_input, doubtful))]
+    findings = [*filter(None, map(_closure_mistake, check.nodes))] or [*filter(None, map(check.of_input, doubtful))]
     by_subject = {finding.message.split(":")[0]: finding for finding in reversed(findings)}
-    summary = (
-        f"Compared {len(check.inputs) - len(check.skipped)} of {len(check.inputs)} gradients with finite differences."
-    )
-    skipped = f" Not {check.skipped[0]}, which is at a kink, or the edge of a domain." if check.skipped else ""
-    return Report(list(by_subject.values())[::-1], summary + skipped)
+    total = len(check.inputs)
+    summary = f"Compared {total - len(check.skipped)} of {total} gradients with finite differences."
+    if check.skipped:
+        summary += f" Not {check.skipped[0]}, which is at a kink, or the edge of a domain."
+    return Report(list(by_subject.values())[::-1], summary)
 
 
 @dataclass
@@ -69,7 +69,7 @@ class _Check:
         self.edges = {node: node.edges() for node in self.nodes}
         self.noise: dict[Value, float] = {}
         for node in self.nodes:
-            inherited = sum(abs(slope) * self.noise.get(source, 0.0) for source, slope in self.edges.get(node, ()))
+            inherited = sum(abs(slope) * self.noise.get(source, 0.0) for source, slope in self.edges[node])
             self.noise[node] = _ROUNDING * abs(node.data) + (inherited if math.isfinite(inherited) else 0.0)
 
     def result(self) -> Value:
@@ -93,12 +93,6 @@ class _Check:
         except ValueError, ArithmeticError:
             return False
         return math.isclose(rise / step, claimed, rel_tol=10 * _TOLERANCE)
-
-    def misused_slopes(self) -> Iterator[Finding]:
-        """A closure does the chain rule itself, and may get that wrong even with the right slopes."""
-        for node in self.nodes:
-            if isinstance(node.rule, Closure) and (mistake := _chain_rule_mistake(node.rule)):
-                yield Finding(mistake[0], f"The _backward of {node.op!r} is wrong: {mistake[1]}.")
 
     def of_input(self, i: int) -> Finding | None:
         """Try ever larger steps. Tiny ones drown in rounding, so any one that bears the gradient out is enough."""
@@ -159,11 +153,10 @@ class _Check:
         whole = f"For {self.names[i]}, backward() gives {self.gradients[i]:.6g} and nudging it gives {measured:.6g}."
         speeds = {self.inputs[i]: 1.0}
         for k, node in enumerate(self.nodes):
-            moving = [(speeds[source], slope) for source, slope in self.edges.get(node, ()) if speeds.get(source)]
+            moving = [(speeds[source], slope) for source, slope in self.edges[node] if speeds.get(source)]
             claimed = speeds.setdefault(node, sum(speed * slope for speed, slope in moving))
             actual = self._contradiction(k, claimed, small, large)
-            built_in = not node.is_leaf and node.rule.kind == "built-in"
-            if actual is not None and (node.is_leaf or (built_in and None in node.operands)):
+            if actual is not None and (node.is_leaf or (node.rule.kind == "built-in" and None in node.operands)):
                 cause = "A number that depends on the input is taken out by .data or .detach()"
                 return Finding("cut-graph", f"{cause}: no gradient flows back through it. {whole}")
             if actual is not None:
@@ -198,15 +191,20 @@ def _as_leaf(x: Any) -> Value:
     return Value(check_real(x, "Each number in an argument"))
 
 
-def _chain_rule_mistake(closure: Closure) -> tuple[str, str] | None:
-    if strays := closure.strays():
+def _closure_mistake(node: Value) -> Finding | None:
+    """A closure does the chain rule itself, and may get that wrong even with the right slopes."""
+    if not isinstance(node.rule, Closure):
+        return None
+    subject = f"The _backward of {node.op!r} is wrong"
+    if strays := node.rule.strays():
         stray = strays[0].label or f"a Value that holds {strays[0].data:.6g}"
-        return "missing-input", f"it adds to the .grad of {stray}, which is not among its inputs. List that too"
-    once, thrice, on_top = (closure.probe(*case) for case in ((1.0, 0.0), (3.0, 0.0), (1.0, 1.0)))
+        mistake = f"it adds to the .grad of {stray}, which is not among its inputs"
+        return Finding("missing-input", f"{subject}: {mistake}. List that too.")
+    once, thrice, on_top = node.rule.probe(1.0, 0.0), node.rule.probe(3.0, 0.0), node.rule.probe(1.0, 1.0)
     if not all(map(math.isfinite, once)):
         return None
     if not all(math.isclose(3 * a, b) for a, b in zip(once, thrice)):
-        return "ignores-incoming", "it must multiply its slope by out.grad"
+        return Finding("ignores-incoming", f"{subject}: it must multiply its slope by out.grad.")
     if not all(math.isclose(a + 1, b, abs_tol=1e-12) for a, b in zip(once, on_top)):
-        return "overwrites", "it must add to .grad with +=, not assign with ="
+        return Finding("overwrites", f"{subject}: it must add to .grad with +=, not assign with =.")
     return None

@@ -17,6 +17,7 @@ from .reports import Finding
 
 Point = tuple[float, float]
 _MOST_LINES = 100_000
+_CLOSURES = ("_backward", "backward_fn", "_backward_fn", "grad_fn")  # what learners call theirs
 _SEEN = ("out.data", "a.grad", "b.grad", "a.data", "b.data")
 
 
@@ -34,10 +35,9 @@ class Trial:
     got: tuple[float, ...] = (math.nan,) * 5
     error: BaseException | None = None
     went_back: bool = False
-    touched: str = ""  # the name of a function on `a` or `b` that the forward pass replaced
-    # What ran of the learner's code: functions in the order of their first call, those of the backward pass, and lines.
+    touched: bool = False  # whether the forward pass replaced a closure on `a` or `b`
+    # What ran of the learner's code: its functions, in the order of their first call, and its lines.
     functions: dict[CodeType, None] = field(default_factory=dict)
-    backward_functions: set[CodeType] = field(default_factory=set)
     lines: set[tuple[CodeType, int]] = field(default_factory=set)
     _count: int = 0
 
@@ -59,10 +59,11 @@ class Trial:
     def _run(self) -> None:
         a, b = self.cls(self.point[0]), self.cls(self.point[1])
         self.functions.clear()
-        held = [(node, name, closure) for node in (a, b) for name in _CLOSURES if (closure := _closure(node, name))]
+        held = [(node, name, getattr(node, name, None)) for node in (a, b) for name in _CLOSURES]
+        closures = [(node, name, closure) for node, name, closure in held if callable(closure)]
         variables = {"a": a, "b": b, "Value": self.cls}
-        exec(_compiled(self.code), variables)  # only the lines in grading.py
-        self.touched = next((name for node, name, closure in held if _closure(node, name) != closure), "")
+        exec(_compiled(self.code), variables)  # the code is always one of check_engine's own lines
+        self.touched = any(getattr(node, name, None) != closure for node, name, closure in closures)
         out = variables["out"]
         if not isinstance(out.data, (int, float)) and not hasattr(out.data, "ndim"):
             raise TypeError(f"out.data is a {type(out.data).__name__}, not a number")
@@ -76,8 +77,6 @@ class Trial:
             if code.co_filename in (__file__, "<trial>", redirect_stdout.__exit__.__code__.co_filename):
                 return None
             self.functions[code] = None
-            if self.went_back:
-                self.backward_functions.add(code)
         elif event == "line":
             self.lines.add((code, frame.f_lineno))
             self._count += 1
@@ -110,14 +109,6 @@ class Trial:
             spelled = show if show(self.got[i]) != show(expected) else "{:.8g}".format
             lines.append(f"{_SEEN[i]}  # is {spelled(self.got[i])}, should be {spelled(expected)}")
         return Finding(kind, "\n    ".join([f"{subject}: {mistake}", *lines]))
-
-
-_CLOSURES = ("_backward", "backward_fn", "_backward_fn", "grad_fn")
-
-
-def _closure(node: Any, name: str) -> Any:
-    closure = getattr(node, name, None)
-    return closure if callable(closure) else None
 
 
 def _lines(code: str) -> list[str]:
