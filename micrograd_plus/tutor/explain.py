@@ -3,22 +3,22 @@
 import heapq
 import math
 import textwrap
+from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
 from .. import ops
-from .._core import floats
 from .._core.checks import check_int
+from .._core.floats import safe_mul
 from ..engine import Value
 from ..graph import is_hinge
 from . import latex
 from .graphs import Graph
 from .notation import factor, show
+from .nudges import downstream
 from .track_source import made_at
 
 _MOST_FACTORS, _LONGEST_NAME = 6, 24
-
-Trail = tuple[float, Value, float, Any]  # the product so far, a node, the slope into the next one, and the rest
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,13 @@ class Explanation:
         return rf"$\displaystyle {self.latex}$"
 
     def _spelled(self, path: Path) -> tuple[list[str], list[str]]:
-        """The names along a path, and the slope of each step."""
-        links, names = _links(path), self.graph.names
-        route = [names[self.wrt], *[names[link[1]] if link else "…" for link in links]]
-        return route, [factor(link[2]) if link else "…" for link in links]
+        """The names along a path, and the slope of each step. One "…" replaces each run of steps that is left out."""
+        route, factors, shown = [self.graph.names[self.wrt]], [], _steps_to_show(path.slopes)
+        for i, (node, slope) in enumerate(zip(path.nodes[1:], path.slopes)):
+            if i in shown or i - 1 in shown:
+                route.append(self.graph.names[node] if i in shown else "…")
+                factors.append(factor(slope) if i in shown else "…")
+        return route, factors
 
     def _headline(self) -> str:
         if self.path_count < 2:
@@ -110,56 +113,69 @@ def explain(root: Value, wrt: Value, *, max_paths: int = 6) -> Explanation:
         raise TypeError(
             f"explain(root, wrt) needs a Value as wrt, but got {wrt!r:.60}. A plain number has no gradient."
         )
-    size, path_count, trails = _follow(graph, wrt, check_int(max_paths, "max_paths"))
-    if path_count > len(trails):  # paths that add nothing are not worth the room
-        trails = [trail for trail in trails if trail[0] != 0.0] or trails
-    paths, total = [_as_path(trail) for trail in trails], graph.gradients.get(wrt, 0.0)
-    remainder = total - sum(path.product for path in paths) if path_count > len(paths) else 0.0
-    explanation = Explanation(total, path_count, paths, remainder, wrt, graph, _reason(graph, wrt, total, size, paths))
+    bundle = _paths_from(graph, wrt, check_int(max_paths, "max_paths"))
+    paths, total = [_as_path(trail) for trail in bundle.largest], graph.gradients.get(wrt, 0.0)
+    if bundle.count > len(paths):  # paths that add nothing are not worth the room
+        paths = [path for path in paths if path.product != 0.0] or paths
+    unlisted = total - sum(path.product for path in paths)
+    remainder, notes = unlisted if bundle.count > len(paths) else 0.0, []
     if note := graph.change_note():
-        explanation.notes.append(note)
-    if path_count == len(paths) and abs(sum(path.product for path in paths) - total) > 1e-9 * size:
-        explanation.notes.append(
-            "The paths do not add up to this, as a _backward closure does not follow the chain rule."
-        )
-    if path_count and wrt.grad != 0.0 and math.isfinite(total) and not math.isclose(wrt.grad, total, abs_tol=1e-12):
+        notes.append(note)
+    if bundle.count == len(paths) and abs(unlisted) > 1e-9 * bundle.size:
+        notes.append("The paths do not add up to this, as a _backward closure does not follow the chain rule.")
+    if paths and wrt.grad != 0.0 and math.isfinite(total) and not math.isclose(wrt.grad, total, abs_tol=1e-12):
         name = graph.names[wrt]
-        explanation.notes.append(
-            f"{name}.grad holds {show(wrt.grad)}: another backward() has added to it, or it was assigned."
-        )
-    return explanation
+        notes.append(f"{name}.grad holds {show(wrt.grad)}: another backward() has added to it, or it was assigned.")
+    reason = _reason(graph, wrt, total, bundle.size, paths)
+    return Explanation(total, bundle.count, paths, remainder, wrt, graph, reason, notes)
 
 
-def _follow(graph: Graph, wrt: Value, keep: int) -> tuple[float, int, list[Trail]]:
-    """Go back from the root, keeping for each node: its paths' summed sizes, their number, and the largest."""
-    downstream = {wrt}
-    for node in graph.nodes:
-        if not downstream.isdisjoint(node.operands):
-            downstream.add(node)
-    reached: dict[Value, Any] = {graph.root: (1.0, 1, [(1.0, graph.root, 1.0, None)])}
-    for node in reversed(graph.nodes):
-        if node in reached and node is not wrt:
-            size, paths, trails = reached.pop(node)
-            for source, slope in node.edges():
-                if source in downstream:
-                    had = reached.get(source, (0.0, 0, []))
-                    longer = [(floats.safe_mul(trail[0], slope), source, slope, trail) for trail in trails]
-                    largest = heapq.nlargest(keep, had[2] + longer, key=_magnitude)
-                    reached[source] = had[0] + floats.safe_mul(size, abs(slope)), had[1] + paths, largest
-    return reached.get(wrt, (0.0, 0, []))  # type: ignore[no-any-return]
+class _Trail(NamedTuple):
+    """A path from `node` to the root as a linked list, so that making it one step longer copies nothing."""
+
+    product: float
+    node: Value
+    slope: float  # of the next node by this one
+    rest: _Trail | None
 
 
-def _magnitude(trail: Trail) -> float:
-    return math.inf if math.isnan(trail[0]) else abs(trail[0])
+@dataclass
+class _Bundle:
+    """All the paths from one node to the root. There may be billions, so only the largest are kept."""
+
+    count: int = 0
+    size: float = 0.0  # the sum of their products, without the signs
+    largest: list[_Trail] = field(default_factory=list)
 
 
-def _as_path(trail: Any) -> Path:
-    product, nodes, slopes = trail[0], [], []
-    while trail:
-        _, node, slope, trail = trail
-        nodes.append(node)
-        slopes.append(slope)
-    return Path(nodes, slopes[:-1], product)
+def _paths_from(graph: Graph, wrt: Value, keep: int) -> _Bundle:
+    """Go back from the root as `backward()` does, but hand each input a bundle of paths instead of a gradient."""
+    results = downstream(graph, wrt)
+    on_a_path = {wrt, *results}
+    bundles = defaultdict(_Bundle, {graph.root: _Bundle(1, 1.0, [_Trail(1.0, graph.root, 1.0, None)])})
+    for node in reversed(results):
+        onward = bundles.pop(node, _Bundle())
+        for source, slope in node.edges():
+            if source in on_a_path:
+                longer = [_Trail(safe_mul(trail.product, slope), source, slope, trail) for trail in onward.largest]
+                bundle = bundles[source]
+                bundle.count += onward.count
+                bundle.size += safe_mul(onward.size, abs(slope))
+                bundle.largest = heapq.nlargest(keep, bundle.largest + longer, key=_magnitude)
+    return bundles[wrt]
+
+
+def _magnitude(trail: _Trail) -> float:
+    return math.inf if math.isnan(trail.product) else abs(trail.product)
+
+
+def _as_path(trail: _Trail) -> Path:
+    path = Path([trail.node], [], trail.product)
+    while trail.rest:
+        path.slopes.append(trail.slope)
+        trail = trail.rest
+        path.nodes.append(trail.node)
+    return path
 
 
 def _reason(graph: Graph, wrt: Value, total: float, size: float, paths: list[Path]) -> str:
@@ -203,20 +219,16 @@ def _weakest_link(graph: Graph, path: Path) -> str:
     return f"{name} chose another input" if node.rule in (ops.MAXIMUM, ops.MINIMUM) else f"{name} has a slope of 0"
 
 
-def _links(path: Path) -> list[tuple[Value, Value, float] | None]:
-    """Each step as (from, to, slope). In a long path, None stands for steps whose slopes are nearest to 1."""
+def _steps_to_show(slopes: list[float]) -> set[int]:
+    """The positions of the steps to print. A long path keeps its two ends, and the slopes that are furthest from 1."""
 
-    def weight(i: int) -> float:
-        slope = path.slopes[i]
-        if i in (0, len(path.slopes) - 1) or not abs(slope) > 0.0:
+    def interest(i: int) -> float:
+        if i in (0, len(slopes) - 1) or not abs(slopes[i]) > 0.0:
             return math.inf
-        return abs(math.log(abs(slope))) + (1.0 if slope < 0 else 0.0)
+        return abs(math.log(abs(slopes[i]))) + (1.0 if slopes[i] < 0 else 0.0)
 
-    kept = set(heapq.nlargest(_MOST_FACTORS, range(len(path.slopes)), key=weight))
-    if len(path.slopes) > _MOST_FACTORS:
-        kept = {i for i in kept if weight(i)}
-    links = zip(path.nodes, path.nodes[1:], path.slopes)
-    return [link if i in kept else None for i, link in enumerate(links) if i in kept or i - 1 in kept]
+    chosen = heapq.nlargest(_MOST_FACTORS, range(len(slopes)), key=interest)
+    return {i for i in chosen if len(slopes) <= _MOST_FACTORS or interest(i)}
 
 
 def _clipped(name: str) -> str:
