@@ -2,18 +2,17 @@
 
 import math
 from functools import cached_property
-from typing import Any
 
 from ..engine import Value
 from ..graph import ancestors, trial_gradients
-from .names import Names
+from .names import Model, Names
 from .notation import show
 
 
 class Graph:
     """The nodes behind `root`, oldest first, with their names and the numbers of the forward pass."""
 
-    def __init__(self, root: Value, tool: str, model: Any = None) -> None:
+    def __init__(self, root: Value, tool: str, model: Model | None = None) -> None:
         if not isinstance(root, Value):
             hint = " Pick one of them, or their total()." if isinstance(root, (list, tuple)) else ""
             if hasattr(root, "backward"):
@@ -24,11 +23,9 @@ class Graph:
         self.names = Names(self.nodes, model)
 
     @cached_property
-    def _as_used(self) -> dict[Any, float]:
-        used: dict[Any, float] = {}
-        for node in reversed(self.nodes):
-            used.update(zip(node.operands, node.numbers))
-        return used
+    def _as_used(self) -> dict[Value | None, float]:
+        """What each operand held when it was first used."""
+        return {source: x for node in reversed(self.results) for source, x in zip(node.operands, node.numbers)}
 
     def number(self, node: Value) -> float:
         """What the node held in the forward pass, which is what the slopes were taken at."""
@@ -36,10 +33,10 @@ class Graph:
 
     def change_note(self, node: Value | None = None) -> str:
         """What has been assigned to since it was used: in the whole graph, or in one node's own arithmetic."""
-        nodes = self.nodes if node is None else [node]
-        uses = [(result, result.computed) for result in nodes if not result.is_leaf]
-        uses += [pair for result in nodes for pair in zip(result.operands, result.numbers) if pair[0] is not None]  # type: ignore[misc]
-        changed = {source: then for source, then in uses if differ(then, source.data)}
+        results = self.results if node is None else [node]
+        uses: list[tuple[Value | None, float]] = [(result, result.computed) for result in results if not result.is_leaf]
+        uses += [use for result in results for use in zip(result.operands, result.numbers)]
+        changed = {source: then for source, then in uses if source is not None and differ(then, source.data)}
         if not changed:
             return ""
         (first, then), *others = changed.items()

@@ -4,10 +4,10 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from types import FrameType
-from typing import Any
+from typing import Protocol
 
 from .._core.locations import is_ours
 from .._core.walk import Parts, attributes_of, items_of, walk
@@ -18,6 +18,12 @@ from ..nn import Module
 _DEEPEST = 8  # lists in lists, and modules in modules
 _LOOP_NAMES = ("p", "w", "wi", "param", "parameter", "weight")
 _IN_A_NETWORK = re.compile(r"(?:layers\[(\d+)\]\.)?neurons\[(\d+)\]\.(w|b|z|out)(?:\[(\d+)\])?$")
+
+
+class Model(Protocol):
+    """A Module, or a learner's own network."""
+
+    def parameters(self) -> Iterable[Value]: ...
 
 
 def short(path: str) -> str:
@@ -34,7 +40,7 @@ def short(path: str) -> str:
 class Names:
     """The names of `nodes`, as the variables of the code that is calling us stand now."""
 
-    def __init__(self, nodes: Sequence[Value], model: Any = None) -> None:
+    def __init__(self, nodes: Sequence[Value], model: Model | None = None) -> None:
         variables = _variables(sys._getframe())
         wanted = set(nodes)
         self.paths = _paths_in_models(variables if model is None else {"model": model}, wanted)
@@ -78,7 +84,7 @@ class Names:
         """Its whole path in a model, as one would type it, where its name is short for that."""
         return self._long.get(node) or self[node]
 
-    def neuron(self, bias: Any) -> str:
+    def neuron(self, bias: Value) -> str:
         """The path of the neuron that has this bias, such as layers[0].neurons[1]. "" if that is not known."""
         return self.paths.get(bias, "").rpartition(".")[0]
 
@@ -91,12 +97,11 @@ class Names:
 
     def _in_neuron(self, node: Value) -> str:
         z, part = (node.inputs[0], "out") if is_activation(node) else (node, "z")
-        if not is_weighted_sum(z) or z.operands[-1] not in self.paths:
-            return ""
-        return f"{self.neuron(z.operands[-1])}.{part}".lstrip(".")
+        bias = z.operands[-1] if is_weighted_sum(z) else None
+        return f"{self.neuron(bias)}.{part}".lstrip(".") if bias in self.paths else ""
 
 
-def _variables(frame: FrameType | None) -> dict[str, Any]:
+def _variables(frame: FrameType | None) -> dict[str, object]:
     """The callers' variables, the nearest first. Those that a notebook adds by itself are left out."""
     scopes, shared = [], []
     while frame:
@@ -104,7 +109,7 @@ def _variables(frame: FrameType | None) -> dict[str, Any]:
             scopes.append(frame.f_locals)
             shared.append(frame.f_globals)
         frame = frame.f_back
-    variables: dict[str, Any] = {}
+    variables: dict[str, object] = {}
     for scope in scopes + shared[:1]:
         for name, held in list(scope.items()):
             if isinstance(name, str) and name.isidentifier() and name[0] != "_" and name != "Out":
@@ -112,7 +117,7 @@ def _variables(frame: FrameType | None) -> dict[str, Any]:
     return variables
 
 
-def _paths_in_models(variables: dict[str, Any], wanted: set[Value]) -> dict[Value, str]:
+def _paths_in_models(variables: dict[str, object], wanted: set[Value]) -> dict[Value, str]:
     """Where each parameter sits. The model's own name is needed only if there are several."""
     models = {name: _parameters(model) for name, model in variables.items() if _is_model(model)}
     used: dict[str, dict[Value, str]] = {}
@@ -124,18 +129,18 @@ def _paths_in_models(variables: dict[str, Any], wanted: set[Value]) -> dict[Valu
     return {p: name + path if len(used) > 1 else path[1:] for name in used for p, path in used[name].items()}
 
 
-def _parameters(model: Any) -> dict[Value, str]:
+def _parameters(model: object) -> dict[Value, str]:
     return {node: path for path, node in reversed(_values_in(model, into_models=True)) if node.is_leaf}
 
 
-def _is_model(candidate: Any) -> bool:
+def _is_model(candidate: object) -> bool:
     """Learners write Neuron and MLP classes of their own, so anything with `parameters` counts."""
     return isinstance(candidate, Module) or (
         callable(getattr(type(candidate), "parameters", None)) and hasattr(candidate, "__dict__")
     )
 
 
-def _is_part(candidate: Any) -> bool:
+def _is_part(candidate: object) -> bool:
     """Inside a model, a learner's own neuron need have no `parameters`."""
     return _is_model(candidate) or (
         callable(candidate) and hasattr(candidate, "__dict__") and not isinstance(candidate, type)

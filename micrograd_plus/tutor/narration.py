@@ -1,14 +1,13 @@
 """Says in a sentence what a step does and why, beside its arithmetic."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from .. import ops
 from ..engine import Value
 from ..graph import is_weighted_sum
-from .notation import factor, formula, operand, show
+from .notation import NameOf, factor, formula, operand, show
 from .steps import Edge, Step
 
-NameOf = Callable[[Value], str]
 MOST_LINES = 9
 _MOST_IN_FULL = 2  # edges whose slopes are given as formulas too
 

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from .. import ops
 from .._core import spelling
 from .._core.spelling import ATOM, SIGNED, Code, bracketed, dot_terms
 from ..engine import Value
-from ..graph import arguments
-from ..ops import Op
+from ..graph import arguments, bare
+from ..ops import Number, Op
 
-Spell = Callable[[Op, Sequence[Code], Sequence[float]], Code]
+type NameOf = Callable[[Value], str]
+type Spell = Callable[[Op, Sequence[Code], Sequence[float]], Code]
 
 
 class Unprintable(Exception):
@@ -50,7 +50,7 @@ def in_words(op: Op, args: Sequence[Code], numbers: Sequence[float] = ()) -> Cod
     return spelling.in_words(op, args)
 
 
-def formula(node: Value, name_of: Callable[[Value], str] | None = None) -> str:
+def formula(node: Value, name_of: NameOf | None = None) -> str:
     """How the node was made: with the names of its inputs, or else with their numbers."""
     args = [
         shown(x) if s is None or name_of is None else (operand(name_of(s)), ATOM)
@@ -61,36 +61,40 @@ def formula(node: Value, name_of: Callable[[Value], str] | None = None) -> str:
 
 
 def slope_formulas(
-    node: Value, name_of: Callable[[Value], str], spell: Spell = in_words, number: Callable[[float], Code] = shown
+    node: Value, name_of: NameOf, spell: Spell = in_words, number: Callable[[float], Code] = shown
 ) -> list[Code | None]:
     """The slope for each operand: run the op's rule on named placeholders, and print the graph that it makes."""
-    inputs, numbers = node.operands, node.numbers
     if not node.rule.has_formula:
-        return [None] * len(inputs)
-    out, placeholders = Value(node.computed), [x if source is None else Value(x) for source, x in zip(inputs, numbers)]
-    known = {leaf: (name_of(source), ATOM) for leaf, source in zip(placeholders, inputs) if source is not None}
-    printer = Printer({out: (name_of(node), ATOM), **known}, spell, number)
+        return [None] * len(node.operands)
+    out = Value(node.computed)
+    known: dict[Value, Code] = {out: (name_of(node), ATOM)}
+    placeholders: list[Number] = list(node.numbers)
+    for i, source in enumerate(node.operands):
+        if source is not None:
+            placeholders[i] = leaf = Value(node.numbers[i])
+            known[leaf] = name_of(source), ATOM
     try:
         graphs = node.rule.slopes(out, *placeholders)
-    except ValueError, ArithmeticError:  # a user's rule may take another branch on Values than on floats
-        return [None] * len(inputs)
-    same = [repr(getattr(a, "data", a)) == repr(b) for a, b in zip(graphs, node.rule.slopes(node.computed, *numbers))]
-    return [printer.attempt(slope) if is_same else None for slope, is_same in zip(graphs, same)]
+    except ValueError, ArithmeticError:
+        return [None] * len(node.operands)
+    # A user's rule may take another branch on Values than on floats. Its graph is then not the slope's formula.
+    printer, slopes = Printer(known, spell, number), node.rule.slopes(node.computed, *node.numbers)
+    return [printer.attempt(graph) if repr(bare(graph)) == repr(x) else None for graph, x in zip(graphs, slopes)]
 
 
 class Printer:
     """Prints a small graph as one expression, down to the nodes in `known`."""
 
-    def __init__(self, known: dict[Any, Code], spell: Spell, number: Callable[[float], Code]) -> None:
+    def __init__(self, known: dict[Value, Code], spell: Spell, number: Callable[[float], Code]) -> None:
         self._known, self._spell, self._number = known, spell, number
 
-    def attempt(self, term: Any) -> Code | None:
+    def attempt(self, term: Number) -> Code | None:
         try:
             return self._code(term)
         except Unprintable, RecursionError:
             return None
 
-    def _code(self, term: Any) -> Code:
+    def _code(self, term: Number) -> Code:
         if not isinstance(term, Value):
             return self._number(float(term))
         if term not in self._known:

@@ -20,8 +20,12 @@ def nudged(leaf: Value, results: list[Value], move: float) -> dict[Value, float]
     """The new number of each of `results`, or nan where an op is not defined. The graph itself stays as it is."""
     numbers: dict[Value, float] = {}
     for node in results:
-        given = zip(node.operands, node.numbers)
-        operands = [x + move if source is leaf else numbers.get(source, x) for source, x in given]  # type: ignore[arg-type]
+        operands = list(node.numbers)
+        for i, source in enumerate(node.operands):
+            if source is leaf:
+                operands[i] += move
+            elif source in numbers:
+                operands[i] = numbers[source]
         try:
             numbers[node] = node.rule.value(*operands)
         except ValueError, ArithmeticError:

@@ -1,15 +1,15 @@
 """`practice`: small problems to work out by hand."""
 
+import operator
 import random
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from .. import ops
 from .._core.checks import check_int
 from ..engine import Value
 from ..graph import ancestors, trial_gradients
 
-_ARITHMETIC: list[Callable[[Any, Any], Value]] = [lambda p, q: p + q, lambda p, q: p - q, *[lambda p, q: p * q] * 2]
+_ARITHMETIC = [operator.add, operator.sub, operator.mul, operator.mul]  # half of the steps are products
 _BENDS: list[Callable[[Value], Value]] = [lambda p: p**2, lambda p: p.relu(), lambda p: p * p]
 # For each level: how many leaves, how many steps use a node again, and how many bend.
 _LEVELS = {1: (3, 0, 0), 2: (3, 1, 1), 3: (4, 2, 2)}
@@ -36,7 +36,7 @@ def practice(seed: int, level: int = 1) -> Value:
     return root
 
 
-def _pick(rng: random.Random, options: Any) -> Any:
+def _pick[T](rng: random.Random, options: Sequence[T]) -> T:
     """Python promises that `random()` stays the same from version to version, but not `choice()`."""
     return options[int(rng.random() * len(options))]
 
@@ -44,12 +44,11 @@ def _pick(rng: random.Random, options: Any) -> Any:
 def _problem(rng: random.Random, leaves: int, reuses: int, bends: int) -> Value:
     unused = [Value(_pick(rng, [-4, -3, -2, -1, 2, 3, 4, 5])) for _ in range(leaves)]
     used: list[Value] = []
-    steps = [
-        "join",
-        *sorted(["join"] * (leaves - 2) + ["reuse"] * reuses + ["bend"] * bends, key=lambda _: rng.random()),
-    ]
-    for step in steps:
-        taken = [unused.pop()] + ([unused.pop(_pick(rng, range(len(unused))))] if step == "join" else [])
+    steps = ["join"] * (leaves - 2) + ["reuse"] * reuses + ["bend"] * bends
+    for step in ["join", *sorted(steps, key=lambda _: rng.random())]:  # a join comes first, to give a node to reuse
+        taken = [unused.pop()]
+        if step == "join":
+            taken.append(unused.pop(_pick(rng, range(len(unused)))))
         if step == "bend":
             unused.append(_pick(rng, _BENDS)(*taken))
         else:

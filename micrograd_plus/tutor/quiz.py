@@ -1,19 +1,26 @@
 """Questions on one step of the backward pass, each with the wrong answers that common slips lead to."""
 
 import math
-from typing import Any
+from typing import TypedDict
 
 from .. import ops
 from ..engine import Value
-from .narration import NameOf, shares
-from .notation import operand, show
+from .narration import shares
+from .notation import NameOf, operand, show
 from .steps import Step
 
 _MOST_QUESTIONS = 3
 
 
-def questions(step: Step, name_of: NameOf) -> list[dict[str, Any]]:
-    """An answer is a range, as the numbers on the page are rounded."""
+class Question(TypedDict):
+    """JSON for the player's page. An answer is a range from low to high, as the numbers on the page are rounded."""
+
+    ask: str
+    right: tuple[float, float]
+    slips: list[tuple[float, float, str]]  # a wrong answer, and the hint for it
+
+
+def questions(step: Step, name_of: NameOf) -> list[Question]:
     name, gradient, asked = operand(name_of(step.node)), step.gradient, []
     for source, edge in list(shares([step]).items())[:_MOST_QUESTIONS]:
         target, held = operand(name_of(source)), edge.before
@@ -30,11 +37,10 @@ def questions(step: Step, name_of: NameOf) -> list[dict[str, Any]]:
         slips += [(held - edge.contribution, sign), (-edge.after, sign)]
         slips.append((held + gradient, f"That is {name}.grad as it arrived. Multiply it by the slope."))
         if math.isfinite(edge.after):
-            ranges = [[*_near(number), hint] for number, hint in slips if math.isfinite(number)]
-            right = _near(edge.after)
-            if math.isfinite(by_hand := held + gradient * _rounded_slope(step.node, source)):
-                right = [min(right[0], _near(by_hand)[0]), max(right[1], _near(by_hand)[1])]
-            asked.append({"ask": f"{target}.grad", "right": right, "slips": ranges})
+            by_hand = held + gradient * _rounded_slope(step.node, source)
+            ends = [end for answer in (edge.after, by_hand) if math.isfinite(answer) for end in _near(answer)]
+            ranges = [(*_near(number), hint) for number, hint in slips if math.isfinite(number)]
+            asked.append(Question(ask=f"{target}.grad", right=(min(ends), max(ends)), slips=ranges))
     return asked
 
 
@@ -50,7 +56,7 @@ def _rounded_slope(node: Value, source: Value) -> float:
         return math.nan
 
 
-def _near(number: float) -> list[float]:
+def _near(number: float) -> tuple[float, float]:
     is_round = math.isclose(number, float(f"{number:.3g}"), rel_tol=1e-12) or number.is_integer()
     slack = abs(number) * (1e-6 if is_round else 0.015) + 1e-12
-    return [number - slack, number + slack]
+    return number - slack, number + slack

@@ -1,7 +1,7 @@
 """`steps`: the backward pass, one node at a time, with its arithmetic spelled out."""
 
 import math
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from .._core.spelling import PRODUCT, bracketed
 from ..engine import Value, start_pass
 from . import latex
 from .graphs import Graph, differ
-from .notation import factor, formula, operand, show, slope_formulas
+from .notation import NameOf, factor, formula, operand, show, slope_formulas
 from .track_source import made_at
 
 _MOST_EDGES, _LONGEST_FORMULA, _MOST_SHOWN = 12, 48, 40
@@ -82,7 +82,7 @@ class Step:
             lines.append(f"  note: {note}")
         return "\n".join(lines)
 
-    def slope_formulas(self, name_of: Callable[[Value], str]) -> list[str]:
+    def slope_formulas(self, name_of: NameOf) -> list[str]:
         formulas = slope_formulas(self.node, lambda node: operand(name_of(node)))
         codes = [code for code, source in zip(formulas, self.node.operands) if source is not None]
         return [bracketed(code, PRODUCT + 1) if code and len(code[0]) <= _LONGEST_FORMULA else "" for code in codes]

@@ -4,8 +4,7 @@ import inspect
 import math
 import sys
 import textwrap
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from .. import ops
 from .._core import floats
@@ -142,9 +141,9 @@ class Script:
             op = op.like
         return as_python(op, args, lambda op: self._helper(op.value))
 
-    def _helper(self, function: Any) -> str:
+    def _helper(self, function: Callable[..., float]) -> str:
         """Copy one of the library's float functions into the script, with those that it calls."""
-        name: str = function.__name__
+        name = function.__name__
         if name not in self._helpers:
             self._helpers[name] = f"\n\n{inspect.getsource(function)}"
             for called in function.__code__.co_names:

@@ -1,11 +1,11 @@
 """`track_source`: nodes that remember the line and the variable that made them."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import CodeType, FrameType
-from typing import Any
+from typing import override
 
 from .._core.locations import Location, user_frame
 from .._core.observers import Observer, observers, observing
@@ -51,15 +51,16 @@ class _Tracker(Observer):
     def __init__(self) -> None:
         self.latest: list[FrameType] = []  # the frame that made the last node; holding it keeps its variables readable
 
-    def made(self, node: Any, copy_of: Any) -> None:
+    @override
+    def made(self, node: Value, copy_of: object) -> None:
         frame = user_frame(sys._getframe())
         # A node gets its variable only after it is made, so each new node looks for the names of earlier ones.
         _name_variables({*self.latest, frame})
         self.latest = [frame]
-        node.made_at = Source(frame.f_code, frame.f_lasti)
+        node.made_at = Source(frame.f_code, frame.f_lasti)  # type: ignore[attr-defined]  # only tracked nodes have it
 
 
-def _name_variables(frames: Any) -> None:
+def _name_variables(frames: Iterable[FrameType]) -> None:
     for frame in frames:
         variables = frame.f_locals
         if variables is frame.f_globals:  # those are still there when a picture is drawn
@@ -72,7 +73,7 @@ def _name_variables(frames: Any) -> None:
                 _name(held, name)
 
 
-def _name(held: Any, name: str, index: int | None = None) -> None:
+def _name(held: object, name: str, index: int | None = None) -> None:
     source = getattr(held, "made_at", None) if isinstance(held, Value) else None
     if source and not source.variable:
         source.variable = name if index is None else f"{name}[{index}]"
