@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from types import CodeType
 
 from .._core.checks import check_choice
 from .reports import Finding, Report
@@ -76,7 +76,7 @@ _MISTAKES = {
 }
 
 
-def check_engine(cls: Any, *, require: Iterable[str] = ()) -> Report:
+def check_engine(cls: type, *, require: Iterable[str] = ()) -> Report:
     """Test the ops that your own Value class has, and name each mistake with a few lines that show it.
 
     It needs only the constructor, the operators and methods, `.data`, `.grad` and `.backward()`. The report's `ops`
@@ -101,12 +101,14 @@ def check_engine(cls: Any, *, require: Iterable[str] = ()) -> Report:
 class _Failure:
     kind: str
     trial: Trial
-    form: Any = None  # None for a mistake in backward() itself
 
-    def finding(self, subject: str = "") -> Finding:
-        if not self.trial.error and 0 in self.trial.wrong() and self.form is None:  # then backward() is not to blame
-            return self.trial.finding("wrong-value", "A longer calculation", _MISTAKES["wrong-value"])
-        return self.trial.finding(self.kind, subject or str(self.form or "backward()"), _MISTAKES[self.kind])
+    def finding(self, subject: Form | str) -> Finding:
+        return self.trial.finding(self.kind, str(subject), _MISTAKES[self.kind])
+
+    def blame_backward(self) -> Finding:
+        if not self.trial.error and "out.data" in self.trial.wrong():  # it went wrong before backward() began
+            return _Failure("wrong-value", self.trial).finding("A longer calculation")
+        return self.finding("backward()")
 
     @property
     def symptom(self) -> str:
@@ -114,10 +116,11 @@ class _Failure:
 
 
 class _Grader:
-    def __init__(self, cls: Any) -> None:
-        self.cls, self._sound_lines = cls, set[Any]()
+    def __init__(self, cls: type) -> None:
+        self.cls, self._sound_lines = cls, set[tuple[CodeType, int]]()
         self.first = {form: self._trial(form.code, form.points[0]) for form in _FORMS if self._has(form.method)}
         self.present = [form for form, trial in self.first.items() if not _is_declined(form, trial)]
+        self.failures: dict[Form, _Failure] = {}  # the first for each form
 
     def report(self) -> Report:
         findings, failed = self._findings()
@@ -135,25 +138,31 @@ class _Grader:
             return [Finding("no-ops", "The class has none of the ops. Start with __add__ and __mul__.")], []
         if basic := self._basics():
             return [basic], self.present
-        alone = {form: next(self._alone(form), None) for form in self.present}
+        self._test_the_rest(self._alone)
         # To test how an op behaves inside a graph we need another on top, which need only be right on top.
-        joins = [form.op for form in self.present if form.name in ("+", "*") and alone[form] is None]
-        failures = {form: alone[form] or next(self._under(form, joins), None) for form in self.present}
-        sound = [form.op for form in self.present if form.name in joins and failures[form] is None]
+        joins = self._sound_signs()
+        self._test_the_rest(lambda form: self._under(form, joins))
+        sound = self._sound_signs()
         if whole := next(self._stops(joins), None):
-            return [whole.finding()], self.present
-        failures = {form: failures[form] or next(self._above(form, sound), None) for form in self.present}
-        sound = [form.op for form in self.present if form.name in sound and failures[form] is None]
-        failed = [failure for failure in failures.values() if failure]
-        if whole := next(self._order(sound), None):
-            own = self._one_per_mistake(
-                [failure for failure in failed if failure.kind == "wrong-value" or self._is_root(failure.form)]
-            )
-            return own if any(_SHARED_CAUSE in finding.message for finding in own) else [
-                whole.finding(),
-                *own,
-            ], self.present
-        return self._one_per_mistake(failed), [form for form, failure in failures.items() if failure]
+            return [whole.blame_backward()], self.present
+        self._test_the_rest(lambda form: self._above(form, sound))
+        failed = [form for form in self.present if form in self.failures]
+        if whole := next(self._order(self._sound_signs()), None):
+            # A wrong order spoils the gradients of ops that are built on other ops, so those are not blamed.
+            at_fault = [form for form in failed if self.failures[form].kind == "wrong-value" or self._is_root(form)]
+            own = self._one_per_mistake(at_fault)
+            is_said = any(_SHARED_CAUSE in finding.message for finding in own)
+            return own if is_said else [whole.blame_backward(), *own], self.present
+        return self._one_per_mistake(failed), failed
+
+    def _test_the_rest(self, test: Callable[[Form], Iterator[_Failure]]) -> None:
+        for form in self.present:
+            if form not in self.failures and (failure := next(test(form), None)):
+                self.failures[form] = failure
+
+    def _sound_signs(self) -> list[str]:
+        """Which of + and * have passed so far. Longer calculations are built from those."""
+        return [form.op for form in self.present if form.name in ("+", "*") and form not in self.failures]
 
     def _has(self, method: str) -> bool:
         return any(method in vars(base) for base in self.cls.__mro__)
@@ -177,13 +186,17 @@ class _Grader:
         trials = [self.first[form] for form in self.present]
         if len(trials) > 1 and all(trial.error and trial.went_back for trial in trials):
             return trials[0].finding("raises", "backward()", "")
-        if len(trials) > 1 and all(trial.error or trial.got[1] == 0.0 for trial in trials) and not trials[0].error:
-            return _Failure("no-gradient", trials[0]).finding()
+        if (
+            len(trials) > 1
+            and all(trial.error or trial.got["a.grad"] == 0.0 for trial in trials)
+            and not trials[0].error
+        ):
+            return _Failure("no-gradient", trials[0]).blame_backward()
         return None
 
-    def _failing(self, kind: str, codes: Iterable[str], points: list[Point], form: Form | None) -> Iterator[_Failure]:
+    def _failing(self, kind: str, codes: Iterable[str], points: list[Point]) -> Iterator[_Failure]:
         trials = (self._trial(code, point) for code in codes for point in points)
-        return (_Failure(kind, trial, form) for trial in trials if trial.wrong())
+        return (_Failure(kind, trial) for trial in trials if trial.wrong())
 
     def _alone(self, form: Form) -> Iterator[_Failure]:
         trials = [self.first[form]]
@@ -191,92 +204,93 @@ class _Grader:
             trials += [self._trial(form.code, point) for point in form.points[1:]]
         for trial in trials:
             if trial.touched:
-                yield _Failure("misplaced-backward", trial, form)
-            if {3, 4} & set(trial.wrong()):
-                yield _Failure("changes-input", trial, form)
-            if 0 in trial.wrong():
+                yield _Failure("misplaced-backward", trial)
+            if {"a.data", "b.data"} & set(trial.wrong()):
+                yield _Failure("changes-input", trial)
+            if "out.data" in trial.wrong():
                 turned = " ".join(form.code.split()[::-1]) if form.name.startswith("number") else form.code
-                is_turned = abs(trial.got[0] - expected_of(turned, trial.point)[0]) < 1e-9
-                yield _Failure("reflected" if is_turned else "wrong-value", trial, form)
-        yield from (_Failure("wrong-slope", trial, form) for trial in trials if trial.wrong())
+                is_turned = abs(trial.got["out.data"] - expected_of(turned, trial.point)["out.data"]) < 1e-9
+                yield _Failure("reflected" if is_turned else "wrong-value", trial)
+        yield from (_Failure("wrong-slope", trial) for trial in trials if trial.wrong())
 
     def _under(self, form: Form, joins: list[str]) -> Iterator[_Failure]:
         """With another op on top."""
         letters = re.findall(r"\b[ab]\b", form.code)
         if "*" in joins:
-            yield from self._failing("ignores-incoming", [f"({form.code}) * Value(-2.5)"], form.points, form)
+            yield from self._failing("ignores-incoming", [f"({form.code}) * Value(-2.5)"], form.points)
             others = [f"({form.code}) * Value({factor})" for factor in (5.0, 0.3)]
-            yield from self._failing("ignores-incoming", others, form.points[:1], form)
+            yield from self._failing("ignores-incoming", others, form.points[:1])
         twice = [f"({form.code}) {sign} {letter}" for sign in joins[:1] for letter in letters]
-        yield from self._failing("overwrites", twice, form.points, form)
+        yield from self._failing("overwrites", twice, form.points)
         if "b" in letters:
-            yield from self._failing("same-input", [form.code.replace("b", "a")], _POSITIVE[:2], form)
+            yield from self._failing("same-input", [form.code.replace("b", "a")], _POSITIVE[:2])
 
     def _above(self, form: Form, sound: list[str]) -> Iterator[_Failure]:
         """With another op underneath."""
         for sign in sound[:1]:
             for letter in re.findall(r"\b[ab]\b", form.code):
                 on_h = re.sub(rf"\b{letter}\b", "h", form.code)
-                yield from self._failing(
-                    "loses-input", [f"h = {letter} {sign} Value(0.5); {on_h}"], _POSITIVE[:1], form
-                )
+                yield from self._failing("loses-input", [f"h = {letter} {sign} Value(0.5); {on_h}"], _POSITIVE[:1])
 
     def _stops(self, joins: list[str]) -> Iterator[_Failure]:
         chains = [self._trial(f"(a {sign} b) {sign} Value(5.0)", _POSITIVE[0]) for sign in joins]
-        if chains and all(trial.got[1] == 0.0 for trial in chains):
+        if chains and all(trial.got["a.grad"] == 0.0 for trial in chains):
             yield _Failure("stops-early", chains[0])
         for code in [f"(a {sign} Value(0.5)) {sign} (b {sign} Value(0.5))" for sign in joins[:1]]:
             if not self._trial(code, _POSITIVE[0]).wrong():
-                yield from self._failing("same-number", [code], [(1.5, 1.5)], None)
+                yield from self._failing("same-number", [code], [(1.5, 1.5)])
         again = [f"(a {sign} b).backward(); a.grad = b.grad = 0.0; a {sign} b" for sign in joins[:1]]
-        yield from self._failing("remembers", again, _POSITIVE[:1], None)
+        yield from self._failing("remembers", again, _POSITIVE[:1])
 
     def _order(self, sound: list[str]) -> Iterator[_Failure]:
         shared = [f"h = a ? b; {shape}".replace("?", sign) for sign in sound for shape in _SHARED]
-        yield from self._failing("order", shared, _POSITIVE[:1], None)
+        yield from self._failing("order", shared, _POSITIVE[:1])
 
     # From failures to mistakes. Which of the learner's functions ran tells what is built on what.
 
-    def _entry(self, form: Form | None) -> Any:
-        return next(iter(self.first[form].functions), None) if form else None
+    def _entry(self, form: Form) -> CodeType | None:
+        """The learner's method for this form, which is the first function that it calls."""
+        return next(iter(self.first[form].functions), None)
 
-    def _is_root(self, form: Form | None) -> bool:
+    def _is_root(self, form: Form) -> bool:
         """Whether it calls no other op's method."""
         others = {self._entry(other) for other in self.present} - {self._entry(form)}
-        return form is not None and others.isdisjoint(self.first[form].functions)
+        return others.isdisjoint(self.first[form].functions)
 
-    def _one_per_mistake(self, failures: list[_Failure]) -> list[Finding]:
-        blamed: list[_Failure] = []
-        for failure in sorted(failures, key=self._simplest_first):
-            if not any(self._follows_from(failure, earlier) for earlier in blamed):
-                blamed.append(failure)
-        symptom, times = Counter(failure.symptom for failure in blamed).most_common(1)[0] if blamed else ("", 0)
-        spared = {form.op for form in self.present if self._is_root(form)} - {failure.form.op for failure in failures}
+    def _one_per_mistake(self, failed: list[Form]) -> list[Finding]:
+        blamed: dict[Form, _Failure] = {}
+        for form in sorted(failed, key=self._complexity):
+            if not any(self._follows_from(form, earlier) for earlier in blamed):
+                blamed[form] = self.failures[form]
+        symptoms = Counter(failure.symptom for failure in blamed.values())
+        times = max(symptoms.values(), default=0)
+        spared = {form.op for form in self.present if self._is_root(form)} - {form.op for form in failed}
         # The slopes of + and - are fixed, so they can come out right even where backward() leaves the slopes out.
         if (times > 1 and not spared) or (times > 2 and spared <= {"+", "-"}):
-            first = next(failure for failure in blamed if failure.symptom == symptom)
+            first = next(failure for failure in blamed.values() if symptoms[failure.symptom] == times)
             if first.trial.went_back or not first.trial.error:  # a crash in the forward pass speaks for itself
                 return [first.finding(_SHARED_CAUSE)]
-        return [failure.finding() for failure in blamed]
+        return [failure.finding(form) for form, failure in blamed.items()]
 
-    def _simplest_first(self, failure: _Failure) -> tuple[bool, int]:
-        is_root = self._is_root(failure.form)
-        return not is_root, 0 if is_root else len(self.first[failure.form].functions)
+    def _complexity(self, form: Form) -> int:
+        return 0 if self._is_root(form) else len(self.first[form].functions)
 
-    def _follows_from(self, failure: _Failure, earlier: _Failure) -> bool:
-        ours, theirs = self.first[failure.form], self.first[earlier.form]
-        if self._entry(earlier.form) in ours.functions or failure.form.name == earlier.form.name:
+    def _follows_from(self, form: Form, earlier: Form) -> bool:
+        """Whether the mistake that makes `earlier` fail accounts for `form` too."""
+        called = self.first[form].functions.keys()
+        if self._entry(earlier) in called or form.name == earlier.name:
             return True
-        if failure.form.op == earlier.form.op:  # as where `a - b` and `3 - a` both use a class Minus
-            strangers = [form for form in self.present if form.op != failure.form.op]
-            if (ours.functions.keys() & theirs.functions).difference(*[self.first[f].functions for f in strangers]):
+        if form.op == earlier.op:  # as where `a - b` and `3 - a` both use a class Minus
+            by_other_ops = [self.first[other].functions for other in self.present if other.op != form.op]
+            if (called & self.first[earlier].functions).difference(*by_other_ops):
                 return True
-        if failure.symptom != earlier.symptom:
+        failure, cause = self.failures[form], self.failures[earlier]
+        if failure.symptom != cause.symptom:
             return False
         error = failure.trial.error
-        if isinstance(error, (TypeError, AttributeError)) and str(error) == str(earlier.trial.error):
+        if isinstance(error, (TypeError, AttributeError)) and str(error) == str(cause.trial.error):
             return True  # as where both need a __neg__ that is missing, or both take a plain number for a Value
-        return failure.kind == "same-input" or bool((failure.trial.lines & earlier.trial.lines) - self._sound_lines)
+        return failure.kind == "same-input" or bool((failure.trial.lines & cause.trial.lines) - self._sound_lines)
 
 
 def _is_declined(form: Form, trial: Trial) -> bool:

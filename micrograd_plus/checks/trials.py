@@ -5,20 +5,21 @@ import io
 import math
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache
 from types import CodeType, FrameType
-from typing import Any
 
 from ..engine import Value
 from ..tutor.notation import show
 from .reports import Finding
 
-Point = tuple[float, float]
+type Point = tuple[float, float]  # the numbers of `a` and `b`
+type TraceFunction = Callable[[FrameType, str, object], TraceFunction | None]
 _MOST_LINES = 100_000
+_RESULTS = ("out.data", "a.grad", "b.grad", "a.data", "b.data")
 _CLOSURES = ("_backward", "backward_fn", "_backward_fn", "grad_fn")  # what learners call theirs
-_SEEN = ("out.data", "a.grad", "b.grad", "a.data", "b.data")
 
 
 class Endless(BaseException):
@@ -27,12 +28,12 @@ class Endless(BaseException):
 
 @dataclass
 class Trial:
-    """`code` is statements and a last expression, `out`, from which it goes back. Its results are those in _SEEN."""
+    """One run of `code`, such as "h = a + b; h * h", and of `backward()` on its last expression, `out`."""
 
-    cls: Any
+    cls: type
     code: str
     point: Point
-    got: tuple[float, ...] = (math.nan,) * 5
+    got: dict[str, float] = field(default_factory=lambda: dict.fromkeys(_RESULTS, math.nan))
     error: BaseException | None = None
     went_back: bool = False
     touched: bool = False  # whether the forward pass replaced a closure on `a` or `b`
@@ -69,9 +70,9 @@ class Trial:
             raise TypeError(f"out.data is a {type(out.data).__name__}, not a number")
         self.went_back = True
         out.backward()
-        self.got = float(out.data), float(a.grad or 0.0), float(b.grad or 0.0), float(a.data), float(b.data)
+        self.got = dict(zip(_RESULTS, map(float, (out.data, a.grad or 0.0, b.grad or 0.0, a.data, b.data))))
 
-    def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
+    def _trace(self, frame: FrameType, event: str, argument: object) -> TraceFunction | None:
         code = frame.f_code
         if event == "call":
             if code.co_filename in (__file__, "<trial>", redirect_stdout.__exit__.__code__.co_filename):
@@ -84,10 +85,10 @@ class Trial:
                 raise Endless(code.co_name)
         return self._trace
 
-    def wrong(self) -> list[int]:
+    def wrong(self) -> list[str]:
         """Which of the results differ from ours."""
         expected = expected_of(self.code, self.point)  # the slack is for an engine on 32-bit floats
-        return [i for i in range(5) if not math.isclose(self.got[i], expected[i], rel_tol=1e-5, abs_tol=1e-6)]
+        return [name for name, x in self.got.items() if not math.isclose(x, expected[name], rel_tol=1e-5, abs_tol=1e-6)]
 
     def was_raised_by_python(self) -> bool:
         """Whether the error came from the line itself, as for an operator that the class does not take."""
@@ -104,10 +105,10 @@ class Trial:
             kind, mistake = "raises", f"it asks a plain number for its .{self.error.name}. Wrap it in a Value first."
         elif self.error is not None:
             kind, mistake = "raises", f"it raises {type(self.error).__name__}: {self.error!s:.200}"
-        for i in [] if self.error else self.wrong()[:1]:
-            expected = expected_of(self.code, self.point)[i]
-            spelled = show if show(self.got[i]) != show(expected) else "{:.8g}".format
-            lines.append(f"{_SEEN[i]}  # is {spelled(self.got[i])}, should be {spelled(expected)}")
+        elif wrong := self.wrong():
+            got, expected = self.got[wrong[0]], expected_of(self.code, self.point)[wrong[0]]
+            spelled = show if show(got) != show(expected) else "{:.8g}".format
+            lines.append(f"{wrong[0]}  # is {spelled(got)}, should be {spelled(expected)}")
         return Finding(kind, "\n    ".join([f"{subject}: {mistake}", *lines]))
 
 
@@ -122,7 +123,7 @@ def _compiled(code: str) -> CodeType:
 
 
 @cache
-def expected_of(code: str, point: Point) -> tuple[float, ...]:
+def expected_of(code: str, point: Point) -> dict[str, float]:
     ours = Trial(Value, code, point)
     ours._run()
     return ours.got
