@@ -13,7 +13,7 @@ from ..tutor.notation import show
 from ..tutor.track_source import made_at
 from .reports import Finding
 
-Layers = list[list[NeuronUses]]
+type Layers = list[list[NeuronUses]]
 _CUT = "Look for predict(), .data or .detach() between the model and the loss. Call model(row), and keep the Values."
 _RANGES = {ops.SIGMOID: (0, 1), ops.TANH: (-1, 1)}
 _MOST_ROWS = 300  # that are compared with each other

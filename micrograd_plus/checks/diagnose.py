@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from statistics import median
-from typing import Any
 
 from .. import ops
 from ..engine import Value
 from ..graph import NeuronUses, is_hinge, layers_of
 from ..tutor.graphs import Graph
+from ..tutor.names import Model
 from ..tutor.notation import counted, formula, show
 from ..tutor.track_source import made_at
 from .dead_ends import blocked, cannot_bend, out_of_reach, relus_of, squashed_twice, unused
@@ -22,7 +22,7 @@ _SCOPE = (
 )
 
 
-def diagnose(root: Value, model: Any = None) -> Report:
+def diagnose(root: Value, model: Model | None = None) -> Report:
     """Look through the graph of a loss for the usual reasons why a model does not learn.
 
     Call it after `backward()`, on the loss of many rows. With `model` it can also find unused parameters.
@@ -52,9 +52,9 @@ def _first_of_each(*checks: Iterator[Finding]) -> list[Finding]:
 
 
 class _Examination:
-    def __init__(self, graph: Graph, model: Any) -> None:
+    def __init__(self, graph: Graph, model: Model | None) -> None:
         self.graph, self.gradients, self.layers = graph, graph.gradients, layers_of(graph.nodes)
-        self.listed: list[Value] = [] if model is None else list(model.parameters())
+        self.listed = [] if model is None else list(model.parameters())
         trained = set(self.listed) or graph.names.parameters
         self.parameters = [node for node in graph.nodes if node.is_leaf and (node in trained or not trained)]
 
@@ -98,9 +98,7 @@ class _Examination:
         slack = 1e-9 * max([abs(self.gradients[node]) for node in self.parameters], default=0.0)
         wrong = [p for p in self.parameters if p.grad != 0.0 and not abs(p.grad - self.gradients[p]) <= slack]
         moved = [p for p in self.parameters if abs(self.gradients[p]) > 1e6 * slack]
-        if not wrong or _is_from_a_penalty([(p.grad - self.gradients[p], self.graph.number(p)) for p in wrong]):
-            return
-        if not _is_clipped([(p.grad, self.gradients[p]) for p in wrong], set(moved) <= set(wrong)):
+        if wrong and not self._is_from_a_penalty(wrong) and not self._is_clipped(wrong, set(moved) <= set(wrong)):
             yield Finding(
                 "stale-gradient",
                 f"{self.graph.names.long(wrong[0])}.grad is {show(wrong[0].grad)}, but this loss gives it "
@@ -112,7 +110,7 @@ class _Examination:
         for layer in self.layers:
             if layer is self.layers[-1] and layer[0].sums[0].rule is ops.DOT:
                 continue  # equal outputs are pulled apart by their own targets
-            kinds: dict[Any, list[NeuronUses]] = {}
+            kinds: dict[tuple[float, ...], list[NeuronUses]] = {}
             for unit in layer:
                 weights = unit.sums[0].numbers if unit.sums[0].rule is ops.DOT else None
                 kinds.setdefault(weights or tuple(z.computed for z in unit.sums), []).append(unit)
@@ -183,6 +181,19 @@ class _Examination:
             if small >= 5 and 0.0 < (size := max(parts, default=0.0)) < min(1e-8, 1e3 * abs(self.graph.root.data)):
                 yield Finding("vanishing", f"At most {show(size)} of gradient reaches any leaf. Shorten the chain.")
 
+    def _is_from_a_penalty(self, wrong: list[Value]) -> bool:
+        """Whether the extra gradients are what an L2 or L1 term on top of the loss would add."""
+        extras, weights = [p.grad - self.gradients[p] for p in wrong], list(map(self.graph.number, wrong))
+        if len(wrong) < 3 or not all(extra * w > 0.0 for extra, w in zip(extras, weights)):
+            return False
+        return _all_close([extra / w for extra, w in zip(extras, weights)]) or _all_close(list(map(abs, extras)))
+
+    def _is_clipped(self, wrong: list[Value], everywhere: bool) -> bool:
+        """Whether the gradients were all scaled down by one factor, or clipped to one size."""
+        shares = [p.grad / self.gradients[p] if self.gradients[p] else math.inf for p in wrong]
+        is_scaled, is_one_size = everywhere and _all_close(shares), len({abs(p.grad) for p in wrong}) == 1
+        return all(0.0 < share < 1.0 for share in shares) and (is_scaled or is_one_size)
+
     def _has_relus(self) -> bool:
         outputs = [unit.outputs[0] for layer in self.layers for unit in layer if unit.outputs]
         return any(node.rule in (ops.RELU, ops.LEAKY_RELU) for node in outputs)
@@ -218,17 +229,5 @@ def _dead(layer: list[NeuronUses]) -> list[NeuronUses]:
     return [unit for unit, peak in zip(relus, peaks) if peak <= limit]
 
 
-def _is_from_a_penalty(extra: list[tuple[float, float]]) -> bool:
-    """Whether these pairs of (extra gradient, weight) are what an L2 or L1 term on top of the loss would add."""
-    if len(extra) < 3 or not all(gradient * weight > 0.0 for gradient, weight in extra):
-        return False
-    l2, l1 = [gradient / weight for gradient, weight in extra], [abs(gradient) for gradient, _ in extra]
-    return any(math.isclose(min(strengths), max(strengths), rel_tol=1e-6) for strengths in (l2, l1))
-
-
-def _is_clipped(wrong: list[tuple[float, float]], everywhere: bool) -> bool:
-    """Whether these pairs of (held, true) gradient were all scaled down by one factor, or clipped to one size."""
-    shares = [held / true if true else math.inf for held, true in wrong]
-    sizes = [abs(held) for held, _ in wrong]
-    is_scaled = everywhere and math.isclose(min(shares), max(shares), rel_tol=1e-6)
-    return all(0.0 < share < 1.0 for share in shares) and (is_scaled or min(sizes) == max(sizes))
+def _all_close(numbers: list[float]) -> bool:
+    return math.isclose(min(numbers), max(numbers), rel_tol=1e-6)

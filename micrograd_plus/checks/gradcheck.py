@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
 from .._core import clock
 from .._core.checks import check_real
@@ -21,7 +21,7 @@ _TOLERANCE = 1e-5  # relative
 _ROUNDING = 30 * sys.float_info.epsilon  # allowed for each op, with room for one that takes several steps
 
 
-def gradcheck(f: Callable[..., Value], *args: Any) -> Report:
+def gradcheck(f: Callable[..., Value], *args: object) -> Report:
     """Compare the gradients of `f(*args)` with finite differences, and name the first op that is wrong.
 
     An argument is a number, a Value, or a list, dict or array of them, such as `model.parameters()`.
@@ -55,8 +55,16 @@ class _Nudge:
     above: list[float]
 
 
+class _Evidence(NamedTuple):
+    """A derivative that two nudges agree on, and that `backward()` does not."""
+
+    measured: float
+    small: _Nudge
+    large: _Nudge
+
+
 class _Check:
-    def __init__(self, f: Callable[..., Value], args: tuple[Any, ...]) -> None:
+    def __init__(self, f: Callable[..., Value], args: tuple[object, ...]) -> None:
         self._f, self._treedef, leaves = f, tree_flatten(args, []), leaves_by_path(args)
         self.names = [f"argument {i}" + "".join(f"[{key!r}]" for key in keys) for i, *keys in leaves]
         self.inputs = list(map(_as_leaf, leaves.values()))
@@ -97,20 +105,20 @@ class _Check:
     def of_input(self, i: int) -> Finding | None:
         """Try ever larger steps. Tiny ones drown in rounding, so any one that bears the gradient out is enough."""
         root, claimed = len(self.nodes) - 1, self.gradients[i]
-        against: list[tuple[_Nudge, _Nudge, float]] = []
-        large, pairs = None, pairwise(self._nudges(i))
-        for small, large in pairs:
+        against: list[_Evidence] = []
+        large = None
+        for small, large in pairwise(self._nudges(i)):
             low, high = self._bounds(root, small)
             if self.noise[self.nodes[root]] / small.step < _TOLERANCE * abs(claimed):
                 near = math.isclose(sum(self._sides(root, small)) / 2, claimed, rel_tol=10 * _TOLERANCE)
                 if near or (low <= claimed <= high and not against):
                     return None
             if (measured := self._contradiction(root, claimed, small, large)) is not None:
-                against.append((small, large, measured))
+                against.append(_Evidence(measured, small, large))
         if large is None:
             self.skipped.append(self.names[i])
-        elif against and against[-1][1] is not large:  # a result that did not move at all was only rounded
-            against = [evidence for evidence in against if evidence[2] != 0.0]
+        elif against and against[-1].large is not large:  # a result that did not move at all was only rounded
+            against = [evidence for evidence in against if evidence.measured != 0.0]
         return self._blame(i, *against[len(against) // 2]) if against else None
 
     def _nudges(self, i: int) -> Iterator[_Nudge]:
@@ -148,7 +156,7 @@ class _Check:
         gap = abs(second) + 1.0 if math.isnan(claimed) else min(abs(second - claimed), abs(second) + 1.0)
         return second if abs(first - second) < 0.01 * gap else None
 
-    def _blame(self, i: int, small: _Nudge, large: _Nudge, measured: float) -> Finding | None:
+    def _blame(self, i: int, measured: float, small: _Nudge, large: _Nudge) -> Finding | None:
         """Carry the derivative forward, node by node, to the first node where it is wrong."""
         whole = f"For {self.names[i]}, backward() gives {self.gradients[i]:.6g} and nudging it gives {measured:.6g}."
         speeds = {self.inputs[i]: 1.0}
@@ -185,7 +193,7 @@ def _moved(leaf: Value, number: float) -> Iterator[None]:
         leaf.data = kept
 
 
-def _as_leaf(x: Any) -> Value:
+def _as_leaf(x: object) -> Value:
     if isinstance(x, Value):
         return x if x.is_leaf else Value(x.data)
     return Value(check_real(x, "Each number in an argument"))

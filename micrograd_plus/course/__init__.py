@@ -3,23 +3,18 @@
 May import: the engine, autodiff, data, nn, training, tutor, checks.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 from .._core.checks import check_choice
 from . import basics, further
 from .verdicts import NotStarted
 
-_CHECKS: dict[str, Callable[..., str]] = basics.CHECKS | further.CHECKS
 
-
-def check(exercise: str, *answers: Any) -> None:
+def check(exercise: str, *answers: object) -> None:
     """Say whether the answer is right. If it is not, say what it does, and give a hint.
 
     >>> check("1.1", ...)
     Not started. Change the cell above, run it, and then run this one again.
     """
-    judge = check_choice(_CHECKS, exercise, "exercise")
+    judge = check_choice(basics.CHECKS | further.CHECKS, exercise, "exercise")
     try:
         if any(answer is ... for answer in answers):
             raise NotStarted

@@ -1,11 +1,13 @@
 """The exercises of notebooks 1 to 5."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from ..data import datasets
+from ..data.scalers import Scaler
 from ..engine import Value
+from ..nn import Module, Perceptron
+from ..training.history import History
 from ..tutor.explain import explain
 from ..tutor.notation import counted, show
 from .verdicts import NotStarted, hint_for, number, right, wrong
@@ -13,7 +15,7 @@ from .verdicts import NotStarted, hint_for, number, right, wrong
 _SKY, _XOR = datasets.logic_gate("xor")
 
 
-def slope_on_paper(answer: Any) -> str:
+def slope_on_paper(answer: object) -> str:
     if math.isclose(slope := number(answer), 24):
         return right("The square has a slope of 8 there, the + 1 has a slope of 1, and the 3 * x has one of 3.")
     slips = {
@@ -26,7 +28,7 @@ def slope_on_paper(answer: Any) -> str:
     return wrong(f"You predict that a nudge of 0.001 moves it by {show(slope / 1000)}, but it does not.", hint)
 
 
-def count_paths(answer: Any) -> str:
+def count_paths(answer: object) -> str:
     if (paths := number(answer)) == 8:
         return right("Each line doubles them.")
     slips = {6: "There are six arrows, but a path takes one from each line.", 1: "x + x has two arrows from x."}
@@ -34,7 +36,7 @@ def count_paths(answer: Any) -> str:
     return wrong(f"Each path adds 1 to the gradient, so that would make it {show(paths)}.", hint)
 
 
-def cancelling_paths(f: Callable[[Value], Any]) -> str:
+def cancelling_paths(f: Callable[[Value], Value]) -> str:
     at_3, at_0 = Value(3), Value(0)
     if not isinstance(result := f(at_3), Value):
         number(result)
@@ -55,7 +57,7 @@ def cancelling_paths(f: Callable[[Value], Any]) -> str:
     return right(f"{what} A gradient of 0 can hide large effects.")
 
 
-def all_but_both(unit: Any) -> str:
+def all_but_both(unit: Perceptron) -> str:
     weights, outputs = [w.data for w in unit.w], unit.predict(_SKY)
     if (weights, unit.threshold) == ([0, 0], 0):
         raise NotStarted
@@ -70,7 +72,7 @@ def all_but_both(unit: Any) -> str:
     return wrong(what, "One sign alone must leave the sum above the threshold, and both must take it below.")
 
 
-def one_update(weight: Any, threshold: Any) -> str:
+def one_update(weight: object, threshold: object) -> str:
     w, t = number(weight), number(threshold)
     if math.isclose(w, 0.6) and math.isclose(t, 0.9):
         return right("The error is -1, so the weight rises and the threshold falls.")
@@ -80,7 +82,7 @@ def one_update(weight: Any, threshold: Any) -> str:
     return wrong(what, "The weight is right. Which way must the threshold move to make firing easier, and how far?")
 
 
-def one_step(answer: Any) -> str:
+def one_step(answer: object) -> str:
     landing = 3 + 186 * number(answer)
     if abs(landing - 4) < 0.01:
         return right("The gradient at w = 3 is -186, and the step must be 1.")
@@ -96,7 +98,7 @@ def _forgetful_loop() -> float:
     return b.data
 
 
-def missing_line(bias: Any) -> str:
+def missing_line(bias: object) -> str:
     if (b := number(bias)) == _forgetful_loop():
         raise NotStarted
     if abs((output := Value(b).sigmoid().data) - 0.9) < 0.001:
@@ -107,7 +109,7 @@ def missing_line(bias: Any) -> str:
     return wrong(what, "What does .grad hold when the second backward() begins?")
 
 
-def xor_by_hand(weights: Any) -> str:
+def xor_by_hand(weights: Iterable[object]) -> str:
     first, second = map(number, weights)
     outputs = [first * (a + b) + second * max(0, a + b - 1) for a, b in _SKY]
     if outputs == _XOR:
@@ -118,7 +120,7 @@ def xor_by_hand(weights: Any) -> str:
     return wrong(what, "The first weight is right. On (1, 1) the units give 2 and 1, and the output must be 0.")
 
 
-def count_parameters(answer: Any) -> str:
+def count_parameters(answer: object) -> str:
     if (parameters := number(answer)) == 43:
         return right("Five neurons have 4 weights and a bias, and three have 5 weights and a bias.")
     slips = {35: "Those are the weights. Each neuron has one more.", 37: "Each neuron has a bias, not each layer."}
@@ -126,7 +128,7 @@ def count_parameters(answer: Any) -> str:
     return wrong(f"That is {'too few' if parameters < 43 else 'too many'}: {show(parameters)}.", hint)
 
 
-def spirals(model: Any, history: Any) -> str:
+def spirals(model: Module, history: History) -> str:
     X, y = datasets.spirals()
     size, hits = len(model.parameters()), sum(a == b for a, b in zip(model.classify(X), y))
     if history.loss[-1] < 0.05 and hits > 190:
@@ -139,7 +141,7 @@ def spirals(model: Any, history: Any) -> str:
     return wrong(what, "The network is large enough, but needs more steps or larger ones: epochs, batch_size or lr.")
 
 
-def car_price(answer: Any, model: Any, inputs: Any, prices: Any) -> str:
+def car_price(answer: object, model: Module, inputs: Scaler, prices: Scaler) -> str:
     price, car = number(answer[0] if isinstance(answer, list) else answer), [[5, 60_000, 1]]
     (raw,), (scaled,) = model.predict(car), model.predict(inputs.transform(car))
     worth, unscaled = prices.inverse_transform([scaled, raw])
@@ -154,7 +156,7 @@ def car_price(answer: Any, model: Any, inputs: Any, prices: Any) -> str:
     return wrong(f"You say that it is worth {price:,.2f}.", hint_for(price, slips, "Both scalers have a part in this."))
 
 
-def stop_early(history: Any) -> str:
+def stop_early(history: History) -> str:
     curve = history.val_loss
     if not curve:
         return wrong("This run has no held-out loss.", "Keep validation=held_out.")

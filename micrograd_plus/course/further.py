@@ -12,7 +12,8 @@ from ..checks.gradcheck import gradcheck
 from ..data import datasets
 from ..data.tables import read_rows
 from ..engine import Value
-from ..nn import MLP
+from ..nn import MLP, Module
+from ..ops import Op
 from ..training import losses
 from ..tutor.notation import show
 from .verdicts import NotStarted, hint_for, number, right, wrong
@@ -20,8 +21,8 @@ from .verdicts import NotStarted, hint_for, number, right, wrong
 _X, _Y = datasets.moons(40)
 
 
-def cure_by_scaling(rows: Any) -> str:
-    rows, model = read_rows(rows, "my_rows", 2), MLP(2, [8, 1], activation="tanh", rng=0)
+def cure_by_scaling(answer: object) -> str:
+    rows, model = read_rows(answer, "my_rows", 2), MLP(2, [8, 1], activation="tanh", rng=0)
     if rows == [[100 * a, 100 * b] for a, b in _X]:
         raise NotStarted
     report = diagnose(losses.mse([model(row) for row in rows], _Y), model)
@@ -33,7 +34,7 @@ def cure_by_scaling(rows: Any) -> str:
     return right("With inputs of about 1, the tanh units are back where they have a slope.")
 
 
-def move_the_model(model: Any) -> str:
+def move_the_model(model: Module) -> str:
     start = MLP(2, [4, 1], activation="tanh", rng=0)
     before, after = (losses.mse(network.predict(_X), _Y).data for network in (start, model))
     if after == before:
@@ -47,12 +48,12 @@ def move_the_model(model: Any) -> str:
     return wrong(what, "That is uphill." if after > before else "Keep the 50 steps, and the rate of 0.1.")
 
 
-def _with_method(engine: Any, name: str, method: Callable[..., Any]) -> type:
+def _with_method(engine: type, name: str, method: Callable[..., object]) -> type:
     """A class that works through `engine` and has one more method, so that `engine` itself stays as it is."""
 
     class Extended:
-        def __init__(self, data: Any) -> None:
-            self.inner = data if isinstance(data, engine) else engine(data)
+        def __init__(self, data: object) -> None:
+            self.inner: Any = data if isinstance(data, engine) else engine(data)
 
         data = property(lambda self: self.inner.data)
         grad = property(lambda self: self.inner.grad, lambda self, new: setattr(self.inner, "grad", new))
@@ -60,17 +61,17 @@ def _with_method(engine: Any, name: str, method: Callable[..., Any]) -> type:
         def backward(self) -> None:
             self.inner.backward()
 
-    def through(f: Callable[..., Any]) -> Callable[..., Any]:
+    def through(f: Callable[..., object]) -> Callable[..., object]:
         return lambda *operands: Extended(f(*[getattr(operand, "inner", operand) for operand in operands]))
 
-    methods = {"__add__": engine.__add__, "__mul__": engine.__mul__, name: method}
+    methods = {attribute: getattr(engine, attribute) for attribute in ("__add__", "__mul__")} | {name: method}
     for attribute, f in methods.items():
         setattr(Extended, attribute, through(f))
     return Extended
 
 
 def _op_check(name: str, why: str, hint: str) -> Callable[..., str]:
-    def judge(method: Callable[..., Any], engine: Any) -> str:
+    def judge(method: Callable[..., object], engine: type) -> str:
         if ... in getattr(getattr(method, "__code__", None), "co_consts", ()):
             raise NotStarted
         report = check_engine(_with_method(engine, name, method))
@@ -79,7 +80,7 @@ def _op_check(name: str, why: str, hint: str) -> Callable[..., str]:
     return judge
 
 
-def second_derivative(f: Any) -> str:
+def second_derivative(f: object) -> str:
     if not callable(f):
         return wrong(f"That is the number {show(number(f))}, not a function.", "Do not call it: leave out the (0).")
     heights = [number(f(Value(x))) for x in (-1.0, 0.0, 1.0)]
@@ -93,7 +94,7 @@ def second_derivative(f: Any) -> str:
     return wrong(what, hint_for(heights[1], slips, "Start from Value.sigmoid, and take the derivative twice."))
 
 
-def own_op(op: Any) -> str:
+def own_op(op: Op) -> str:
     if op.slopes(0.0, 0.0)[0] == 0.0 == op.slopes(math.asinh(0.7), 0.7)[0]:
         raise NotStarted
     for x in (0.7, -2.0):
@@ -106,7 +107,7 @@ def own_op(op: Any) -> str:
     return right("Written with operators, one rule gives derivatives of any order.")
 
 
-def attention_by_hand(answer: Any) -> str:
+def attention_by_hand(answer: object) -> str:
     share = number(answer)
     if abs(share - 1 / (1 + math.exp(-1))) < 0.006:
         return right("The scores are 2 and 1, and softmax gives the larger one 73%.")
@@ -119,7 +120,7 @@ def attention_by_hand(answer: Any) -> str:
     return wrong(f"That would leave {show(1 - share)} for the second key.", hint)
 
 
-def temperature(f: Callable[..., Any]) -> str:
+def temperature(f: Callable[..., object]) -> str:
     warm, cold = ([number(chance) for chance in as_items(f([1.0, 0.0], t))] for t in (2.0, 0.5))
     if abs(warm[0] - 1 / (1 + math.exp(-0.5))) + abs(cold[0] - 1 / (1 + math.exp(-2))) < 1e-6:
         return right("Cold sharpens the favourite, and warm evens the chances out.")

@@ -3,7 +3,6 @@
 import math
 import textwrap
 from collections.abc import Mapping
-from typing import Any
 
 from .._core.checks import check_real
 from ..graph import bare
@@ -21,12 +20,12 @@ def wrong(what_it_does: str, hint: str) -> str:
     return textwrap.fill(f"Not yet. {what_it_does}", 100) + "\n" + textwrap.fill(f"Hint: {hint}", 100)
 
 
-def number(answer: Any) -> float:
+def number(answer: object) -> float:
     if answer is ...:
         raise NotStarted
     return check_real(bare(answer), "The answer")
 
 
-def hint_for(answer: float, slips: Mapping[Any, str], otherwise: str) -> str:
+def hint_for[T: float](answer: float, slips: Mapping[T, str], otherwise: str) -> str:
     """The hint for the slip that leads to this answer."""
     return next((hint for slip, hint in slips.items() if math.isclose(answer, slip, rel_tol=1e-3)), otherwise)
