@@ -57,17 +57,12 @@ def _is_penalty(term: Value) -> bool:
 def squashed_twice(graph: Graph) -> Iterator[Finding]:
     for node in graph.results:
         if node.rule is ops.LOGSUMEXP and len(node.operands) > 1 and all(map(is_softmax, node.operands)):
-            yield Finding(
-                "softmax-twice",
-                f"Softmax is applied twice{made_at(node)}, so the model can never be sure. cross_entropy has a "
-                "softmax inside it: give it the raw scores.",
-            )
+            what = f"Softmax is applied twice{made_at(node)}, so the model can never be sure."
+            yield Finding("softmax-twice", f"{what} cross_entropy has a softmax inside it: give it the raw scores.")
         if node.rule in (ops.SIGMOID, ops.SOFTPLUS) and all(source.rule is ops.SIGMOID for source in node.inputs):
-            yield Finding(
-                "sigmoid-twice",
-                f"A sigmoid is applied twice{made_at(node)}, so the result stays between 0.5 and 0.73. "
-                "binary_cross_entropy_with_logits has one inside it: give it the raw score.",
-            )
+            what = f"A sigmoid is applied twice{made_at(node)}, so the result stays between 0.5 and 0.73."
+            fix = "binary_cross_entropy_with_logits has one inside it: give it the raw score."
+            yield Finding("sigmoid-twice", f"{what} {fix}")
 
 
 def out_of_reach(graph: Graph, layers: Layers) -> Iterator[Finding]:
@@ -81,11 +76,9 @@ def out_of_reach(graph: Graph, layers: Layers) -> Iterator[Finding]:
                     continue
                 low, high = _RANGES[output.rule]
                 if not low <= target <= high:
-                    yield Finding(
-                        "out-of-range",
-                        f"A target is {show(target)}, but the model ends with a {output.op}, which stays between "
-                        f'{low} and {high}. Use output_activation="linear", or scale the targets into that range.',
-                    )
+                    what = f"A target is {show(target)}, but the model ends with a {output.op}"
+                    fix = 'Use output_activation="linear", or scale the targets into that range.'
+                    yield Finding("out-of-range", f"{what}, which stays between {low} and {high}. {fix}")
 
 
 def blocked(graph: Graph, layers: Layers) -> Iterator[Finding]:
@@ -99,11 +92,9 @@ def blocked(graph: Graph, layers: Layers) -> Iterator[Finding]:
     for i, layer in enumerate(layers[:-1]):
         is_on = [[node.computed > 0.0 for node in unit.outputs] for unit in relus_of(layer)]
         if is_on and (how := _how_blocked(is_on, pulls)):
-            yield Finding(
-                "dead-relu",
-                f"Training has come to rest at a loss of {show(graph.root.data)}, and in layer {i} {how}. If that "
-                'loss is too high, start again with more neurons, another seed, or activation="tanh".',
-            )
+            what = f"Training has come to rest at a loss of {show(graph.root.data)}, and in layer {i} {how}."
+            fix = 'If that loss is too high, start again with more neurons, another seed, or activation="tanh".'
+            yield Finding("dead-relu", f"{what} {fix}")
 
 
 def relus_of(layer: list[NeuronUses]) -> list[NeuronUses]:
@@ -136,22 +127,17 @@ def cannot_bend(graph: Graph, layers: Layers) -> Iterator[Finding]:
     hidden = {z for layer in layers[:-1] for unit in layer for z in unit.sums}
     later = [x for layer in layers[1:] for z in layer[0].sums for x in row_of(z)]
     if hidden and hidden.issuperset(later):
-        yield Finding(
-            "linear-model",
-            "The hidden layers have no activation, so together they are one straight line, however many there are. "
-            'Give them one, such as activation="tanh".',
-        )
+        what = "The hidden layers have no activation, so together they are one straight line, however many there are."
+        yield Finding("linear-model", f'{what} Give them one, such as activation="tanh".')
     elif hidden and is_flat and _has_settled(pulls, [[1.0]] * len(pulls)):
         yield from _too_small(layers[0], rows)
     elif not hidden and _has_settled(pulls, [(*row, 1.0) for row in rows]):
         few_rows = len(set(rows)) < 20
         if is_flat if few_rows else _neighbours_agree(pulls, rows):
             evidence = "gives every row about the same output" if few_rows else "is wrong for whole regions of the data"
-            yield Finding(
-                "linear-model",
-                f"With no hidden layer the model is a straight line. This is about the best one, and it {evidence}. "
-                f'Add a hidden layer, as in MLP({len(rows[0])}, [8, {len(layers[0])}], activation="tanh").',
-            )
+            what = f"With no hidden layer the model is a straight line. This is about the best one, and it {evidence}."
+            fix = f'Add a hidden layer, as in MLP({len(rows[0])}, [8, {len(layers[0])}], activation="tanh").'
+            yield Finding("linear-model", f"{what} {fix}")
 
 
 def _too_small(layer: list[NeuronUses], rows: Sequence[Sequence[float]]) -> Iterator[Finding]:
@@ -161,11 +147,9 @@ def _too_small(layer: list[NeuronUses], rows: Sequence[Sequence[float]]) -> Iter
         fix = 'Start again with larger weights, such as init="xavier" or "uniform", and a higher learning rate.'
         if max(max(column) - min(column) for column in zip(*rows)) < 0.3:
             fix = "The inputs hardly vary: scale them with StandardScaler."
-        yield Finding(
-            "small-start",
-            f"The first layer's weighted sums differ by at most {show(reach)} between rows. Over so short a stretch "
-            f"{layer[0].outputs[0].op} is straight, and every row gets about the same output. {fix}",
-        )
+        what = f"The first layer's weighted sums differ by at most {show(reach)} between rows."
+        why = f"Over so short a stretch {layer[0].outputs[0].op} is straight, and every row gets about the same output."
+        yield Finding("small-start", f"{what} {why} {fix}")
 
 
 def _has_settled(pulls: Sequence[float], rows: Sequence[Sequence[float]]) -> bool:

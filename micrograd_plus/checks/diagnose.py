@@ -36,7 +36,8 @@ def diagnose(root: Value, model: Model | None = None) -> Report:
     """
     if model is not None and not hasattr(model, "parameters"):
         raise TypeError(f"model must have a parameters() method, but it is {model!r:.60}.")
-    exam = _Examination(graph := Graph(root, "diagnose", model), model)
+    graph = Graph(root, "diagnose", model)
+    exam = _Examination(graph, model)
     findings = _first_of_each(exam.non_finite()) or exam.findings()  # an inf or a nan spoils every other measurement
     summary = f"Looked at {counted(len(graph.nodes), 'node')}" + ("." if findings else _SCOPE)
     if any(node.rule.kind == "compiled" for node in graph.results):
@@ -57,6 +58,8 @@ class _Examination:
         self.listed = [] if model is None else list(model.parameters())
         trained = set(self.listed) or graph.names.parameters
         self.parameters = [node for node in graph.nodes if node.is_leaf and (node in trained or not trained)]
+        # For each layer, how much gradient arrives at its weighted sums.
+        self.sizes = [math.hypot(*[self.gradients[z] for unit in layer for z in unit.sums]) for layer in self.layers]
 
     def findings(self) -> list[Finding]:
         graph, layers = self.graph, self.layers
@@ -72,8 +75,8 @@ class _Examination:
                 how = "" if node.is_leaf else f" = {formula(node)}"
                 fed = node.is_leaf or not all(map(math.isfinite, node.numbers))
                 fix = "Look for missing values in the data, or" if fed else "Scale the data, or"
-                first = f"{self._name(node)}{how} is {number}, and is the first node that is not finite"
-                yield Finding("non-finite", f"{first}. {fix} start again with a lower learning rate.")
+                what = f"{self._name(node)}{how} is {number}, and is the first node that is not finite"
+                yield Finding("non-finite", f"{what}. {fix} start again with a lower learning rate.")
         for node in [*self.parameters, *self.listed]:
             if not math.isfinite(node.data):
                 fix = "Start again with a new model and a lower learning rate."
@@ -84,13 +87,12 @@ class _Examination:
                 broken.add(node)
         for node in reversed(self.graph.nodes):
             if node not in broken and self.gradients[node] and not broken.isdisjoint(node.inputs):
-                source, slope = max((edge for edge in node.edges() if edge[0] in broken), key=lambda e: abs(e[1]))
-                yield Finding(
-                    "non-finite",
-                    f"The gradient of {self.graph.names.long(source)} is {self.gradients[source]}. It starts at "
-                    f"{self._name(node)} = {formula(node)}, whose slope is {show(slope)}. "
-                    "Keep that input away from the edge, as in (x + 1e-12).sqrt().",
-                )
+                edges = [(source, slope) for source, slope in node.edges() if source in broken]
+                source, slope = max(edges, key=lambda edge: abs(edge[1]))
+                what = f"The gradient of {self.graph.names.long(source)} is {self.gradients[source]}."
+                why = f"It starts at {self._name(node)} = {formula(node)}, whose slope is {show(slope)}."
+                fix = "Keep that input away from the edge, as in (x + 1e-12).sqrt()."
+                yield Finding("non-finite", f"{what} {why} {fix}")
 
     def stale(self) -> Iterator[Finding]:
         if self.graph.root.grad == 0.0:  # before backward(), zero_grad() may be still to come
@@ -99,12 +101,10 @@ class _Examination:
         wrong = [p for p in self.parameters if p.grad != 0.0 and not abs(p.grad - self.gradients[p]) <= slack]
         moved = [p for p in self.parameters if abs(self.gradients[p]) > 1e6 * slack]
         if wrong and not self._is_from_a_penalty(wrong) and not self._is_clipped(wrong, set(moved) <= set(wrong)):
-            yield Finding(
-                "stale-gradient",
-                f"{self.graph.names.long(wrong[0])}.grad is {show(wrong[0].grad)}, but this loss gives it "
-                f"{show(self.gradients[wrong[0]])}. The rest is left from an earlier "
-                f"backward(), in {counted(len(wrong), 'parameter')}. Call zero_grad() before each backward().",
-            )
+            name, held, true = self.graph.names.long(wrong[0]), wrong[0].grad, self.gradients[wrong[0]]
+            what = f"{name}.grad is {show(held)}, but this loss gives it {show(true)}."
+            why = f"The rest is left from an earlier backward(), in {counted(len(wrong), 'parameter')}."
+            yield Finding("stale-gradient", f"{what} {why} Call zero_grad() before each backward().")
 
     def symmetric(self) -> Iterator[Finding]:
         for layer in self.layers:
@@ -116,11 +116,8 @@ class _Examination:
                 kinds.setdefault(weights or tuple(z.computed for z in unit.sums), []).append(unit)
             twins = max(kinds.values(), key=len)
             if len(twins) > 1 and (twins[0].sums[0].rule is ops.DOT or len(twins[0].sums) > 1):
-                yield Finding(
-                    "symmetric",
-                    f"{self._units(twins, layer)} have the same weights, so they do the work of one. "
-                    "Start the weights at random, not all at one number.",
-                )
+                what = f"{self._units(twins, layer)} have the same weights, so they do the work of one."
+                yield Finding("symmetric", f"{what} Start the weights at random, not all at one number.")
 
     def dead_relus(self) -> Iterator[Finding]:
         for layer in self.layers:
@@ -128,16 +125,13 @@ class _Examination:
             if layer is self.layers[-1] and layer[0].sums[0].rule is ops.DOT:
                 fix = 'An output seldom needs a ReLU: use activation="linear" there.'
             if dead := _dead(layer):
-                yield Finding(
-                    "dead-relu",
-                    f"{self._units(dead, layer)}: the ReLU is off for all {counted(len(layer[0].sums), 'row')} here, "
-                    f"and passes no gradient back. {fix}",
-                )
+                what = f"{self._units(dead, layer)}: the ReLU is off for all {counted(len(layer[0].sums), 'row')} here"
+                yield Finding("dead-relu", f"{what}, and passes no gradient back. {fix}")
         if not any(self.gradients[parameter] for parameter in self.parameters):
             for node in reversed(self.graph.nodes):
                 if node.rule is ops.RELU and node.computed == 0.0 and self.gradients[node] and not is_hinge(node):
-                    off = f"{self._name(node)} = {formula(node)} is off, and no gradient gets past it"
-                    yield Finding("dead-relu", f"{off}. Start where its input is above 0, or use leaky_relu.")
+                    what = f"{self._name(node)} = {formula(node)} is off, and no gradient gets past it"
+                    yield Finding("dead-relu", f"{what}. Start where its input is above 0, or use leaky_relu.")
 
     def saturated(self) -> Iterator[Finding]:
         groups = [[node for unit in layer for node in unit.outputs] for layer in self.layers] or [self.graph.nodes]
@@ -146,38 +140,33 @@ class _Examination:
             flat = [node for node in squashing if node.edges()[0][1] < 1e-3]
             # A trained network saturates too, but then the loss does not want its outputs back.
             if len(flat) >= 0.7 * len(squashing) and sum(map(self._pull_inwards, flat)) > 0.05:
-                yield Finding(
-                    "saturated",
-                    f"{len(flat)} of {len(squashing)} {flat[0].op} outputs are where the curve is flat, such as "
-                    f"{self._name(flat[0])} = {formula(flat[0])}, so almost no gradient gets through. "
-                    'Scale the inputs with StandardScaler, and start with smaller weights (init="xavier").',
-                )
+                what = f"{len(flat)} of {len(squashing)} {flat[0].op} outputs are where the curve is flat"
+                example = f"{self._name(flat[0])} = {formula(flat[0])}"
+                fix = 'Scale the inputs with StandardScaler, and start with smaller weights (init="xavier").'
+                yield Finding("saturated", f"{what}, such as {example}, so almost no gradient gets through. {fix}")
 
     def exploding(self) -> Iterator[Finding]:
         largest = max(self.parameters, key=lambda node: abs(self.gradients[node]), default=None)
-        sizes, init = self._sizes(), "he" if self._has_relus() else "xavier"
+        sizes, init = self.sizes, "he" if self._has_relus() else "xavier"
         if largest and (abs(self.gradients[largest]) > 1e5 or (sizes and sizes[0] > 1e3 * sizes[-1] > 0.0)):
-            yield Finding(
-                "exploding",
-                f"The gradient of {self._name(largest)} is {show(self.gradients[largest])}, so one step will "
-                f'overshoot by far. Scale the inputs and targets, start with smaller weights (init="{init}"), '
-                "or lower the learning rate.",
-            )
+            what = f"The gradient of {self._name(largest)} is {show(self.gradients[largest])}"
+            fix = f'Scale the inputs and targets, start with smaller weights (init="{init}")'
+            yield Finding("exploding", f"{what}, so one step will overshoot by far. {fix}, or lower the learning rate.")
 
     def vanishing(self) -> Iterator[Finding]:
         fix = 'Use fewer layers, or activation="relu" with init="he".'
         if self._has_relus():
             fix = 'The weights are too small for so many layers: start again with init="he".'
-        sizes = self._sizes()
+        sizes = self.sizes
         fewest = 3 if self._has_relus() else 2  # one layer of ReLUs blocks some rows, but shrinks nothing
         if len(sizes) >= fewest and 0.0 < sizes[0] < 1e-3 * sizes[-1]:
             shrinks = f"from {show(sizes[-1])} at the last of {len(sizes)} layers to {show(sizes[0])} at the first"
-            yield Finding(
-                "vanishing", f"The gradient at the weighted sums shrinks {shrinks}, which will hardly learn. {fix}"
-            )
-        elif not sizes:  # at a minimum the gradient is tiny too, but there one slope does that, not many
-            small = sum(0.0 < abs(slope) < 0.5 for node in self.graph.nodes for _, slope in node.edges())
-            parts = [abs(self.gradients[n] * s) for n in self.graph.nodes for p, s in n.edges() if p.is_leaf]
+            what = f"The gradient at the weighted sums shrinks {shrinks}, which will hardly learn."
+            yield Finding("vanishing", f"{what} {fix}")
+        elif not sizes:  # the gradient is tiny at a minimum too, but from one small slope, not from many
+            edges = [(node, source, slope) for node in self.graph.nodes for source, slope in node.edges()]
+            small = sum(0.0 < abs(slope) < 0.5 for _, _, slope in edges)
+            parts = [abs(self.gradients[node] * slope) for node, source, slope in edges if source.is_leaf]
             if small >= 5 and 0.0 < (size := max(parts, default=0.0)) < min(1e-8, 1e3 * abs(self.graph.root.data)):
                 yield Finding("vanishing", f"At most {show(size)} of gradient reaches any leaf. Shorten the chain.")
 
@@ -200,10 +189,6 @@ class _Examination:
 
     def _pull_inwards(self, node: Value) -> float:
         return max(0.0, self.gradients[node] * math.copysign(1.0, node.numbers[0]))
-
-    def _sizes(self) -> list[float]:
-        """For each layer, how much gradient arrives at its weighted sums."""
-        return [math.hypot(*[self.gradients[z] for unit in layer for z in unit.sums]) for layer in self.layers]
 
     def _name(self, node: Value) -> str:
         return self.graph.names.long(node) + made_at(node)
