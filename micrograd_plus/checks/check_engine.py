@@ -118,14 +118,15 @@ class _Failure:
 class _Grader:
     def __init__(self, cls: type) -> None:
         self.cls, self._sound_lines = cls, set[tuple[CodeType, int]]()
-        self.first = {form: self._trial(form.code, form.points[0]) for form in _FORMS if self._has(form.method)}
+        methods = {name for base in cls.__mro__ for name in vars(base)}
+        self.first = {form: self._trial(form.code, form.points[0]) for form in _FORMS if form.method in methods}
         self.present = [form for form, trial in self.first.items() if not _is_declined(form, trial)]
         self.failures: dict[Form, _Failure] = {}  # the first for each form
 
     def report(self) -> Report:
         findings, failed = self._findings()
-        ops = dict.fromkeys([form.op for form in _FORMS], "missing") | {form.op: "passed" for form in self.present}
-        ops |= {form.op: "failed" for form in failed}
+        ops = {form.op: "missing" for form in _FORMS}
+        ops |= {form.op: "passed" for form in self.present} | {form.op: "failed" for form in failed}
         tested = ", ".join(dict.fromkeys(form.name for form in self.present))
         # An op that is missing altogether is named once, and not in each of its forms.
         absent = [form.op if ops[form.op] == "missing" else form.name for form in _FORMS if form not in self.present]
@@ -149,7 +150,7 @@ class _Grader:
         failed = [form for form in self.present if form in self.failures]
         if whole := next(self._order(self._sound_signs()), None):
             # A wrong order spoils the gradients of ops that are built on other ops, so those are not blamed.
-            at_fault = [form for form in failed if self.failures[form].kind == "wrong-value" or self._is_root(form)]
+            at_fault = [form for form in failed if self.failures[form].kind == "wrong-value" or self._is_basic(form)]
             own = self._one_per_mistake(at_fault)
             is_said = any(_SHARED_CAUSE in finding.message for finding in own)
             return own if is_said else [whole.blame_backward(), *own], self.present
@@ -163,9 +164,6 @@ class _Grader:
     def _sound_signs(self) -> list[str]:
         """Which of + and * have passed so far. Longer calculations are built from those."""
         return [form.op for form in self.present if form.name in ("+", "*") and form not in self.failures]
-
-    def _has(self, method: str) -> bool:
-        return any(method in vars(base) for base in self.cls.__mro__)
 
     def _trial(self, code: str, point: Point) -> Trial:
         trial = Trial(self.cls, code, point).run()
@@ -183,15 +181,11 @@ class _Grader:
             return Finding("bad-start", "grad is a method, but it must be a number. Set self.grad = 0.0 in __init__.")
         if node.data != 1.5 or getattr(node, "grad", "") not in (0, None):
             return Finding("bad-start", "A new Value(1.5) must have a .data of 1.5 and a .grad of 0.")
-        trials = [self.first[form] for form in self.present]
-        if len(trials) > 1 and all(trial.error and trial.went_back for trial in trials):
-            return trials[0].finding("raises", "backward()", "")
-        if (
-            len(trials) > 1
-            and all(trial.error or trial.got["a.grad"] == 0.0 for trial in trials)
-            and not trials[0].error
-        ):
-            return _Failure("no-gradient", trials[0]).blame_backward()
+        first, *others = trials = [self.first[form] for form in self.present]
+        if others and all(trial.error and trial.went_back for trial in trials):
+            return first.finding("raises", "backward()", "")
+        if others and not first.error and all(trial.error or trial.got["a.grad"] == 0.0 for trial in trials):
+            return _Failure("no-gradient", first).blame_backward()
         return None
 
     def _failing(self, kind: str, codes: Iterable[str], points: list[Point]) -> Iterator[_Failure]:
@@ -252,8 +246,8 @@ class _Grader:
         """The learner's method for this form, which is the first function that it calls."""
         return next(iter(self.first[form].functions), None)
 
-    def _is_root(self, form: Form) -> bool:
-        """Whether it calls no other op's method."""
+    def _is_basic(self, form: Form) -> bool:
+        """Whether the form calls no other op's method."""
         others = {self._entry(other) for other in self.present} - {self._entry(form)}
         return others.isdisjoint(self.first[form].functions)
 
@@ -264,7 +258,7 @@ class _Grader:
                 blamed[form] = self.failures[form]
         symptoms = Counter(failure.symptom for failure in blamed.values())
         times = max(symptoms.values(), default=0)
-        spared = {form.op for form in self.present if self._is_root(form)} - {form.op for form in failed}
+        spared = {form.op for form in self.present if self._is_basic(form)} - {form.op for form in failed}
         # The slopes of + and - are fixed, so they can come out right even where backward() leaves the slopes out.
         if (times > 1 and not spared) or (times > 2 and spared <= {"+", "-"}):
             first = next(failure for failure in blamed.values() if symptoms[failure.symptom] == times)
@@ -273,7 +267,7 @@ class _Grader:
         return [failure.finding(form) for form, failure in blamed.items()]
 
     def _complexity(self, form: Form) -> int:
-        return 0 if self._is_root(form) else len(self.first[form].functions)
+        return 0 if self._is_basic(form) else len(self.first[form].functions)
 
     def _follows_from(self, form: Form, earlier: Form) -> bool:
         """Whether the mistake that makes `earlier` fail accounts for `form` too."""

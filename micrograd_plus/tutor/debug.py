@@ -5,7 +5,7 @@ import itertools
 import linecache
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from ..engine import Value
 from .graphs import Graph
@@ -15,7 +15,7 @@ _FOR_THE_PANEL = """\
 The notebook's debugger panel is on, and it can only show code that is in a cell. Either:
 - turn the panel off and run this cell again, to get a prompt here; or
 - run to_source(loss, as_function=True), paste what it shows into a new cell, and set a breakpoint there."""
-_file_names: Iterator[str] = (f"backward_pass_{n}.py" for n in itertools.count(1))
+_file_names = (f"backward_pass_{n}.py" for n in itertools.count(1))
 
 
 def debug(root: Value) -> None:
@@ -39,7 +39,8 @@ def debug(root: Value) -> None:
     path = os.path.abspath(name) if has_editor else f"<{name}>"
     linecache.cache[path] = (len(script.text), None, script.text.splitlines(keepends=True), path)
     tree = ast.parse(script.text)
-    tree.body.insert(sum(statement.lineno < script.first_step for statement in tree.body), _stop_at(script.first_step))
+    earlier = [statement for statement in tree.body if statement.lineno < script.first_step]
+    tree.body.insert(len(earlier), _stop_at(script.first_step))
     exec(compile(tree, path, "exec"), {"__name__": "backward_pass", "breakpoint": _breakpoint(has_editor)})
 
 

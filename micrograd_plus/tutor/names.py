@@ -2,18 +2,17 @@
 
 import re
 import sys
+import traceback
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from types import FrameType
 from typing import Protocol
 
 from .._core.locations import is_ours
 from .._core.walk import Parts, attributes_of, items_of, walk
 from ..engine import Value
 from ..graph import dot_parts, is_activation, is_weighted_sum
-from ..nn import Module
 
 _DEEPEST = 8  # lists in lists, and modules in modules
 _LOOP_NAMES = ("p", "w", "wi", "param", "parameter", "weight")
@@ -28,21 +27,20 @@ class Model(Protocol):
 
 def short(path: str) -> str:
     """As in a textbook: layers[0].neurons[2].w[1] is w1[2,1], and its b, z and out are b1[2], z1[2] and a1[2]."""
-
-    def shortened(match: re.Match[str]) -> str:
-        layer, neuron, part, weight = match.groups()
-        letter, number = "a" if part == "out" else part, "" if layer is None else int(layer) + 1
-        return f"{letter}{number}[{neuron},{weight}]" if weight else f"{letter}{number}[{neuron}]"
-
-    return _IN_A_NETWORK.sub(shortened, path)
+    if not (match := _IN_A_NETWORK.search(path)):
+        return path
+    layer, neuron, part, weight = match.groups()
+    letter = "a" if part == "out" else part
+    number = "" if layer is None else int(layer) + 1
+    indices = f"{neuron},{weight}" if weight else neuron
+    return f"{path[: match.start()]}{letter}{number}[{indices}]"
 
 
 class Names:
     """The names of `nodes`, as the variables of the code that is calling us stand now."""
 
     def __init__(self, nodes: Sequence[Value], model: Model | None = None) -> None:
-        variables = _variables(sys._getframe())
-        wanted = set(nodes)
+        variables, wanted = _variables(), set(nodes)
         self.paths = _paths_in_models(variables if model is None else {"model": model}, wanted)
         self.parameters = wanted & self.paths.keys()
         for node in filter(is_weighted_sum, nodes):
@@ -101,16 +99,12 @@ class Names:
         return f"{self.neuron(bias)}.{part}".lstrip(".") if bias in self.paths else ""
 
 
-def _variables(frame: FrameType | None) -> dict[str, object]:
+def _variables() -> dict[str, object]:
     """The callers' variables, the nearest first. Those that a notebook adds by itself are left out."""
-    scopes, shared = [], []
-    while frame:
-        if not is_ours(frame.f_code):
-            scopes.append(frame.f_locals)
-            shared.append(frame.f_globals)
-        frame = frame.f_back
+    callers = [caller for caller, _ in traceback.walk_stack(sys._getframe()) if not is_ours(caller.f_code)]
+    scopes = [caller.f_locals for caller in callers] + [caller.f_globals for caller in callers[:1]]
     variables: dict[str, object] = {}
-    for scope in scopes + shared[:1]:
+    for scope in scopes:
         for name, held in list(scope.items()):
             if isinstance(name, str) and name.isidentifier() and name[0] != "_" and name != "Out":
                 variables.setdefault(name, held)
@@ -135,16 +129,13 @@ def _parameters(model: object) -> dict[Value, str]:
 
 def _is_model(candidate: object) -> bool:
     """Learners write Neuron and MLP classes of their own, so anything with `parameters` counts."""
-    return isinstance(candidate, Module) or (
-        callable(getattr(type(candidate), "parameters", None)) and hasattr(candidate, "__dict__")
-    )
+    return callable(getattr(type(candidate), "parameters", None)) and hasattr(candidate, "__dict__")
 
 
-def _is_part(candidate: object) -> bool:
-    """Inside a model, a learner's own neuron need have no `parameters`."""
-    return _is_model(candidate) or (
-        callable(candidate) and hasattr(candidate, "__dict__") and not isinstance(candidate, type)
-    )
+def _is_layer(candidate: object) -> bool:
+    """Inside a model any callable object counts, as a learner's own neuron may have no `parameters`."""
+    is_callable_object = callable(candidate) and not isinstance(candidate, type)
+    return _is_model(candidate) or (is_callable_object and hasattr(candidate, "__dict__"))
 
 
 def _values_in(root: object, into_models: bool = False) -> list[tuple[str, Value]]:
@@ -160,7 +151,7 @@ def _values_in(root: object, into_models: bool = False) -> list[tuple[str, Value
 
 def _parts(holder: object, into_models: bool) -> Parts:
     """What is worth looking at in `holder`. Only first items are tested, so that a large data set costs nothing."""
-    if into_models and _is_part(holder):
+    if into_models and _is_layer(holder):
         return attributes_of(holder)
     if type(holder) not in (list, tuple, dict):
         return ()
@@ -168,4 +159,4 @@ def _parts(holder: object, into_models: bool) -> Parts:
     for _ in range(_DEEPEST):
         if (type(first) is list or type(first) is tuple) and first:
             first = first[0]
-    return items_of(holder) if isinstance(first, Value) or (into_models and _is_part(first)) else ()
+    return items_of(holder) if isinstance(first, Value) or (into_models and _is_layer(first)) else ()

@@ -1,6 +1,7 @@
 """Says in a sentence what a step does and why, beside its arithmetic."""
 
 from collections.abc import Sequence
+from copy import replace
 
 from .. import ops
 from ..engine import Value
@@ -8,7 +9,6 @@ from ..graph import is_weighted_sum
 from .notation import NameOf, factor, formula, operand, show
 from .steps import Edge, Step
 
-MOST_LINES = 9
 _MOST_IN_FULL = 2  # edges whose slopes are given as formulas too
 
 _WHY = {
@@ -59,9 +59,9 @@ def shares(steps: Sequence[Step]) -> dict[Value, Edge]:
     """What a run of steps adds, all in all, to each node outside it."""
     inside, total = {step.node for step in steps}, dict[Value, Edge]()
     for edge in [edge for step in steps for edge in step.edges if edge.input not in inside]:
-        first = total.get(edge.input, Edge(edge.input, 0.0, 0.0, edge.before, 0.0))
-        gained = first.contribution + edge.contribution
-        total[edge.input] = Edge(edge.input, first.slope + edge.slope, gained, first.before, edge.after)
+        so_far = total.get(edge.input, replace(edge, slope=0.0, contribution=0.0))
+        slope, contribution = so_far.slope + edge.slope, so_far.contribution + edge.contribution
+        total[edge.input] = replace(so_far, slope=slope, contribution=contribution, after=edge.after)
     return total
 
 
@@ -69,7 +69,7 @@ def share_line(edge: Edge, name_of: NameOf) -> str:
     return f"{operand(name_of(edge.input))}.grad += {show(edge.contribution)}{_now(edge)}"
 
 
-def cut_short(lines: list[str], most: int = MOST_LINES) -> list[str]:
+def cut_short(lines: list[str], most: int = 9) -> list[str]:
     return lines if len(lines) <= most else [*lines[: most - 1], f"… and {len(lines) - most + 1:,} more"]
 
 

@@ -20,7 +20,8 @@ class Unprintable(Exception):
 
 def show(number: float) -> str:
     """Four significant digits, so that a tiny gradient is never taken for 0."""
-    if len(exact := f"{number + 0.0:.15g}") <= 6 + (number < 0):  # so that 1.0001 is not taken for 1
+    exact = f"{number + 0.0:.15g}"  # adding 0.0 turns -0.0 into 0.0
+    if len(exact.removeprefix("-")) <= 6:  # so that 1.0001 is not taken for 1
         return exact
     return f"{number:.0f}" if 1e4 <= abs(number) < 1e7 else f"{number + 0.0:.4g}"
 
@@ -53,8 +54,8 @@ def in_words(op: Op, args: Sequence[Code], numbers: Sequence[float] = ()) -> Cod
 def formula(node: Value, name_of: NameOf | None = None) -> str:
     """How the node was made: with the names of its inputs, or else with their numbers."""
     args = [
-        shown(x) if s is None or name_of is None else (operand(name_of(s)), ATOM)
-        for s, x in zip(node.operands, node.numbers)
+        shown(x) if source is None or name_of is None else (operand(name_of(source)), ATOM)
+        for source, x in zip(node.operands, node.numbers)
     ]
     op = node.rule if node.rule.has_formula else Op(node.op or "custom", float, tuple)
     return in_words(op, args)[0]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import override
 
 from .._core import floats, hooks
 from .._core.handwritten import grads_kept, pass_back_alone
@@ -88,11 +89,11 @@ class Step:
         return [bracketed(code, PRODUCT + 1) if code and len(code[0]) <= _LONGEST_FORMULA else "" for code in codes]
 
     def _arithmetic(self, edge: Edge, slope: str) -> str:
-        product = floats.safe_mul(self.gradient, edge.slope)
         if not self.is_chain_rule(edge):
             return f"went from {show(edge.before)} to {show(edge.after)}, by a _backward that is not the chain rule"
         in_names = f"{self._name(self.node)}.grad × {slope} = " if slope and slope != show(edge.slope) else ""
-        off = "  (a zero passes nothing on)" if product == 0.0 and math.isnan(self.gradient * edge.slope) else ""
+        is_off = 0.0 in (self.gradient, edge.slope) and math.isnan(self.gradient * edge.slope)  # as in 0 * inf
+        off = "  (a zero passes nothing on)" if is_off else ""
         return f"+= {in_names}{show(self.gradient)} × {factor(edge.slope)} = {show(edge.contribution)}{off}"
 
 
@@ -102,6 +103,7 @@ class Steps(Iterator[Step]):
     def __init__(self, graph: Graph) -> None:
         self._graph, self._steps = graph, _steps(graph)
 
+    @override
     def __next__(self) -> Step:
         return next(self._steps)
 
