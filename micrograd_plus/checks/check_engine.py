@@ -18,7 +18,7 @@ _ANY = [*_NOT_ZERO, (0.0, 1.3)]
 
 @dataclass(frozen=True, eq=False)
 class Form:
-    """One way to use an op. It is there if the class has `method`."""
+    """One way to use an op, such as `3 - a`. It is tested at `points` if the class has `method`."""
 
     op: str
     name: str
@@ -140,7 +140,7 @@ class _Grader:
         if basic := self._basics():
             return [basic], self.present
         self._test_the_rest(self._alone)
-        # To test how an op behaves inside a graph we need another on top, which need only be right on top.
+        # An op inside a graph is tested with + or * after it. As the last op, that need only be right alone.
         joins = self._sound_signs()
         self._test_the_rest(lambda form: self._under(form, joins))
         sound = self._sound_signs()
@@ -208,7 +208,7 @@ class _Grader:
         yield from (_Failure("wrong-slope", trial) for trial in trials if trial.wrong())
 
     def _under(self, form: Form, joins: list[str]) -> Iterator[_Failure]:
-        """With another op on top."""
+        """Test the op with another op applied to its result."""
         letters = re.findall(r"\b[ab]\b", form.code)
         if "*" in joins:
             yield from self._failing("ignores-incoming", [f"({form.code}) * Value(-2.5)"], form.points)
@@ -220,7 +220,7 @@ class _Grader:
             yield from self._failing("same-input", [form.code.replace("b", "a")], _POSITIVE[:2])
 
     def _above(self, form: Form, sound: list[str]) -> Iterator[_Failure]:
-        """With another op underneath."""
+        """Test the op on the result of another op."""
         for sign in sound[:1]:
             for letter in re.findall(r"\b[ab]\b", form.code):
                 on_h = re.sub(rf"\b{letter}\b", "h", form.code)
@@ -240,7 +240,7 @@ class _Grader:
         shared = [f"h = a ? b; {shape}".replace("?", sign) for sign in sound for shape in _SHARED]
         yield from self._failing("order", shared, _POSITIVE[:1])
 
-    # From failures to mistakes. Which of the learner's functions ran tells what is built on what.
+    # One mistake can make many forms fail. The learner's functions that ran show which op is built on which.
 
     def _entry(self, form: Form) -> CodeType | None:
         """The learner's method for this form, which is the first function that it calls."""

@@ -16,7 +16,7 @@ from .reports import Finding
 type Layers = list[list[NeuronUses]]
 _CUT = "Look for predict(), .data or .detach() between the model and the loss. Call model(row), and keep the Values."
 _RANGES = {ops.SIGMOID: (0, 1), ops.TANH: (-1, 1)}
-_MOST_ROWS = 300  # that are compared with each other
+_MOST_ROWS = 300  # finding neighbours compares every pair of rows
 
 
 def unused(graph: Graph, listed: Sequence[Value]) -> Iterator[Finding]:
@@ -26,7 +26,7 @@ def unused(graph: Graph, listed: Sequence[Value]) -> Iterator[Finding]:
     known = set(listed) or graph.names.parameters
     if (known and used.isdisjoint(known)) or (terms and not used):
         yield Finding("unused-parameter", f"The fit to the data depends on none of the parameters. {_CUT}")
-    # A batch seldom looks up every row of a table.
+    # A batch seldom looks up every row of an embedding, so one used row counts for its whole table.
     table_of = {node: re.sub(r"(\[[^][]*\])+$", "", path) for node, path in graph.names.paths.items()}
     tables_in_use = {table_of[node] for node in used if node in table_of}
     if missing := [node for node in listed if node not in used and table_of.get(node) not in tables_in_use]:
@@ -35,7 +35,7 @@ def unused(graph: Graph, listed: Sequence[Value]) -> Iterator[Finding]:
 
 
 def _terms(root: Value) -> list[Value]:
-    """What the root is a weighted sum of."""
+    """The terms that are scaled and added up to make the root."""
     terms, waiting, seen = [], [root], {root}
     for node in waiting:  # the list grows as we go
         is_scaled = node.rule in (ops.MUL, ops.DIV, ops.SQRT) and len(node.inputs) == 1
@@ -82,7 +82,7 @@ def out_of_reach(graph: Graph, layers: Layers) -> Iterator[Finding]:
 
 
 def blocked(graph: Graph, layers: Layers) -> Iterator[Finding]:
-    """A narrow layer of ReLUs that is stuck: the model is wrong by far, and no small step would help."""
+    """A narrow layer of ReLUs that is stuck: the model fits badly, and no small step would help."""
     if len(layers) < 2 or graph.root.data < 0.01 or len(layers[-1][0].sums) < 4:
         return
     pulls = [math.hypot(*[graph.gradients[z] for z in row]) for row in zip(*[unit.sums for unit in layers[-1]])]
@@ -102,7 +102,7 @@ def relus_of(layer: list[NeuronUses]) -> list[NeuronUses]:
 
 
 def _how_blocked(is_on: list[list[bool]], pulls: list[float]) -> str:
-    """`is_on` is by neuron and row, and `pulls` tell how wrong each row is."""
+    """`is_on[neuron][row]` says if a ReLU is on. A row's *pull*, its gradient at the output, says how wrong it is."""
     if sum(map(any, is_on)) == 1 < len(is_on):
         return "only one ReLU is ever on"
     unseen = [pull for pull, row in zip(pulls, zip(*is_on)) if not any(row)]
@@ -112,7 +112,7 @@ def _how_blocked(is_on: list[list[bool]], pulls: list[float]) -> str:
 
 
 def cannot_bend(graph: Graph, layers: Layers) -> Iterator[Finding]:
-    """A model that is wrong by far, and acts as a straight line: by its build, or since its weights are tiny."""
+    """A model that fits badly because it is a straight line, or its weights are so tiny that it acts as one."""
     sums = [z for layer in layers for unit in layer for z in unit.sums]
     if not sums or not all(map(is_weighted_sum, sums)) or graph.root.data <= 0.0:
         return

@@ -95,7 +95,7 @@ class _Examination:
                 yield Finding("non-finite", f"{what} {why} {fix}")
 
     def stale(self) -> Iterator[Finding]:
-        if self.graph.root.grad == 0.0:  # before backward(), zero_grad() may be still to come
+        if self.graph.root.grad == 0.0:  # backward() has not run, so zero_grad() may still come before it
             return
         slack = 1e-9 * max([abs(self.gradients[node]) for node in self.parameters], default=0.0)
         wrong = [p for p in self.parameters if p.grad != 0.0 and not abs(p.grad - self.gradients[p]) <= slack]
@@ -138,7 +138,7 @@ class _Examination:
         for group in groups:
             squashing = [node for node in group if node.rule in (ops.TANH, ops.SIGMOID)]
             flat = [node for node in squashing if node.edges()[0][1] < 1e-3]
-            # A trained network saturates too, but then the loss does not want its outputs back.
+            # A well trained network saturates too, but there the gradient does not pull outputs off the flat part.
             if len(flat) >= 0.7 * len(squashing) and sum(map(self._pull_inwards, flat)) > 0.05:
                 what = f"{len(flat)} of {len(squashing)} {flat[0].op} outputs are where the curve is flat"
                 example = f"{self._name(flat[0])} = {formula(flat[0])}"
@@ -201,7 +201,7 @@ class _Examination:
 
 
 def _dead(layer: list[NeuronUses]) -> list[NeuronUses]:
-    """The ReLUs that are off for every row. In a healthy layer a few are, by chance, but not by far."""
+    """The ReLUs that are off for every row. A healthy layer has a few by chance, with sums only just below 0."""
     relus = relus_of(layer)
     peaks, rows = [max(z.computed for z in unit.sums) for unit in relus], len(layer[0].sums)
     off, on = [-peak for peak in peaks if peak <= 0.0], [peak for peak in peaks if peak > 0.0]

@@ -38,7 +38,7 @@ def gradcheck(f: Callable[..., Value], *args: object) -> Report:
         return Report([Finding("random", f"{problem} Nudging cannot measure its slope. {advice}")])
     doubtful = [i for i in range(len(check.inputs)) if not check.is_plainly_right(i)]
     findings = [*filter(None, map(_closure_mistake, check.nodes))] or [*filter(None, map(check.of_input, doubtful))]
-    by_subject = {finding.message.split(":")[0]: finding for finding in reversed(findings)}
+    by_subject = {finding.message.split(":")[0]: finding for finding in reversed(findings)}  # the first for each op
     total = len(check.inputs)
     summary = f"Compared {total - len(check.skipped)} of {total} gradients with finite differences."
     if check.skipped:
@@ -75,7 +75,7 @@ class _Check:
         gradients = trial_gradients(self.nodes[-1], ancestors([self.nodes[-1]]))
         self.gradients = [gradients.get(node, 0.0) for node in self.inputs]
         self.edges = {node: node.edges() for node in self.nodes}
-        self.noise: dict[Value, float] = {}
+        self.noise: dict[Value, float] = {}  # how far rounding may have moved each node's number
         for node in self.nodes:
             inherited = sum(abs(slope) * self.noise.get(source, 0.0) for source, slope in self.edges[node])
             self.noise[node] = _ROUNDING * abs(node.data) + (inherited if math.isfinite(inherited) else 0.0)
@@ -92,7 +92,7 @@ class _Check:
         return ancestors([IDENTITY(self.result())], start)
 
     def is_plainly_right(self, i: int) -> bool:
-        """One nudge of an ordinary size settles most gradients. The others get the long treatment."""
+        """One nudge of an ordinary size confirms most gradients. `of_input` looks closely at the others."""
         leaf, claimed = self.inputs[i], self.gradients[i]
         step = 1e-6 * max(abs(leaf.data), 0.1) if claimed else 0.01 * max(abs(leaf.data), 1.0)
         try:
@@ -103,7 +103,7 @@ class _Check:
         return math.isclose(rise / step, claimed, rel_tol=10 * _TOLERANCE)
 
     def of_input(self, i: int) -> Finding | None:
-        """Try ever larger steps. Tiny ones drown in rounding, so any one that bears the gradient out is enough."""
+        """Try ever larger steps. Rounding spoils tiny ones, so one step that confirms the gradient is enough."""
         root, claimed = len(self.nodes) - 1, self.gradients[i]
         against: list[_Evidence] = []
         large = None
@@ -117,7 +117,7 @@ class _Check:
                 against.append(_Evidence(measured, small, large))
         if large is None:
             self.skipped.append(self.names[i])
-        elif against and against[-1].large is not large:  # a result that did not move at all was only rounded
+        elif against and against[-1].large is not large:  # larger steps did not object, so a 0 was only rounding
             against = [evidence for evidence in against if evidence.measured != 0.0]
         return self._blame(i, *against[len(against) // 2]) if against else None
 

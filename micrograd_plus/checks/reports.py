@@ -8,7 +8,7 @@ from ..tutor.notation import counted
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that is wrong: a short `kind` for programs, and a `message` for people.
+    """One mistake: a short `kind` for programs, and a `message` for people.
 
     >>> print(Finding("dead-relu", "It is off for every row."))
     [dead-relu] It is off for every row.

@@ -86,7 +86,7 @@ class Trial:
         return self._trace
 
     def wrong(self) -> list[str]:
-        """Which of the results differ from ours."""
+        """The names of the results that differ from ours."""
         expected = expected_of(self.code, self.point)  # the slack is for an engine on 32-bit floats
         return [name for name, x in self.got.items() if not math.isclose(x, expected[name], rel_tol=1e-5, abs_tol=1e-6)]
 

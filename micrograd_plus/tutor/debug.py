@@ -33,8 +33,8 @@ def debug(root: Value) -> None:
     if has_editor and "ipykernel" in sys.modules:
         print(_FOR_THE_PANEL)
         return
-    # No file is written: debuggers ask linecache. Tools such as coverage know that <name> is not a file, but VS Code
-    # enters only code that seems to lie in the user's folder.
+    # No file is written, as debuggers read linecache. Angle brackets tell tools such as coverage not to look for one,
+    # but VS Code stops only in code whose file seems to be in the user's folder.
     name = next(name for name in _file_names if not os.path.exists(name))
     path = os.path.abspath(name) if has_editor else f"<{name}>"
     linecache.cache[path] = (len(script.text), None, script.text.splitlines(keepends=True), path)
@@ -53,7 +53,7 @@ def _breakpoint(has_editor: bool) -> Callable[[], object]:
 def _stop_at(line: int) -> ast.stmt:
     """`_ = breakpoint()`, with the call on the line before and the assignment on the line itself.
 
-    Some debuggers stop at the next line and others at the next instruction. This way those are the same.
+    Some debuggers stop at the next line and others at the next instruction. This way both stop on `line`.
     """
     (stop,) = ast.parse("\n" * (line - 1) + "_ = breakpoint()").body
     assert isinstance(stop, ast.Assign)

@@ -32,7 +32,7 @@ class Path:
 
 @dataclass(repr=False)
 class Explanation:
-    """`total` is the sum over `path_count` paths. `paths` are the largest, and `remainder` is from the rest."""
+    """`total` is the sum over `path_count` paths. `paths` are the largest, and the others add `remainder`."""
 
     total: float
     path_count: int
@@ -55,7 +55,7 @@ class Explanation:
 
     @property
     def latex(self) -> str:
-        """The same as a formula, to stand between \\[ and \\]. Under each product of local slopes is its path."""
+        """The explanation in LaTeX, to go between \\[ and \\]. Under each product of slopes is its path."""
         names, rows = self.graph.names, list[str]()
         for path in self.paths:
             route, factors = self._spelled(path)
@@ -179,6 +179,7 @@ def _as_path(trail: _Trail) -> Path:
 
 
 def _reason(graph: Graph, wrt: Value, total: float, size: float, paths: list[Path]) -> str:
+    """Why the gradient is 0 or nearly so, or "" if it is not."""
     if not paths and wrt.born > graph.root.born:
         return "There is no path: the second argument was made after the first. The result comes first: explain(y, x)."
     if not paths:
@@ -205,7 +206,7 @@ def _reason(graph: Graph, wrt: Value, total: float, size: float, paths: list[Pat
 def _weakest_link(graph: Graph, path: Path) -> str:
     slope, node = min(zip(map(abs, path.slopes), path.nodes[1:]), key=lambda link: link[0])
     name, x = graph.names[node] + made_at(node), show(node.numbers[0])
-    is_to_blame = slope < 1e-3 and (slope == 0.0 or abs(path.product) / slope > 0.01)  # the rest is not tiny too
+    is_to_blame = slope < 1e-3 and (slope == 0.0 or abs(path.product) / slope > 0.01)  # the others are not tiny
     if node.rule in (ops.TANH, ops.SIGMOID, ops.SOFTPLUS) and is_to_blame:
         return f"{name} is saturated: {node.op} is flat at {x}"
     if slope != 0.0:

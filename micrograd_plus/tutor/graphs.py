@@ -1,4 +1,4 @@
-"""A graph, ready to be talked about. Nothing here changes a `.data` or a `.grad`."""
+"""A graph with the names and numbers of its nodes. Nothing here changes a `.data` or a `.grad`."""
 
 import math
 from functools import cached_property
@@ -32,7 +32,7 @@ class Graph:
         return float(self._as_used.get(node, node.data) if node.is_leaf else node.computed)
 
     def change_note(self, node: Value | None = None) -> str:
-        """What has been assigned to since it was used: in the whole graph, or in one node's own arithmetic."""
+        """A note on any `.data` that has changed since it was used, in the whole graph or just by `node`."""
         results = self.results if node is None else [node]
         uses: list[tuple[Value | None, float]] = [(result, result.computed) for result in results if not result.is_leaf]
         uses += [use for result in results for use in zip(result.operands, result.numbers)]
@@ -47,7 +47,7 @@ class Graph:
         )
 
     def has_gradients(self) -> bool:
-        """Whether `backward()` has been through. The other nodes cannot tell: theirs may be from another graph."""
+        """Whether `backward()` has run. Only the root tells, as other nodes may have gradients from another graph."""
         return self.root.grad != 0.0
 
     @cached_property
@@ -56,7 +56,7 @@ class Graph:
         return trial_gradients(self.root, self.nodes)
 
     def sum_note(self) -> str:
-        """Says so if the `.grad` of the nodes are not those of one pass."""
+        """A note on the first `.grad` that is not what one backward pass gives, if there is one."""
         for node in self.nodes:
             once = self.gradients[node]
             if node.grad != 0.0 and differ(node.grad, once) and not math.isclose(node.grad, once, abs_tol=1e-12):

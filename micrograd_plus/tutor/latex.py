@@ -2,7 +2,7 @@
 
 import re
 
-# Inside \text they disagree about escapes, so these characters step out into maths.
+# The three disagree about escapes inside \text, so these characters are written outside it, as maths.
 _SPECIAL = {
     "\\": r"\backslash ", "<": "{<}", ">": "{>}",
     "|": r"{\vert}", "×": r"{\times}", "…": r"{\ldots}", "^": r"\hat{\ }", "~": r"{\sim}", "\n": r"\ ",

@@ -14,7 +14,7 @@ from .._core.walk import Parts, attributes_of, items_of, walk
 from ..engine import Value
 from ..graph import dot_parts, is_activation, is_weighted_sum
 
-_DEEPEST = 8  # lists in lists, and modules in modules
+_DEEPEST = 8  # the most steps in a path
 _LOOP_NAMES = ("p", "w", "wi", "param", "parameter", "weight")
 _IN_A_NETWORK = re.compile(r"(?:layers\[(\d+)\]\.)?neurons\[(\d+)\]\.(w|b|z|out)(?:\[(\d+)\])?$")
 
@@ -37,7 +37,7 @@ def short(path: str) -> str:
 
 
 class Names:
-    """The names of `nodes`, as the variables of the code that is calling us stand now."""
+    """A different name for each of `nodes`. The caller's variables are read once, when this is made."""
 
     def __init__(self, nodes: Sequence[Value], model: Model | None = None) -> None:
         variables, wanted = _variables(), set(nodes)
@@ -50,7 +50,7 @@ class Names:
         direct = {node: name for name, node in reversed(variables.items()) if isinstance(node, Value)}
         direct = {node: name for node, name in direct.items() if not self._is_left_over(node, name)}
         listed = {node: name + path for name, held in reversed(variables.items()) for path, node in _values_in(held)}
-        labelled = {str(node.label): node for node in reversed(nodes) if node.label}  # a repeat gets a number below
+        labelled = {str(node.label): node for node in reversed(nodes) if node.label}  # the oldest keeps a label
         self._names = {node: label for label, node in labelled.items()}
         self._long: dict[Value, str] = {}
         taken, repeats = set(labelled), Counter[str]()
@@ -75,11 +75,11 @@ class Names:
     def __getitem__(self, node: Value) -> str:
         name = self._names.get(node) or str(node.label) or self.paths.get(node, "that Value")
         if not name.isascii() and any(unicodedata.bidirectional(sign) in ("R", "AL") for sign in name):
-            return f"\u2068{name}\u2069"  # kept apart, or two right-to-left names would swap positions in a formula
+            return f"\u2068{name}\u2069"  # these marks stop two right-to-left names from swapping in a formula
         return name
 
     def long(self, node: Value) -> str:
-        """Its whole path in a model, as one would type it, where its name is short for that."""
+        """The node's name without the shortening: layers[0].neurons[2].b for b1[2]."""
         return self._long.get(node) or self[node]
 
     def neuron(self, bias: Value) -> str:
@@ -87,7 +87,7 @@ class Names:
         return self.paths.get(bias, "").rpartition(".")[0]
 
     def _is_left_over(self, node: Value, name: str) -> bool:
-        """After `for p in model.parameters()`, the last one is still called `p`. Nobody meant that as its name."""
+        """After `for p in model.parameters()`, the last parameter is still in `p`, which is not its name."""
         if name not in _LOOP_NAMES or node not in self.paths:
             return False
         following = re.sub(r"(\d+)\]$", lambda index: f"{int(index[1]) + 1}]", self.paths[node])
@@ -112,7 +112,7 @@ def _variables() -> dict[str, object]:
 
 
 def _paths_in_models(variables: dict[str, object], wanted: set[Value]) -> dict[Value, str]:
-    """Where each parameter sits. The model's own name is needed only if there are several."""
+    """Each parameter's path. It starts with the model's variable only if the graph uses several models."""
     models = {name: _parameters(model) for name, model in variables.items() if _is_model(model)}
     used: dict[str, dict[Value, str]] = {}
     covered: set[Value] = set()

@@ -56,7 +56,7 @@ def backward(step: Step, name_of: NameOf) -> tuple[str, list[str]]:
 
 
 def shares(steps: Sequence[Step]) -> dict[Value, Edge]:
-    """What a run of steps adds, all in all, to each node outside it."""
+    """The total that these steps add to each input that is not itself one of their nodes."""
     inside, total = {step.node for step in steps}, dict[Value, Edge]()
     for edge in [edge for step in steps for edge in step.edges if edge.input not in inside]:
         so_far = total.get(edge.input, replace(edge, slope=0.0, contribution=0.0))

@@ -57,7 +57,7 @@ def formula(node: Value, name_of: NameOf | None = None) -> str:
         shown(x) if source is None or name_of is None else (operand(name_of(source)), ATOM)
         for source, x in zip(node.operands, node.numbers)
     ]
-    op = node.rule if node.rule.has_formula else Op(node.op or "custom", float, tuple)
+    op = node.rule if node.rule.has_formula else Op(node.op or "custom", float, tuple)  # only its name is used
     return in_words(op, args)[0]
 
 

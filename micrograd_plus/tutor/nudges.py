@@ -34,7 +34,7 @@ def nudged(leaf: Value, results: list[Value], move: float) -> dict[Value, float]
 
 
 def small_enough(graph: Graph, leaf: Value) -> float | None:
-    """A round move for which the leaf's gradient does predict the result. There is none at a kink."""
+    """A nudge so small that the leaf's gradient predicts how the root moves. At a kink there is none."""
     results, gradient = downstream(graph, leaf), graph.gradients[leaf]
     if not (results and gradient and math.isfinite(gradient) and all(node.rule.has_formula for node in results)):
         return None

@@ -46,7 +46,7 @@ class Step:
 
     @property
     def latex(self) -> str:
-        """The same as a formula, to stand between \\[ and \\]."""
+        """The step in LaTeX, to go between \\[ and \\]."""
         rows = [f"{latex.text(self.formula)} = {latex.number(show(self.graph.number(self.node)))}"]
         for edge in self.edges:
             gains = rf"\quad {latex.text(self._name(edge.input) + '.grad')} \mathrel{{+}}= "
@@ -98,7 +98,7 @@ class Step:
 
 
 class Steps(Iterator[Step]):
-    """Taking a step changes gradients. Showing this shows them all, and changes none."""
+    """The steps of a backward pass. Taking one changes gradients; printing them all does not."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph, self._steps = graph, _steps(graph)
@@ -153,17 +153,17 @@ def _steps(graph: Graph) -> Iterator[Step]:
 
 
 def take_step(graph: Graph, node: Value) -> Step:
-    """Let the engine pass the node's gradient back, and account for what it did."""
+    """Let the engine pass the node's gradient back, and record what each input gained."""
     gradient, slopes = node.grad, node.edges()
     held = {source: float(source.grad) for source, _ in slopes}
     pass_back_alone(node)
-    last = {source: i for i, (source, _) in enumerate(slopes)}
+    last = {source: i for i, (source, _) in enumerate(slopes)}  # an input that is used twice has two edges
     edges = []
     for i, (source, slope) in enumerate(slopes):
         before, contribution = held[source], floats.safe_mul(gradient, slope)
         after = held[source] = float(source.grad) if i == last[source] else before + contribution
         if not node.rule.has_formula and not math.isclose(before + contribution, after):
-            contribution = after - before  # a closure does what it likes
+            contribution = after - before  # a closure may not follow the chain rule
         edges.append(Edge(source, slope, contribution, before, after))
     return Step(node, gradient, edges, graph)
 

@@ -180,7 +180,7 @@ class Script:
 
 
 def _appended(lines: list[str], blocks: dict[Value, list[str]]) -> dict[Value, range]:
-    """Add each node's block to `lines`, and give where it stands, without the blank line before it."""
+    """Add each node's block to `lines`, and give the indices of its lines, without the blank one before it."""
     spans = {}
     for node, block in blocks.items():
         spans[node] = range(len(lines) + block.count(""), len(lines) + len(block))

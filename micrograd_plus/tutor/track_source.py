@@ -63,7 +63,7 @@ class _Tracker(Observer):
 def _name_variables(frames: Iterable[FrameType]) -> None:
     for frame in frames:
         variables = frame.f_locals
-        if variables is frame.f_globals:  # those are still there when a picture is drawn
+        if variables is frame.f_globals:  # globals outlive the block, so `Names` can read them later
             continue
         for name, held in variables.items():
             if type(held) is list and len(held) <= 16:
@@ -80,5 +80,5 @@ def _name(held: object, name: str, index: int | None = None) -> None:
 
 
 def made_at(node: Value) -> str:
-    """Words to follow a node's name, if it knows its line."""
+    """The node's location, as words to follow its name, or nothing if it was not tracked."""
     return f" (made at {source})" if (source := getattr(node, "made_at", None)) else ""
