@@ -14,10 +14,6 @@ type NameOf = Callable[[Value], str]
 type Spell = Callable[[Op, Sequence[Code], Sequence[float]], Code]
 
 
-class Unprintable(Exception):
-    """A slope is known only as a number."""
-
-
 def show(number: float) -> str:
     """Four significant digits, so that a tiny gradient is never taken for 0."""
     exact = f"{number + 0.0:.15g}"  # adding 0.0 turns -0.0 into 0.0
@@ -92,7 +88,7 @@ class Printer:
     def attempt(self, term: Number) -> Code | None:
         try:
             return self._code(term)
-        except Unprintable, RecursionError:
+        except ValueError, RecursionError:
             return None
 
     def _code(self, term: Number) -> Code:
@@ -107,7 +103,7 @@ class Printer:
         if op is None:
             return self._number(node.data)
         if op.kind != "built-in":
-            raise Unprintable
+            raise ValueError(f"The op {op.name!r} has no formula to print.")
         if op is ops.SAFE_POW and type(args[1]) is float and args[1] == 1.0:
             return self._code(args[0])
         return self._spell(op, [self._code(arg) for arg in args], node.numbers)

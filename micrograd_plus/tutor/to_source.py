@@ -1,10 +1,12 @@
 """`to_source`: a graph's forward and backward pass as a plain Python script."""
 
+import builtins
 import inspect
 import math
+import re
 import sys
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from .. import ops
 from .._core import floats
@@ -13,19 +15,20 @@ from .._core.text import Text
 from ..compiler.ir import LONGEST_SUM
 from ..engine import Value
 from ..ops import Op
+from .copied_code import add_global, source_of
 from .graphs import Graph, differ
 from .notation import Printer, in_words, show, slope_formulas
 
 MAX_EDGES = 200_000
 _LONGEST_PART = 90
-_HELPERS = [name for name, member in vars(floats).items() if inspect.isfunction(member)] + ["class_index"]
-_BUILT_INS = "abs any breakpoint float int len map max min sum ValueError OverflowError".split()
+_RESERVED = {"math", "sum", "breakpoint"}  # names that a script may use whatever its ops are
 
 
 def to_source(root: Value, *, as_function: bool = False) -> str:
     """The forward and backward pass as a script that needs only `math`. The gradient of `x` is `grad_x`.
 
     `as_function` puts it all in a function, so that pasting it into a notebook overwrites none of your variables.
+    An op whose function cannot be copied into the script, such as a lambda, is imported instead.
 
     >>> x = Value(3.0)
     >>> y = x.tanh()
@@ -45,13 +48,24 @@ class Script:
         if sum(len(node.operands) for node in graph.nodes) > MAX_EDGES:
             raise ValueError(f"This script would have over {MAX_EDGES:,} steps. Take the loss of one row instead.")
         self._graph, self._gradients = graph, graph.gradients
-        self._imports, self._helpers = {"import math": None}, dict[str, str]()
+        self._globals: dict[str, object] = {"math": math}  # with the functions copied so far, and what they use
+        self._words: set[str] = set()  # those in the `code` of the ops written so far
+        self._write(_RESERVED)
+        # Only now is it known which names the ops need. If a variable has taken one, write the script again.
+        needed = self._globals.keys() | (self._words & vars(builtins).keys())
+        if not self._taken.isdisjoint(needed - _RESERVED):
+            self._write(needed | _RESERVED)
+
+    def _write(self, reserved: set[str]) -> None:
+        graph, self._taken = self._graph, set(reserved)
+        self._imports = {"import math": None}
         self._aliases: dict[Op, str] = {}
-        self._taken = {"math", *_HELPERS, *_BUILT_INS}
         self._names = self._variables()
         forward = {node: self._forward(node) for node in graph.results}
         backward = {node: self._chain_rule(node) for node in reversed(graph.results)}
-        lines = "\n".join([*self._imports, *self._helpers.values(), "", "# The inputs"]).split("\n")
+        copied = [member for name, member in self._globals.items() if not hasattr(builtins, name)]
+        helpers = [f"\n\n{source_of(member)}" for member in copied if inspect.isfunction(member)]
+        lines = "\n".join([*self._imports, *helpers, "", "# The inputs"]).split("\n")
         lines += ["# Some of these have changed since. They are given as they were."] if graph.change_note() else []
         lines += [*[self._leaf(node) for node in graph.nodes if node.is_leaf], "", "# The forward pass"]
         self.forward_lines = _appended(lines, forward)
@@ -139,16 +153,15 @@ class Script:
             return f"sum([{', '.join(text for text, _ in args)}], 0.0)", ATOM
         if op.like and all(map(math.isfinite, [*numbers, op.value(*numbers)])):
             op = op.like
-        return as_python(op, args, lambda op: self._helper(op.value))
+        self._words.update(re.findall(r"\w+", op.code))
+        return as_python(op, args, self._function_name)
 
-    def _helper(self, function: Callable[..., float]) -> str:
-        """Copy one of the library's float functions into the script, with those that it calls."""
-        name = function.__name__
-        if name not in self._helpers:
-            self._helpers[name] = f"\n\n{inspect.getsource(function)}"
-            for called in function.__code__.co_names:
-                if inspect.isfunction(function.__globals__.get(called)):
-                    self._helper(function.__globals__[called])
+    def _function_name(self, op: Op) -> str:
+        """What to call for an op with no `code`: a copy of its function if that can run in a script, else the op."""
+        name, extended = getattr(op.value, "__name__", ""), dict(self._globals)
+        if op in self._aliases or not add_global(extended, name, op.value):
+            return self._imported(op)
+        self._globals = extended
         return name
 
     def _users_op(self, node: Value, args: list[Code]) -> Code:
@@ -165,18 +178,25 @@ class Script:
 
     def _imported(self, op: Op) -> str:
         if op not in self._aliases:
-            homes = [getattr(f, "__module__", None) for f in map(inspect.unwrap, (op.slopes, op.value))]
-            modules = [name for name in (*homes, "__main__") if name in sys.modules]
-            imports = [(m, name) for m in modules for name, member in vars(sys.modules[m]).items() if member is op]
-            if not imports:
-                raise ValueError(
-                    f"The op {op.name!r} cannot be printed, and the script cannot import it. Write its value "
-                    "and slopes with operators and Value's methods, or assign it to a variable at the top of a module."
-                )
-            module, name = imports[0]
+            module, name = _home_of(op)
             self._aliases[op] = alias = identifier(name, self._taken)
             self._imports[f"from {module} import {name}" + (f" as {alias}" if alias != name else "")] = None
         return self._aliases[op]
+
+
+def _home_of(op: Op) -> tuple[str, str]:
+    """The module and the variable that hold the op. The modules of its own functions are tried first."""
+    likely = [getattr(inspect.unwrap(function), "__module__", "") for function in (op.slopes, op.value)]
+    for module in (*likely, "__main__", *sys.modules):
+        for name, member in getattr(sys.modules.get(module), "__dict__", {}).items():
+            if member is op and all(map(str.isidentifier, [*module.split("."), name])):
+                return module, name
+    in_operators = "Write its value and slopes with operators and Value's methods"
+    fix = in_operators if op.kind == "primitive" else "Give it a `code`"
+    raise ValueError(
+        f"The op {op.name!r} cannot be printed, and the script cannot import it. {fix}, "
+        "or assign it to a variable at the top of a module."
+    )
 
 
 def _appended(lines: list[str], blocks: dict[Value, list[str]]) -> dict[Value, range]:

@@ -1,11 +1,14 @@
+import functools
 import math
+import statistics
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from micrograd_plus import MLP, Value, dot, grad, losses, maximum, primitive, to_source
+from micrograd_plus import MLP, Value, dot, grad, losses, maximum, ops, primitive, to_source
+from micrograd_plus.ops import Op
 
 from .. import programs
 from ..catalogue import CATALOGUE, IDS, free
@@ -119,3 +122,125 @@ def test_as_a_function_it_leaves_the_readers_variables_alone():
     w = Value(2)
     exec(to_source(w.sigmoid(), as_function=True), variables := {"w": w})
     assert variables["w"] is w and "grad_w" not in variables
+
+
+# Ops as a contributor would declare them in ops.py, with no `code`. Each doubles its operand.
+
+TWO = 2.0
+
+
+def doubling(value):
+    return Op("double", value, lambda out, x: (2.0,))
+
+
+def marked(function):
+    return function
+
+
+def scaled_by(factor):
+    def scaled(x):
+        return factor * x
+
+    return scaled
+
+
+def twice(x):
+    return sum(added(x) for _ in range(2))
+
+
+@marked
+def added(x):
+    return math.fsum([x])
+
+
+def with_a_constant(x):
+    return TWO * x
+
+
+def with_a_constant_further_in(x):
+    return sum(with_a_constant(x) for _ in "x")
+
+
+def with_a_default(x, factor=TWO):
+    return factor * x
+
+
+def with_a_module(x):
+    return 2.0 * statistics.fmean([x])
+
+
+def with_an_import(x):
+    from .. import helpers
+
+    return helpers.values(2.0)[0].data * x
+
+
+other_name = twice
+
+
+def with_an_alias(x):
+    return other_name(x)
+
+
+def with_the_same_name():
+    def twice(x):
+        return x + x
+
+    return twice
+
+
+exec("def with_no_file(x): return 2.0 * x", NO_FILE := {})
+UNCOPYABLE = {
+    "lambda": lambda x: 2.0 * x,
+    "partial": functools.partial(ops.MUL.value, 2.0),
+    "method": TWO.__mul__,
+    "cached": functools.cache(twice),
+    "closure": scaled_by(2.0),
+    "no file": NO_FILE["with_no_file"],
+    **{f.__name__: f for f in (with_a_constant, with_a_constant_further_in, with_a_default)},
+    **{f.__name__: f for f in (with_a_module, with_an_import, with_an_alias)},
+}
+
+
+@pytest.mark.parametrize("value", UNCOPYABLE.values(), ids=UNCOPYABLE)
+def test_a_new_op_that_cannot_be_copied_is_imported_or_else_refused(value, monkeypatch):
+    op = doubling(value)
+    with pytest.raises(ValueError, match=r"'double' cannot be printed.*Give it a `code`"):
+        to_source(op(Value(1)))
+    monkeypatch.setattr(ops, "DOUBLE", op, raising=False)
+    script = check(lambda x: op(x) * x, [3])
+    assert "from micrograd_plus.ops import DOUBLE" in script and "def " not in script
+    assert ran(op(Value(3, label="DOUBLE")) ** 2)["grad_DOUBLE"] == 24
+
+
+ERF = Op("erf", math.erf, lambda out, x: (2 / math.sqrt(math.pi) * ops.EXP(-x * x),))
+
+
+def test_a_new_op_may_be_a_function_of_math_or_of_python():
+    assert f"from {__name__} import ERF" in check(lambda x: ERF(x) * x, [0.5])
+    assert "abs(x0)" in check(Op("size", abs, ops.ABS.slopes), [-2])
+
+
+@pytest.mark.parametrize("as_function", [False, True])
+@pytest.mark.parametrize("label", ["x", "twice", "added", "range", "round", "sum", "math"])
+def test_a_new_ops_functions_are_copied_and_no_variable_hides_them(label, as_function):
+    rounded = Op("round", lambda x: round(x, 3), ops.IDENTITY.slopes, "round({0}, 3)")
+    root = rounded(doubling(twice)(Value(3, label=label))) ** 2
+    script = to_source(root, as_function=as_function)
+    assert script.count("import") == 1 and "@" not in script
+    exec(script, variables := {})
+    assert as_function or (variables["root"] == 36 and 24 in variables.values())
+
+
+def test_two_functions_of_one_name_are_kept_apart(monkeypatch):
+    second = doubling(with_the_same_name())
+    monkeypatch.setattr(ops, "DOUBLE", second, raising=False)
+    script = check(lambda x: second(doubling(twice)(x)) * x, [3])
+    assert script.count("def twice") == 1 and "import DOUBLE" in script
+
+
+def test_a_slope_that_cannot_be_printed_is_asked_of_its_op(monkeypatch):
+    hidden = doubling(lambda x: 2.0 * x)
+    square = Op("square", lambda x: x * x, lambda out, x: (hidden(x),), "{0} * {0}")
+    monkeypatch.setattr(ops, "SQUARE", square, raising=False)
+    assert "SQUARE.slopes(" in check(square, [3])
