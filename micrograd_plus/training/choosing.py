@@ -1,12 +1,11 @@
 """Chooses between training on the engine and in compiled code."""
 
-from dataclasses import dataclass
-
 from .._core import hooks
 from ..compiler.model_tracer import ModelTracer, declared_state, pays_off
 from ..compiler.trace import TooLargeToCompile, Untraceable, is_tracing, warn
 from . import losses
 from .compiled import CompiledTrainer, FusedTrainer, is_built_in
+from .config import Config
 from .eager import Trainer
 from .examples import Example
 from .optim import steps_by_its_rule
@@ -15,29 +14,21 @@ from .optim import steps_by_its_rule
 SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
 
 
-@dataclass
-class Job:
-    example: Example
-    batch_size: int
-    rows: int
-    epochs: int
-    watched: bool  # whether a callback may look at the gradients
-    resumable: bool  # whether the user holds the optimizer, and so can stop and go on
-
-
-def fastest(eager: Trainer, job: Job, jit: bool | None) -> tuple[Trainer, str]:
+def fastest(eager: Trainer, examples: list[Example], batch_size: int, config: Config) -> tuple[Trainer, str]:
     """A compiled trainer if that is asked for, or is sure to be right and quicker. Else why not, if that would help."""
-    if (jit is not None and not jit) or is_tracing():
+    jit = config.jit
+    if (jit is not None and not jit) or not config.epochs or is_tracing():
         return eager, ""
     if jit is None:
         if own := _own_code(eager):
             return eager, f"{own} is your own code. With jit=True it compiles if it can, and often runs 5 times as fast"
-        # Compiled code rounds otherwise than the engine. So that going on from a checkpoint repeats a longer run to the
-        # bit, the number of epochs has no say in that case.
-        if not ((job.resumable and job.batch_size == job.rows) or pays_off(eager.model, job.rows * job.epochs)):
+        # A user who holds the optimizer can stop and go on, which must give the same bits as one long run. Compiled
+        # code rounds otherwise than the engine, so in that case the number of epochs has no say.
+        may_resume = config.optimizer is not None and batch_size == len(examples)
+        if not (may_resume or pays_off(eager.model, len(examples) * config.epochs)):
             return eager, ""
     try:
-        return _compiled(eager, job, ModelTracer(eager.model, eager.loss)), ""
+        return _compiled(eager, examples, batch_size, config), ""
     except (Untraceable, TooLargeToCompile) as problem:
         if jit:
             warn("fit", problem)
@@ -54,22 +45,18 @@ def _own_code(eager: Trainer) -> str:
     return "" if steps_by_its_rule(eager.optimizer) else "the optimizer's step"
 
 
-def _compiled(eager: Trainer, job: Job, tracer: ModelTracer) -> Trainer:
-    found, built_in = tracer.trace(lambda cells: [eager.row_loss(cells)], job.example), is_built_in(eager.optimizer)
-    read = [*found.captured, *(eager.model.parameters() if found.looks_up else ())]
+def _compiled(eager: Trainer, examples: list[Example], batch_size: int, config: Config) -> Trainer:
+    tracer, has_callback = ModelTracer(eager.model, eager.loss), config.callback is not None
+    traced = tracer.trace(lambda cells: [eager.row_loss(cells)], examples[0])
+    read = [*traced.captured, *(eager.model.parameters() if traced.looks_up else ())]
     if any(not node.is_leaf or hooks.of(node) for node in read):
         raise Untraceable("a weight has a hook, or is the result of an earlier calculation")
-    if job.watched and built_in and not set(eager.optimizer.params).issuperset(read):
-        raise Untraceable("the callback might read the gradients of weights that are not being trained")
-    many_small_steps = job.batch_size < SMALL_BATCH and job.rows * job.epochs >= FEWEST_STEPS * job.batch_size
-    if (
-        built_in
-        and many_small_steps
-        and len(found.captured) <= MOST_FUSED
-        and not found.looks_up
-        and eager.clip is None
-    ):
-        # Stepping straight into the weights keeps no gradients, and rounds otherwise.
-        keeps_gradients = job.watched or job.batch_size == job.rows
-        return FusedTrainer(eager, found, read, tracer, job.batch_size, keeps_gradients)
-    return CompiledTrainer(eager, found, read, tracer)
+    if is_built_in(eager.optimizer):
+        if has_callback and not set(eager.optimizer.params).issuperset(read):
+            raise Untraceable("the callback might read the gradients of weights that are not being trained")
+        has_many_small_steps = batch_size < SMALL_BATCH and len(examples) * config.epochs >= FEWEST_STEPS * batch_size
+        if has_many_small_steps and len(traced.captured) <= MOST_FUSED and not traced.looks_up and eager.clip is None:
+            # Stepping straight into the weights keeps no gradients, and rounds otherwise.
+            keeps_gradients = has_callback or batch_size == len(examples)
+            return FusedTrainer(eager, traced, read, tracer, batch_size, keeps_gradients)
+    return CompiledTrainer(eager, traced, read, tracer)

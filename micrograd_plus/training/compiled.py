@@ -35,7 +35,8 @@ class CompiledTrainer(Trainer):
     _grads: list[float]
 
     def __init__(self, eager: Trainer, traced: Trace, read: list[Value], tracer: ModelTracer) -> None:
-        super().__init__(eager.model, eager.loss, eager.optimizer, eager.clip, eager.inputs)
+        super().__init__(eager.model, eager.loss, eager.optimizer, eager.clip)
+        self.inputs = eager.inputs
         self._eager, self._trace, self._tracer = eager, traced, tracer
         self._built_in = self.optimizer if is_built_in(self.optimizer) else None
         self._advance = self._built_in.advance if self._built_in else self._step

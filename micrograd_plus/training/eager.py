@@ -4,32 +4,44 @@ import functools
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Protocol
 
 from .._core import hooks
 from .._core.checks import as_items
 from ..engine import Value
 from ..nn.modes import evaluating
+from ..nn.module import Model
 from ..nn.outputs import plain
+from ..ops import Number
 from .clip_grad_norm import clip_grad_norm
 from .examples import Example
 from .losses import LossFunction
 
-Batches = list[list[Example]]  # the batches of one epoch
+type Batches = Sequence[Sequence[Example]]  # those of one epoch
+
+
+class Stepper(Protocol):
+    """What `fit` needs of an optimizer. It need not be an `Optimizer`."""
+
+    def zero_grad(self) -> object: ...
+
+    def step(self) -> object: ...
 
 
 class Trainer:
     """The loop that you would write by hand. An example is a row with its targets on the end."""
 
-    def __init__(self, model: Any, loss: LossFunction, optimizer: Any, clip: float | None, inputs: int = 0) -> None:
-        self.model, self.loss, self.optimizer, self.clip, self.inputs = model, loss, optimizer, clip, inputs
+    inputs: int  # how many of an example's numbers go into the model
+
+    def __init__(self, model: Model, loss: LossFunction, optimizer: Stepper, clip: float | None) -> None:
+        self.model, self.loss, self.optimizer, self.clip = model, loss, optimizer, clip
 
     def trained(self) -> list[Value]:
         return list(getattr(self.optimizer, "params", None) or self.model.parameters())
 
-    def epochs(self, epochs_batches: Sequence[Batches], means: list[float], rows: int) -> None:
+    def epochs(self, schedule: Sequence[Batches], means: list[float], rows: int) -> None:
         """Take a step on each batch, and add to `means` each epoch's mean of the rows' losses as they were met."""
-        for batches in epochs_batches:
+        for batches in schedule:
             means.append(sum([self.train(batch) for batch in batches]) / rows)
 
     def train(self, batch: Sequence[Example]) -> float:
@@ -56,16 +68,16 @@ class Trainer:
         with evaluating():
             return [plain(self.loss_and_outputs(example, with_outputs)) for example in examples]
 
-    def loss_and_outputs(self, example: Sequence[Any], with_outputs: bool) -> list[Any]:
+    def loss_and_outputs(self, example: Sequence[Number], with_outputs: bool) -> list[Number]:
         output = self.model(list(example[: self.inputs]))
         return [self._loss_of(output, example), *(as_items(output) if with_outputs else ())]
 
-    def row_loss(self, example: Sequence[Any]) -> Value:
+    def row_loss(self, example: Sequence[Number]) -> Value:
         return self._loss_of(self.model(list(example[: self.inputs])), example)
 
-    def _loss_of(self, output: Any, example: Sequence[Any]) -> Value:
+    def _loss_of(self, output: object, example: Sequence[Number]) -> Value:
         targets = list(example[self.inputs :])
-        loss: Any = self.loss(output, targets[0] if len(targets) == 1 else targets)
+        loss: object = self.loss(output, targets[0] if len(targets) == 1 else targets)
         if type(loss) in (int, float) and loss == 0:  # as from max(0, 1 - margin)
             return Value(0.0)
         if not isinstance(loss, Value):

@@ -65,7 +65,9 @@ def read_data(
     return Data(examples, len(rows[0]), column_names(X), column_names(y), _decision(model, declared, targets))
 
 
-def read_validation(model: Any, loss: LossFunction, validation: Any, like: Data) -> Data:
+def read_validation(model: Any, loss: LossFunction, validation: object, like: Data) -> Data | None:
+    if validation is None:
+        return None
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise TypeError(f"validation must be a pair (X, y), but it is {validation!r:.60}.")
     data = read_data(model, loss, validation[0], validation[1], like=like)

@@ -1,65 +1,55 @@
-"""`fit`: the whole training loop in one call."""
+"""`fit`: the training loop that you would write by hand, with checks around it.
 
-import math
+for epoch in range(epochs):                  # Run.epochs, below
+    for batch in shuffled_batches(X, y):     # _schedule, below
+        optimizer.zero_grad()                # these three are Trainer.train, in eager.py
+        loss(batch).backward()
+        optimizer.step()
+    print(validation_loss())                 # Run._score, below
+"""
+
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any
+from itertools import batched, islice
+from random import Random
 
 from .._core import hooks
-from .._core.checks import check_choice, check_int, random_source
+from .._core.checks import Seed, random_source
 from ..compiler.trace import warn
 from ..nn import DataSpec, Module
-from . import losses
-from .choosing import Job, fastest
-from .clip_grad_norm import checked_max_norm
-from .eager import Batches, Trainer
+from ..nn.module import Model
+from .choosing import fastest
+from .config import Callback, Config, check_model
+from .eager import Batches, Stepper, Trainer
 from .examples import Data, Example, read_data, read_validation
 from .history import History
 from .losses import LossFunction
-from .metrics import Metric, chosen_metrics, score
-from .optim import Adam
+from .metrics import chosen_metrics, score
 from .progress import progress_bar
-from .stopping import Patience, divergence, has_blown_up, why_stuck
+from .stopping import Patience, divergence, has_blown_up, has_stalled, refuse_if_stuck
 
 SLOW_SECONDS = 5.0  # a run that has been on the engine for so long says what would compile it
 _ROWS_AT_ONCE = 800  # enough to spread the cost of a call, few enough for Ctrl-C and the progress bar
-Callback = Callable[[int, History], object]
-
-
-class Onlooker:
-    """A callback that only reads the weights, and only now and then, so training goes just as it would without it."""
-
-    def __init__(self, callback: Callback | None) -> None:
-        self.callback = callback  # an ordinary one, to be called as well
-
-    def start(self, data: Data, epochs: int) -> set[int]:
-        """Give the epochs after which to be called. It is also called after the last."""
-        raise NotImplementedError
-
-    def look(self, epoch: int) -> None:
-        raise NotImplementedError
 
 
 def fit(
-    model: Any,
-    X: Any,
-    y: Any,
+    model: Model,
+    X: object,
+    y: object,
     *,
     loss: str | LossFunction = "mse",
-    optimizer: Any = None,
+    optimizer: Stepper | None = None,
     lr: float | None = None,
     epochs: int = 100,
     batch_size: int | None = None,
     shuffle: bool = True,
-    seed: Any = None,
-    validation: tuple[Any, Any] | None = None,
-    metrics: Any = None,
+    seed: Seed = None,
+    validation: tuple[object, object] | None = None,
+    metrics: object = None,
     patience: int | None = None,
     clip: float | None = None,
-    callback: Callback | Onlooker | None = None,
+    callback: Callback | None = None,
     progress: bool = True,
     jit: bool | None = None,
 ) -> History:
@@ -72,8 +62,8 @@ def fit(
     of `(predictions, y)`. `patience` stops after so many epochs with no better validation loss, and puts the best
     weights back. `callback(epoch, history)`, with epochs counted from 1, stops the training by returning True.
 
-    Built-in models, losses and optimizers are compiled, and the rest runs on the engine. `jit=True`
-    compiles your own too, where `jit` could; `jit=False` compiles nothing.
+    Built-in models and losses are compiled, and the rest runs on the engine. `jit=True` compiles your own too, where
+    `jit` could; `jit=False` compiles nothing.
 
     >>> from micrograd_plus import Neuron
     >>> line = Neuron(1, nonlin=False, rng=0)
@@ -81,183 +71,152 @@ def fit(
     >>> round(line.w[0].data, 2), round(line.b.data, 2)
     (2.0, 1.0)
     """
-    onlooker, callback = (callback, callback.callback) if isinstance(callback, Onlooker) else (None, callback)
-    row_loss = loss if callable(loss) else check_choice(losses.BY_NAME, loss, "loss")
-    stepper = _checked_optimizer(checked_model(model), optimizer, lr, is_scheduled=callback is not None)
-    eager = Trainer(model, row_loss, stepper, None if clip is None else checked_max_norm(clip, "clip"))
-    data = read_data(model, row_loss, X, y, eager.trained())
-    eager.inputs, rows = data.inputs, len(data.examples)
-    held_out = None if validation is None else read_validation(model, row_loss, validation, data)
-    size = rows if batch_size is None else min(rows, check_int(batch_size, "batch_size"))
-    rng = random_source(seed) if shuffle and size < rows else None
-    epochs = check_int(epochs, "epochs", 0)
-    if callback is not None and not callable(callback):
-        raise TypeError(f"callback must be a function of (epoch, history), not {callback!r:.60}.")
-    if patience is not None and held_out is None:
-        raise ValueError("patience watches the validation loss, so it needs validation=(X, y).")
-
-    run = _Run(eager, data, held_out, callback, chosen_metrics(metrics, model, [data, held_out or data]))
-    if patience is not None:
-        run.patience = Patience(check_int(patience, "patience"), eager.trained())
-    if epochs:
-        run.refuse_if_stuck()
-        job = Job(data.examples[0], size, rows, epochs, watched=callback is not None, resumable=optimizer is not None)
-        run.trainer, run.why_slow = fastest(eager, job, jit)
-    if isinstance(model, Module):
-        threshold, *classes = data.decision or (None,)
-        model.data_spec = DataSpec(model.data_spec.columns or data.columns, tuple(classes), threshold)
-    if onlooker:
-        run.onlooker, run.looks = onlooker, sorted(onlooker.start(data, epochs), reverse=True)
-    # Where nothing is due between epochs, short ones are done several at a time. Not so if the model may share the
-    # random numbers of the shuffling, as then the order of the draws matters.
-    one_by_one = callback or held_out or metrics or (rng and not isinstance(seed, int))
-    most_at_once = 1 if one_by_one else 1 + _ROWS_AT_ONCE // rows
+    config = Config(
+        loss,
+        optimizer,
+        lr,
+        epochs,
+        batch_size,
+        shuffle,
+        seed,
+        validation,
+        metrics,
+        patience,
+        clip,
+        callback,
+        progress,
+        jit,
+    )
+    run = Run(model, X, y, config)
     with suppress(KeyboardInterrupt):
-        return run.train(_batches(data.examples, size, rng), epochs, most_at_once, progress)
-    raise _interruption(model, run.history)  # out here, its traceback does not lead through the library
+        for _ in run.epochs():
+            pass
+        return run.history
+    raise run.interruption()  # out here, its traceback does not lead through the library
 
 
-@dataclass
-class _Run:
-    """One call of `fit`, under way."""
+class Run:
+    """One call of `fit` or `watch`. Making it checks everything, and changes no weight."""
 
-    eager: Trainer
-    data: Data
-    held_out: Data | None
-    callback: Callback | None
-    metrics: dict[str, Metric]
-    patience: Patience | None = None
-    why_slow: str = ""
-    onlooker: Onlooker | None = None
-    looks: list[int] = field(default_factory=list)  # the epochs after which it wants to look, the next one last
-    history: History = field(default_factory=History)
+    def __init__(self, model: Model, X: object, y: object, config: Config) -> None:
+        self.model, self.config, self.history = check_model(model), config, History()
+        self._eager = Trainer(model, config.loss_function, config.optimizer_for(model), config.clip)
+        self.data = data = read_data(model, config.loss_function, X, y, self._eager.trained())
+        self._eager.inputs, rows = data.inputs, len(data.examples)
+        self._held_out = read_validation(model, config.loss_function, config.validation, data)
+        self._metrics = chosen_metrics(config.metrics, model, [data, self._held_out or data])
+        self._patience = Patience(config.patience, self._eager.trained()) if config.patience else None
+        batch_size = min(rows, config.batch_size or rows)
+        self._rng = random_source(config.seed) if config.shuffle and batch_size < rows else None
+        self._schedule = _schedule(data.examples, batch_size, self._rng)
+        self._next_stall_check = 2  # the epoch from which a loss that stands still is looked into
+        if config.epochs:
+            refuse_if_stuck(self._eager, data.examples, self.history)
+        self._trainer, self._why_slow = fastest(self._eager, data.examples, batch_size, config)
+        self.history.compiled = self._trainer is not self._eager
+        if isinstance(model, Module):
+            threshold, *classes = data.decision or (None,)
+            model.data_spec = DataSpec(model.data_spec.columns or data.columns, tuple(classes), threshold)
 
-    def __post_init__(self) -> None:
-        self.trainer = self.eager
-        self._next_stuck_check = 2  # the epoch from which a loss that stands still is looked into
-
-    def train(self, epochs_batches: Iterator[Batches], epochs: int, most_at_once: int, progress: bool) -> History:
-        history, start = self.history, time.monotonic()
-        history.compiled = self.trainer is not self.eager
-        with progress_bar(epochs, progress) as show:
+    def epochs(self, pause_at: Collection[int] = ()) -> Iterator[int]:
+        """Train. After the epochs in `pause_at`, and after the last, give its number with the weights in the model."""
+        history, start, done = self.history, time.monotonic(), 0
+        with progress_bar(self.config.epochs, self.config.progress) as show:
             try:
-                while (done := len(history.loss)) < epochs:
-                    at_once = min(most_at_once, max(1, done // 2))  # few at first, where training tends to blow up
-                    until = min(self._look(done, epochs), done + at_once)
-                    self._epochs(list(islice(epochs_batches, until - done)))
-                    if show:
-                        show(history.loss)
-                    if self.why_slow and time.monotonic() - start > SLOW_SECONDS:
-                        reason, self.why_slow = self.why_slow, ""
-                        warn("fit", Exception(reason))
-                    if self._should_stop():
+                while done < self.config.epochs:
+                    done = self._train(self._epochs_at_once(done, pause_at))
+                    show(history.loss)
+                    self._say_why_slow(time.monotonic() - start)
+                    stop = self._should_stop()
+                    if stop or done in pause_at or done == self.config.epochs:
+                        self._trainer.write_back()
+                        yield done
+                    if stop:
                         break
             finally:
                 self._finish()
-        return history
 
-    def _look(self, done: int, epochs: int) -> int:
-        """Let the onlooker look if that is due, and give the epoch at which to pause next."""
-        while self.onlooker and self.looks and self.looks[-1] <= done:
-            self.trainer.write_back()
-            self.onlooker.look(done)
-            self.looks.pop()
-        return min(self.looks[-1], epochs) if self.looks else epochs
-
-    def refuse_if_stuck(self) -> None:
-        if reason := why_stuck(self.eager, self.data.examples):
-            since = f" since epoch {len(self.history.loss) - 1}" if self.history.loss else ""
-            problem: Any = ValueError(f"Training cannot move this model{since}: {reason}.")
-            problem.history = self.history
-            raise problem
-
-    def _epochs(self, epochs_batches: list[Batches]) -> None:
-        curve, examples, optimizer = self.history.loss, self.data.examples, self.eager.optimizer
+    def _train(self, epochs: int) -> int:
+        """Take a step on each batch of so many epochs, and score the model. Give the number of epochs done in all."""
+        losses, examples, optimizer = self.history.loss, self.data.examples, self._eager.optimizer
         try:
-            self.trainer.epochs(epochs_batches, curve, len(examples))
-            if self.metrics:
-                self._measure(self.data, "")
-            if self.held_out:
-                self.history.val_loss.append(self._measure(self.held_out, "val_"))
+            self._trainer.epochs(list(islice(self._schedule, epochs)), losses, len(examples))
+            if self._metrics:
+                self._score(self.data, "")
+            if self._held_out:
+                self.history.val_loss.append(self._score(self._held_out, "val_"))
         except (FloatingPointError, OverflowError) as error:
             if hooks.raised(error):
                 raise
             raise divergence(self.history, examples, optimizer, is_finite=False) from error
-        if has_blown_up(curve):
+        if has_blown_up(losses):
             raise divergence(self.history, examples, optimizer, is_finite=True)
-        is_due = len(curve) >= self._next_stuck_check and not self.callback
-        if is_due and math.isclose(curve[-1], curve[-2], rel_tol=1e-14):
-            self._next_stuck_check = 4 * len(curve)
-            self.trainer.write_back()
-            self.refuse_if_stuck()
+        if len(losses) >= self._next_stall_check and not self.config.callback and has_stalled(losses):
+            self._next_stall_check = 4 * len(losses)
+            self._trainer.write_back()
+            refuse_if_stuck(self._eager, examples, self.history)
+        return len(losses)
 
-    def _measure(self, data: Data, prefix: str) -> float:
+    def _score(self, data: Data, prefix: str) -> float:
         """Note the metrics, and give the mean loss."""
-        results = self.trainer.evaluate(data.examples, with_outputs=bool(self.metrics))
-        predictions = [result[1] if len(result) == 2 else result[1:] for result in results] if self.metrics else []
-        if self.metrics:
-            self.trainer.write_back()  # the user's metric may look at the model
-        for name, metric in self.metrics.items():
-            self.history.metrics.setdefault(prefix + name, []).append(score(metric, predictions, list(data.targets)))
+        results = self._trainer.evaluate(data.examples, with_outputs=bool(self._metrics))
+        if self._metrics:
+            self._trainer.write_back()  # the user's metric may look at the model
+            predictions = [result[1] if len(result) == 2 else result[1:] for result in results]
+            for name, metric in self._metrics.items():
+                self.history.metrics.setdefault(prefix + name, []).append(
+                    score(metric, predictions, list(data.targets))
+                )
         return sum([result[0] for result in results]) / len(results)
 
     def _should_stop(self) -> bool:
-        has_run_out = self.patience is not None and self.patience.has_run_out(self.history.val_loss, self.trainer)
-        if self.callback is None:
+        has_run_out = self._patience is not None and self._patience.has_run_out(self.history.val_loss, self._trainer)
+        if self.config.callback is None:
             return has_run_out
-        self.trainer.write_back()
-        paused, self.trainer = self.trainer, self.eager  # the model is the user's now, so never write over it
-        stop = self.callback(len(self.history.loss), self.history)
-        self.trainer = paused.resume()
+        self._trainer.write_back()
+        paused, self._trainer = self._trainer, self._eager  # the model is the user's now, so never write over it
+        stop = self.config.callback(len(self.history.loss), self.history)
+        self._trainer = paused.resume()
         is_bool = isinstance(stop, bool) or getattr(stop, "dtype", None) == "bool"  # NumPy has its own
         return has_run_out or (is_bool and bool(stop))  # not whatever log.write() happens to give
 
     def _finish(self) -> None:
-        self.trainer.write_back()
-        if self.onlooker:
-            self.onlooker.look(len(self.history.loss))
-        self.eager.zero_grad()  # or the last batch's gradients would leak into the user's next backward()
+        self._trainer.write_back()
+        self._eager.zero_grad()  # or the last batch's gradients would leak into the user's next backward()
         self.history.best_epoch = len(self.history.loss) or None
-        if self.patience and self.patience.best_epoch:
-            self.patience.put_back()
-            self.history.best_epoch = self.patience.best_epoch
+        if self._patience and self._patience.best_epoch:
+            self._patience.put_back()
+            self.history.best_epoch = self._patience.best_epoch
+
+    def _epochs_at_once(self, done: int, pause_at: Collection[int]) -> int:
+        """Short epochs are done several at a time, unless something is due after each."""
+        config = self.config
+        # A model may draw from the generator that shuffles, and then the order of the draws matters.
+        if config.callback or self._held_out or self._metrics or (self._rng and not isinstance(config.seed, int)):
+            return 1
+        most = min(1 + _ROWS_AT_ONCE // len(self.data.examples), max(1, done // 2))  # early on, runs tend to blow up
+        return min([most, config.epochs - done, *[epoch - done for epoch in pause_at if epoch > done]])
+
+    def _say_why_slow(self, seconds: float) -> None:
+        if self._why_slow and seconds > SLOW_SECONDS:
+            reason, self._why_slow = self._why_slow, ""
+            warn("fit", Exception(reason))
+
+    def interruption(self) -> KeyboardInterrupt:
+        """What to raise in place of Ctrl-C."""
+        with suppress(TypeError):
+            vars(self.model)["interrupted_history"] = self.history
+        return KeyboardInterrupt(
+            f"fit stopped after {len(self.history.loss)} epochs. The model keeps what it has learned, "
+            "and the curve so far is in model.interrupted_history."
+        )
 
 
-def checked_model(model: Any) -> Any:
-    if isinstance(model, type) or not (callable(model) and hasattr(model, "parameters")):
-        raise TypeError(f"fit needs a model such as MLP(2, [4, 1]), with parameters(), but got {model!r:.60}.")
-    return model
-
-
-def _checked_optimizer(model: Any, optimizer: Any, lr: float | None, is_scheduled: bool) -> Any:
-    if optimizer is None:
-        optimizer = Adam(model.parameters(), lr=0.01 if lr is None else lr)
-    elif lr is not None:
-        raise ValueError("lr is for the default optimizer. With your own, give it the rate: SGD(params, lr=0.1).")
-    if isinstance(optimizer, type) or not (hasattr(optimizer, "step") and hasattr(optimizer, "zero_grad")):
-        raise TypeError(f"optimizer must be one such as SGD(model.parameters(), lr=0.1), not {optimizer!r:.60}.")
-    if hasattr(optimizer, "params") and set(optimizer.params).isdisjoint(model.parameters()):
-        raise ValueError("The optimizer holds none of this model's parameters. Make a new one for each new model.")
-    if getattr(optimizer, "lr", None) == 0 and not is_scheduled:
-        raise ValueError("Training cannot move this model: the learning rate is 0. Try 0.01.")
-    return optimizer
-
-
-def _batches(examples: list[Example], size: int, rng: Any) -> Iterator[Batches]:
+def _schedule(examples: list[Example], batch_size: int, rng: Random | None) -> Iterator[Batches]:
     """For each epoch, its batches."""
-    order, batches = list(examples), Batches()
+    order, batches = list(examples), list(batched(examples, batch_size))
     while True:
         if rng:
             rng.shuffle(order)
-        if rng or not batches:
-            batches = [order[i : i + size] for i in range(0, len(order), size)]
+            batches = list(batched(order, batch_size))
         yield batches
-
-
-def _interruption(model: Any, history: History) -> KeyboardInterrupt:
-    with suppress(AttributeError):
-        model.interrupted_history = history
-    return KeyboardInterrupt(
-        f"fit stopped after {len(history.loss)} epochs. The model keeps what it has learned, "
-        "and the curve so far is in model.interrupted_history."
-    )

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(epochs: int, wanted: bool) -> Iterator[Callable[[list[float]], None] | None]:
-    """Yield a function to call with the losses so far, or None where nobody is watching, as in a log."""
+def progress_bar(epochs: int, wanted: bool) -> Iterator[Callable[[list[float]], None]]:
+    """Yield a function to call with the losses so far. It does nothing where nobody is watching, as in a log."""
     in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
     if not wanted or not (in_notebook or (sys.stderr and sys.stderr.isatty())):
-        yield None
+        yield lambda losses: None
         return
     from tqdm import tqdm
 

@@ -4,7 +4,6 @@ import math
 import random
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 from .. import ops
 from ..engine import Value
@@ -42,7 +41,11 @@ def has_blown_up(losses: list[float]) -> bool:
     return False
 
 
-def divergence(history: History, examples: Sequence[Example], optimizer: Any, is_finite: bool) -> DivergenceError:
+def has_stalled(losses: list[float]) -> bool:
+    return math.isclose(losses[-1], losses[-2], rel_tol=1e-14)
+
+
+def divergence(history: History, examples: Sequence[Example], optimizer: object, is_finite: bool) -> DivergenceError:
     epoch = len(history.loss) if is_finite else len(history.loss) + 1
     largest = max(abs(x) for example in examples for x in example)
     if largest > 100:
@@ -62,7 +65,15 @@ def divergence(history: History, examples: Sequence[Example], optimizer: Any, is
     return problem
 
 
-def why_stuck(trainer: Trainer, examples: Sequence[Example]) -> str:
+def refuse_if_stuck(trainer: Trainer, examples: Sequence[Example], history: History) -> None:
+    if reason := _why_stuck(trainer, examples):
+        since = f" since epoch {len(history.loss) - 1}" if history.loss else ""
+        problem = ValueError(f"Training cannot move this model{since}: {reason}.")
+        vars(problem)["history"] = history
+        raise problem
+
+
+def _why_stuck(trainer: Trainer, examples: Sequence[Example]) -> str:
     """Why no row can move the model although some are wrong, or "". The first row nearly always settles it."""
     dice, trained = random.getstate(), set(trainer.trained())
     wrong, is_joined = None, False

@@ -1,11 +1,19 @@
 """What `watcher.js` and `gif.py` are given to draw."""
 
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from ..pages.charts import Axes, Position
 
 type Palette = list[tuple[str, float]]  # for each byte of a shaded square, a colour and how strong it is
 type Outline = list[tuple[Position, Position]]
+
+
+class Content(TypedDict):
+    main: Main
+    network: Network | None
+    loss: LossChart
+    frames: list[Frame]
+    milliseconds: NotRequired[int]  # for which each frame stands
 
 
 class Dot(NamedTuple):

@@ -3,13 +3,12 @@
 import math
 import time
 from itertools import batched
-from typing import Any
 
 from ...nn.module import Model
 from ...training.history import History
 from ...tutor.notation import counted, show
 from ..pages.charts import Axis
-from .content import Frame, LossChart
+from .content import Content, Frame, LossChart
 from .probe import Probe
 from .recorder import Recorder
 from .views import MOST_ROWS, Curve, Plane, View
@@ -17,7 +16,7 @@ from .views import MOST_ROWS, Curve, Plane, View
 _MOST_FRAMES, _FEWEST_FRAMES, _MOST_CURVE_POINTS = 48, 10, 250
 
 
-def content_of(model: Model, recorder: Recorder, history: History, seconds: float) -> dict[str, Any]:
+def content_of(model: Model, recorder: Recorder, history: History, seconds: float) -> Content:
     """A slow model gets fewer and coarser frames, so that this takes about so many `seconds`."""
     deadline, data = time.process_time() + seconds, recorder.data
     row = data.examples[0][: data.inputs]

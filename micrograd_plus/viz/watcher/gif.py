@@ -3,18 +3,17 @@
 import base64
 import textwrap
 from collections.abc import Iterable
-from typing import Any
 
 from .. import colours
 from ..colours import FAINT, INK, LINE, PAPER
 from ..pages.canvas import Canvas, Point
 from ..pages.charts import FULL, Axes, Position
-from .content import Frame, LossChart, Main, Network, Palette
+from .content import Content, Frame, LossChart, Main, Network, Palette
 
 _WIDTH, _HEIGHT, _PLOT = 860, 410, 340
 
 
-def picture(content: dict[str, Any], frame: Frame) -> Canvas:
+def picture(content: Content, frame: Frame) -> Canvas:
     lines = max(len(_words(other)) for other in content["frames"])
     top = 40 + 20 * lines
     canvas = Canvas(_WIDTH, top + _HEIGHT - 20)

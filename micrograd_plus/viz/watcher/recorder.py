@@ -3,29 +3,28 @@
 import math
 from bisect import bisect_left
 from itertools import accumulate, pairwise
-from typing import Any
 
-from ...training.examples import Data
-from ...training.fit import Onlooker
+from ...training.fit import Run
 
-_MOST_LOOKS, _MOST_NUMBERS = 300, 2_000_000
+_MOST_RECORDS, _MOST_NUMBERS = 300, 2_000_000
 
 
-class Recorder(Onlooker):
-    def __init__(self, model: Any, callback: Any) -> None:
-        super().__init__(callback)
-        self.parameters = list(dict.fromkeys(model.parameters()))
-        self.weights: dict[int, list[float]] = {}  # by the number of epochs done
+class Recorder:
+    """Making one does the training of `run`."""
 
-    def start(self, data: Data, epochs: int) -> set[int]:
-        self.data = data
-        self.look(0)
-        half = max(10, min(_MOST_LOOKS, _MOST_NUMBERS // len(self.parameters)) // 2)
+    def __init__(self, run: Run) -> None:
+        self.data, self.parameters = run.data, list(dict.fromkeys(run.model.parameters()))
+        self.weights = {0: self._numbers()}  # by the number of epochs done
+        for epoch in run.epochs(pause_at=self._pauses(run.config.epochs)):
+            self.weights[epoch] = self._numbers()
+
+    def _numbers(self) -> list[float]:
+        return [float(parameter.data) for parameter in self.parameters]
+
+    def _pauses(self, epochs: int) -> set[int]:
+        half = max(10, min(_MOST_RECORDS, _MOST_NUMBERS // len(self.parameters)) // 2)
         evenly = [round(epochs * k / half) for k in range(1, half + 1)]
         return {*evenly, *[round(epochs ** (k / half)) for k in range(half)]}  # much happens early on
-
-    def look(self, epoch: int) -> None:
-        self.weights[epoch] = [float(parameter.data) for parameter in self.parameters]
 
     def moments(self, losses: list[float], most: int) -> list[int]:
         """Epochs with about equal change between them: in the weights, in the loss, and in time."""

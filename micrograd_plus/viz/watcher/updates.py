@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from ...nn import Perceptron
 from ...nn.perceptron import Outcome, Update
@@ -11,7 +10,7 @@ from ...tutor.narration import cut_short
 from ...tutor.notation import factor, show
 from ..pages.canvas import Point
 from ..pages.charts import FULL, Axis
-from .content import Dot, Frame, Main, Outline
+from .content import Content, Dot, Frame, Main, Outline
 from .epochs import loss_chart
 from .views import MOST_ROWS, input_name, two_class_look
 
@@ -26,7 +25,7 @@ class PerceptronFrameBuilder:
     targets: list[float]
     names: list[str]
 
-    def content(self, start: State, updates: list[Update], outcome: Outcome) -> dict[str, Any]:
+    def content(self, start: State, updates: list[Update], outcome: Outcome) -> Content:
         states = [start, *[update.after for update in updates]]
         numbers = range(len(states))
         first, later = numbers[: _ALL_OF_THE_FIRST + 1], numbers[_ALL_OF_THE_FIRST + 1 :]

@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, override
 
 from ..._core.checks import as_items
 from ...data.tables import read_numbers
 from ...nn import Perceptron
-from ...nn.module import read_inputs
-from ...nn.perceptron import Update
-from ...training.fit import checked_model, fit
+from ...nn.module import Model, read_inputs
+from ...nn.perceptron import Outcome, Update
+from ...training.config import Config, check_model
+from ...training.fit import Run, fit
+from ...training.history import History
+from ..pages.canvas import GifFrame
 from ..pages.page import Page
 from . import gif
+from .content import Content
 from .epochs import content_of
 from .recorder import Recorder
 from .updates import PerceptronFrameBuilder
@@ -20,7 +24,7 @@ MAX_PARAMETERS = 30_000
 _MOST_GIF_FRAMES = 150
 
 
-def watch(model: Any, X: Any, y: Any, **options: Any) -> Recording:
+def watch(model: Model, X: object, y: object, **options: Any) -> Recording:
     """Train `model` just as `fit` would with these options, or a `Perceptron` as its `train` would, and record that.
 
     The recording shows itself in a notebook, and has `.history` and `.save("x.html")` or `.save("x.gif")`.
@@ -30,22 +34,29 @@ def watch(model: Any, X: Any, y: Any, **options: Any) -> Recording:
     >>> len(recording.history.loss), recording.frames[0]["title"]
     (20, 'Before training')
     """
-    if (size := len(list(checked_model(model).parameters()))) > MAX_PARAMETERS:
+    if (size := len(list(check_model(model).parameters()))) > MAX_PARAMETERS:
         raise ValueError(f"watch takes up to {MAX_PARAMETERS:,} parameters, and this model has {size:,}. Use fit.")
     if isinstance(model, Perceptron):
         return _watch_perceptron(model, X, y, options)
-    recorder, start = Recorder(model, options.pop("callback", None)), time.process_time()
-    history = fit(model, X, y, callback=recorder, **options)
-    return Recording(content_of(model, recorder, history, 0.4 + 0.6 * (time.process_time() - start)), history)
+    defaults, start = fit.__kwdefaults__ or {}, time.process_time()
+    if unknown := options.keys() - defaults:
+        raise TypeError(f"watch has no option {min(unknown)!r}. It takes those of fit: {', '.join(defaults)}.")
+    run = Run(model, X, y, Config(**defaults | options))
+    try:
+        recorder = Recorder(run)
+    except KeyboardInterrupt:
+        raise run.interruption() from None
+    seconds = 0.4 + 0.6 * (time.process_time() - start)
+    return Recording(content_of(model, recorder, run.history, seconds), run.history)
 
 
-def _watch_perceptron(unit: Perceptron, X: Any, y: Any, options: dict[str, Any]) -> Recording:
+def _watch_perceptron(unit: Perceptron, X: object, y: object, options: dict[str, Any]) -> Recording:
     X, y = (as_items(side) if isinstance(side, Iterator) else side for side in (X, y))
-    start, updates = [each.data for each in (*unit.w, unit.b)], list[Update]()
+    start, updates = [weight.data for weight in (*unit.w, unit.b)], list[Update]()
     outcome = unit.train(X, y, on_update=updates.append, **options)
     rows = read_inputs(unit, X)
-    story = PerceptronFrameBuilder(unit, rows, read_numbers(y, "y", len(rows)), list(unit.data_spec.columns))
-    return Recording(story.content(start, updates, outcome), outcome)
+    builder = PerceptronFrameBuilder(unit, rows, read_numbers(y, "y", len(rows)), list(unit.data_spec.columns))
+    return Recording(builder.content(start, updates, outcome), outcome)
 
 
 class Recording(Page):
@@ -53,20 +64,23 @@ class Recording(Page):
 
     _name, _title, _height = "watcher", "A model as it learns", 600
 
-    def __init__(self, content: dict[str, Any], history: Any) -> None:
+    def __init__(self, content: Content, history: History | Outcome) -> None:
         self._shown, self.frames, self.history = content, content["frames"], history
 
     def __repr__(self) -> str:
         return f"A recording of {len(self.frames)} frames. Show it in a notebook, or .save('run.html') and open that."
 
-    def _content(self) -> dict[str, Any]:
+    @override
+    def _content(self) -> Content:
         return self._shown
 
-    def _pictures(self) -> Iterator[tuple[Any, int]]:
+    @override
+    def _pictures(self) -> Iterator[GifFrame]:
         *frames, last = self.frames
         for frame in frames[:: 1 + len(frames) // _MOST_GIF_FRAMES]:
             yield gif.picture(self._shown, frame).image(), self._shown.get("milliseconds", 160)
         yield gif.picture(self._shown, last).image(), 3000
 
+    @override
     def _still(self) -> bytes:
         return gif.picture(self._shown, self.frames[-1]).png()
