@@ -8,6 +8,7 @@ from statistics import pstdev
 from .. import ops
 from ..engine import Value
 from ..graph import NeuronUses, ancestors, dot_parts, is_softmax, is_weighted_sum, row_of
+from ..nn.activations import BY_OP, SATURATING
 from ..tutor.graphs import Graph
 from ..tutor.notation import show
 from ..tutor.track_source import made_at
@@ -15,7 +16,6 @@ from .reports import Finding
 
 type Layers = list[list[NeuronUses]]
 _CUT = "Look for predict(), .data or .detach() between the model and the loss. Call model(row), and keep the Values."
-_RANGES = {ops.SIGMOID: (0, 1), ops.TANH: (-1, 1)}
 _MOST_ROWS = 300  # finding neighbours compares every pair of rows
 
 
@@ -67,14 +67,14 @@ def squashed_twice(graph: Graph) -> Iterator[Finding]:
 
 def out_of_reach(graph: Graph, layers: Layers) -> Iterator[Finding]:
     """Targets that the output's activation can never give."""
-    outputs = {node for unit in (layers[-1] if layers else ()) for node in unit.outputs if node.rule in _RANGES}
+    outputs = {node for unit in (layers[-1] if layers else ()) for node in unit.outputs if node.rule in SATURATING}
     for size in graph.results if outputs else ():
         error = size.operands[0]
         if size.rule in (ops.FIXED_POW, ops.ABS) and error is not None and error.rule is ops.SUB:
             for output, other, target in zip(error.operands, error.operands[::-1], error.numbers[::-1]):
                 if output is None or output not in outputs or not (other is None or other.is_leaf):
                     continue
-                low, high = _RANGES[output.rule]
+                low, high = BY_OP[output.rule].range
                 if not low <= target <= high:
                     what = f"A target is {show(target)}, but the model ends with a {output.op}"
                     fix = 'Use output_activation="linear", or scale the targets into that range.'
@@ -143,7 +143,7 @@ def cannot_bend(graph: Graph, layers: Layers) -> Iterator[Finding]:
 def _too_small(layer: list[NeuronUses], rows: Sequence[Sequence[float]]) -> Iterator[Finding]:
     sums = [[z.computed for z in unit.sums] for unit in layer]
     reach = max(max(numbers) - min(numbers) for numbers in sums)
-    if reach < 1.0 and all(unit.outputs and unit.outputs[0].rule in (ops.TANH, ops.SIGMOID) for unit in layer):
+    if reach < 1.0 and all(unit.outputs and unit.outputs[0].rule in SATURATING for unit in layer):
         fix = 'Start again with larger weights, such as init="xavier" or "uniform", and a higher learning rate.'
         if max(max(column) - min(column) for column in zip(*rows)) < 0.3:
             fix = "The inputs hardly vary: scale them with StandardScaler."

@@ -8,6 +8,7 @@ from statistics import median
 from .. import ops
 from ..engine import Value
 from ..graph import NeuronUses, is_hinge, layers_of
+from ..nn.activations import SATURATING
 from ..tutor.graphs import Graph
 from ..tutor.names import Model
 from ..tutor.notation import counted, formula, show
@@ -136,7 +137,7 @@ class _Examination:
     def saturated(self) -> Iterator[Finding]:
         groups = [[node for unit in layer for node in unit.outputs] for layer in self.layers] or [self.graph.nodes]
         for group in groups:
-            squashing = [node for node in group if node.rule in (ops.TANH, ops.SIGMOID)]
+            squashing = [node for node in group if node.rule in SATURATING]
             flat = [node for node in squashing if node.edges()[0][1] < 1e-3]
             # A well trained network saturates too, but there the gradient does not pull outputs off the flat part.
             if len(flat) >= 0.7 * len(squashing) and sum(map(self._pull_inwards, flat)) > 0.05:

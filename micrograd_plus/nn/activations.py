@@ -37,6 +37,7 @@ ACTIVATIONS = {
     )
 }
 BY_OP = {activation.op: activation for activation in ACTIVATIONS.values() if activation.op}
+SATURATING = {op for op, activation in BY_OP.items() if activation.saturates}
 
 
 def activate(activation: ActivationLike, z: Value) -> Value:

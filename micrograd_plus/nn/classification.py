@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from .. import ops
 from .._core.checks import check_float
+from .activations import BY_OP
 from .data_spec import spec_of
 from .modes import evaluating
 
@@ -43,7 +44,7 @@ def decision_of(
         return decision
     with evaluating():
         rule = getattr(model(list(row)), "rule", None)
-    if rule is ops.SIGMOID or (rule is not None and rule.value is ops.STEP.value):
+    if rule and (rule.value is ops.STEP.value or (rule in BY_OP and BY_OP[rule].range == (0, 1))):
         return Decision(0.5)
     raise ValueError(
         "Nothing tells where this model's output changes class. Give threshold=0 if it is a raw score (a logit), "

@@ -207,7 +207,7 @@ def _weakest_link(graph: Graph, path: Path) -> str:
     slope, node = min(zip(map(abs, path.slopes), path.nodes[1:]), key=lambda link: link[0])
     name, x = graph.names[node] + made_at(node), show(node.numbers[0])
     is_to_blame = slope < 1e-3 and (slope == 0.0 or abs(path.product) / slope > 0.01)  # the others are not tiny
-    if node.rule in (ops.TANH, ops.SIGMOID, ops.SOFTPLUS) and is_to_blame:
+    if node.rule.is_activation and node.rule not in (ops.RELU, ops.LEAKY_RELU) and is_to_blame:
         return f"{name} is saturated: {node.op} is flat at {x}"
     if slope != 0.0:
         return ""

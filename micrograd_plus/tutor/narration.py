@@ -44,7 +44,7 @@ def backward(step: Step, name_of: NameOf) -> tuple[str, list[str]]:
     if any(edge.before != 0.0 for edge in step.edges):
         say += " Gradients from several uses add up."
     if len(step.edges) > _MOST_IN_FULL:
-        return say, cut_short([_brief(step, edge, name_of) for edge in step.edges])
+        return say, shortened([_brief(step, edge, name_of) for edge in step.edges])
     lines = [f"{name} = {formula(step.node, name_of)}"]
     for edge, slope in zip(step.edges, step.slope_formulas(name_of)):
         target = f"{operand(name_of(edge.input))}.grad"
@@ -69,7 +69,7 @@ def share_line(edge: Edge, name_of: NameOf) -> str:
     return f"{operand(name_of(edge.input))}.grad += {show(edge.contribution)}{_now(edge)}"
 
 
-def cut_short(lines: list[str], most: int = 9) -> list[str]:
+def shortened(lines: list[str], most: int = 9) -> list[str]:
     return lines if len(lines) <= most else [*lines[: most - 1], f"… and {len(lines) - most + 1:,} more"]
 
 

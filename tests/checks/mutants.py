@@ -1,4 +1,4 @@
-"""Measures `check_engine` on every one-token mistake in three engines: `python -m tests.tutor.mutants`."""
+"""Measures `check_engine` on every one-token mistake in three engines: `python -m tests.checks.mutants`."""
 
 import io
 import itertools

@@ -105,7 +105,7 @@ class FrameBuilder:
             what = "The next row goes through the same model" if group.is_row else "This box is worked out"
             say = f"{what}, in {counted(len(run), 'op')}."
             done = [output for output in group.outputs if output in run] or [node]
-            lines = narration.cut_short([f"{self.name(output)} = {show(output.computed)}" for output in done], 6)
+            lines = narration.shortened([f"{self.name(output)} = {show(output.computed)}" for output in done], 6)
         frame = self._frame(f"Forward: {self._title(run)}", say, lines, run, changes)
         return frame | {"chips": self._chips([node], "data"), "script": self._script_lines(run, is_forward=True)}
 
@@ -133,7 +133,7 @@ class FrameBuilder:
             if self._groups[run[0]].is_row:
                 say = "The chain rule runs back through this row as it did through the first."
             say += " Each number that it used gains its share, on top of what it holds."
-            lines = narration.cut_short([narration.share_line(edge, self.name) for edge in gained.values()], 5)
+            lines = narration.shortened([narration.share_line(edge, self.name) for edge in gained.values()], 5)
         changes = self._grad_changes(gained)
         changes += [self._grad(box, [step.gradient]) for step in steps for box in self.scene.products_of([step.node])]
         frame = self._frame(f"Backward: {self._title(run)}", say, lines, run, changes)

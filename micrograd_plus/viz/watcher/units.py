@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from ...nn.activations import ACTIVATIONS
 from ...tutor.notation import show
 from ..colours import largest_finite
 from . import shading
@@ -55,7 +56,11 @@ class Units:
             if kind is None:
                 middle, reach = (low + high) / 2, (high - low) / 2 or 1.0
             else:
-                middle, reach = (0.5, 0.5) if kind == "sigmoid" else (0.0, max(1.0, -low, high))
+                middle, reach = (
+                    (0.5, 0.5)
+                    if kind in ACTIVATIONS and ACTIVATIONS[kind].range == (0, 1)
+                    else (0.0, max(1.0, -low, high))
+                )
             levels += shading.as_bytes(numbers, middle, reach)
             ranges.append(f"{show(float(f'{low:.3g}'))} to {show(float(f'{high:.3g}'))}")
         return {"units": shading.encoded(bytes(levels)), "ranges": ranges}

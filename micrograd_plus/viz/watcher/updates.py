@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...nn import Perceptron
 from ...nn.perceptron import Outcome, Update
-from ...tutor.narration import cut_short
+from ...tutor.narration import shortened
 from ...tutor.notation import factor, show
 from ..pages.canvas import Point
 from ..pages.charts import FULL, Axis
@@ -67,14 +67,14 @@ class PerceptronFrameBuilder:
     def _update(self, number: int, update: Update, before: State) -> Frame:
         row, target, error = self.rows[update.row], self.targets[update.row], update.error
         threshold, weighted = -before[-1], _sum(before, row) - before[-1]
-        say = f"Row {update.row}, ({', '.join(cut_short(list(map(show, row)), 5))}), should give {target:g}. Its sum, "
+        say = f"Row {update.row}, ({', '.join(shortened(list(map(show, row)), 5))}), should give {target:g}. Its sum, "
         say += f"{show(weighted)}, is {'above' if error > 0 else 'not above'} the threshold, {show(threshold)}, "
         say += f"so it gives {target + error:g}."
         lines = [f"error = {target + error:g} - {target:g} = {error:g}"]
         step = f"{show(update.lr)} × {factor(error)}"
         weights = enumerate(zip(before, row, update.after))
         changes = [f"w[{i}] = {show(w)} - {step} × {factor(x)} = {show(new)}" for i, (w, x, new) in weights]
-        lines += cut_short(changes, 4)
+        lines += shortened(changes, 4)
         moved = f"= {show(threshold)} + {step} = {show(-update.after[-1])}"
         lines.append(f"threshold {moved if self.unit.learn_threshold else f'stays at {show(threshold)}'}")
         words = Frame(title=f"Epoch {update.epoch + 1}, update {number}", say=say, text="\n".join(lines))
@@ -109,7 +109,7 @@ class PerceptronFrameBuilder:
         return [k for k, i in enumerate(self._seen) if (_sum(state, self.rows[i]) > 0) != self.targets[i]]
 
     def _rule(self, state: State) -> str:
-        terms = cut_short([f"{factor(w)} × {input_name(self.names, i)}" for i, w in enumerate(state[:-1])], 4)
+        terms = shortened([f"{factor(w)} × {input_name(self.names, i)}" for i, w in enumerate(state[:-1])], 4)
         return f"It fires where {' + '.join(terms)} > {show(-state[-1])}"
 
 
