@@ -1,9 +1,12 @@
 import copy
+import io
 import pickle
 
+import pandas as pd
 import pytest
 from pytest import approx
 
+import micrograd_plus as mg
 from micrograd_plus import MLP, Adam, Maxout, Perceptron, Value, primitive
 
 from .helpers import data, grads, run_python
@@ -79,3 +82,41 @@ def test_new_ops_in_another_process(tmp_path):
         print(x.grad)
     """
     assert float(run_python(code, cwd=tmp_path).stdout) == 9 * 5001**2
+
+
+def fitted():
+    model = mg.Sequential(
+        mg.Embedding(3, 2), mg.LayerNorm(2), mg.Dropout(0.1, rng=0), Maxout(2, 2), mg.softmax, MLP(2, [1])
+    )
+    optimizer = Adam(model.parameters())
+    return model, optimizer, mg.fit(model, pd.DataFrame({"letter": [0, 1]}), [0, 1], optimizer=optimizer, epochs=2)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        fitted,
+        lambda: Perceptron(2),
+        lambda: mg.jit(MLP(2, [1])),
+        lambda: MLP(2, [2, 1], activation=primitive("half", half, half_slopes)),
+        lambda: mg.MinMaxScaler().fit([1, 2]),
+        lambda: MLP(2, [2, 1])([1, 2]).gelu(),
+    ],
+)
+def test_a_pickle_names_only_public_modules(make):
+    named = set()
+
+    class Listener(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(module)
+            return super().find_class(module, name)
+
+    original = make()
+    assert type(Listener(io.BytesIO(pickle.dumps(original))).load()) is type(original)
+    public = {f"micrograd_plus.{name}" for name in ("engine", "ops", "functions")}
+    assert {module for module in named if module.startswith("micrograd_plus")} <= public
+
+
+def test_a_shallow_copy_shares_its_weights():
+    model = MLP(2, [1])
+    assert type(twin := copy.copy(model)) is MLP and twin is not model and twin.layers is model.layers

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._core.checks import check_real
 from .._core.observers import tell_read
+from .._core.pickling import PublicName
 from .._core.walk import names_used
 from ..engine import Value, apply
 from ..graph import bare
@@ -29,10 +30,12 @@ def primitive(name: str, value: Callable[..., float], slopes: Callable[..., Any]
     if not (isinstance(name, str) and callable(value) and callable(slopes)):
         raise TypeError('primitive takes a name and two functions, as in primitive("cube", value, slopes).')
 
-    return Op(name, _Value(name, value), _Slopes(name, slopes), kind="primitive")
+    return _Primitive(name, _Value(name, value), _Slopes(name, slopes), kind="primitive")
 
 
-# The user's functions are wrapped in classes, not closures, so that a model that uses them can be pickled.
+class _Primitive(Op):
+    def __reduce__(self) -> tuple[object, ...]:
+        return PublicName(primitive), (self.name, *[vars(rule)["__wrapped__"] for rule in (self.value, self.slopes)])
 
 
 class _Value:

@@ -85,7 +85,7 @@ class Program:
         if op.kind == "primitive":
             return self._new(op, args)
         if Term not in map(type, args):
-            if type(op) is Op:
+            if isinstance(op, Op):
                 return float(op.value(*args))
         elif op in _RULES and (simpler := _RULES[op](self, op, *args)) is not None:
             return simpler  # type: ignore[no-any-return]

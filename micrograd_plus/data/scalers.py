@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self, override
 
 from .._core.checks import check_names, check_numbers
 from .._core.fields import Field, Setting
+from .._core.pickling import PicklesByPublicName
 from .tables import column_names, is_flat, items, read_rows
 
 type Column = Sequence[float]
@@ -18,7 +19,7 @@ def _check_range(ends: object, what: str) -> tuple[float, float]:
     return numbers[0], numbers[1]
 
 
-class Scaler:
+class Scaler(PicklesByPublicName):
     """Maps each column by `(x - centre) / spread`. A flat list gives a flat list, and a Value keeps its gradient."""
 
     columns: tuple[str, ...] = ()  # the names of the columns that were measured, if they had any

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from .._core.pickling import PicklesByPublicName
+
 
 @dataclass(frozen=True)
-class DataSpec:
+class DataSpec(PicklesByPublicName):
     """`fit` leaves one in `model.data_spec`.
 
     >>> DataSpec(columns=("age", "pay")).columns

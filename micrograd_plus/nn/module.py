@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeGuard
 
 from .._core.fields import Field, own_fields
+from .._core.pickling import PicklesByPublicName
 from .._core.trust import is_traceable, traceable
 from .._core.walk import Parts, attributes_of, items_of, walk
 from ..data.tables import read_rows
@@ -32,7 +33,7 @@ class Sizes(NamedTuple):
     keeps_width: bool = False  # whether it takes any number and gives as many, as Dropout does
 
 
-class Module:
+class Module(PicklesByPublicName):
     """Anything with parameters. A subclass defines `__call__`, and keeps its Values and layers in attributes.
 
     >>> class Line(Module):

@@ -20,7 +20,7 @@ from ..nn.modes import evaluating
 from .clip_grad_norm import clipped
 from .eager import Batches, Trainer
 from .examples import Example
-from .optim import Memory, Optimizer, steps_by_its_rule
+from .optim import Optimizer, steps_by_its_rule
 
 
 def is_built_in(optimizer: object) -> TypeGuard[Optimizer]:
@@ -164,7 +164,7 @@ class FusedTrainer(CompiledTrainer):
     def write_back(self) -> None:
         super().write_back()
         lists = batched(self._memories, len(self._parameters), strict=True)
-        self.optimizer.memory = Memory(self._steps, list(map(list, lists)))
+        self.optimizer.restore_memory(self._steps, list(map(list, lists)))
 
     @override
     def _current_settings(self) -> object:
@@ -174,7 +174,8 @@ class FusedTrainer(CompiledTrainer):
     @override
     def _read(self) -> None:
         super()._read()
-        self._steps, self._memories = self.optimizer.memory.steps, list(chain(*self.optimizer.memories()))
+        self._steps, lists = self.optimizer.current_memory()
+        self._memories = list(chain(*lists))
 
 
 def _traced_rule(optimizer: Optimizer) -> Trace:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from .._core.pickling import PicklesByPublicName
+
 
 @dataclass(repr=False)
-class History:
+class History(PicklesByPublicName):
     """The mean loss of each epoch: `loss` as each batch was met, `val_loss` and the `metrics` after the epoch.
 
     `compiled` tells whether compiled code ran, and `best_epoch` is the epoch whose weights the model kept.

@@ -3,11 +3,12 @@
 import copy
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, NamedTuple, TypeGuard, override
+from typing import Any, ClassVar, TypeGuard, override
 
 from .. import ops
 from .._core.checks import as_float, check_float, check_int, check_numbers, check_positive
 from .._core.fields import Field, Setting, fields_of
+from .._core.pickling import PicklesByPublicName
 from .._core.trust import traceable
 from .._core.walk import items_of
 from ..data.tables import items, read_numbers
@@ -16,13 +17,6 @@ from ..nn.state_dict import check_keys
 
 type Numbers = list[float]  # one for each parameter
 type Update = tuple[Numbers, list[Numbers]]  # the new weights, and the new memories
-
-
-class Memory(NamedTuple):
-    """What an optimizer remembers of its steps so far."""
-
-    steps: int
-    lists: list[Numbers]
 
 
 def _check_size(given: object, what: str) -> float:
@@ -39,7 +33,7 @@ def _check_betas(given: object, what: str) -> tuple[float, ...]:
     return tuple(_check_decay(beta, f"{what}[{i}]") for i, beta in enumerate(betas))
 
 
-class Optimizer:
+class Optimizer(PicklesByPublicName):
     """Moves parameters against their gradients. A subclass keeps its settings in attributes, and defines `update`.
 
     >>> class Adagrad(Optimizer):
@@ -64,7 +58,7 @@ class Optimizer:
         if not self.params:
             raise ValueError("There are no parameters to optimize.")
         self.lr = lr  # assign to it between steps for a schedule
-        self.memory = Memory(0, [])
+        self.restore_memory(0, [])
 
     def __setattr__(self, name: str, value: object) -> None:
         field = fields_of(type(self)).get(name)
@@ -95,8 +89,8 @@ class Optimizer:
 
     def advance(self, weights: Numbers, grads: Numbers) -> Numbers:
         """One step on bare numbers."""
-        step = self.memory.steps + 1
-        result = self.update(weights, grads, self.memories(), step)
+        steps, memories = self.current_memory()
+        result = self.update(weights, grads, memories, steps + 1)
         moved, memories = result if type(result) is tuple and len(result) == 2 else ([], [])
         if list(map(len, (moved, *memories))) != [len(weights)] * (1 + self.memory_count):
             raise TypeError(
@@ -106,11 +100,15 @@ class Optimizer:
         if not math.isfinite(sum(map(sum, (grads, moved, *memories)))):  # a sum is finite only if its terms are
             self._refuse("gradient", [grads])
             self._refuse("update", [moved, *memories])
-        self.memory = Memory(step, memories)
+        self.restore_memory(steps + 1, memories)
         return moved
 
-    def memories(self) -> list[Numbers]:
-        return self.memory.lists or [[0.0] * len(self.params) for _ in range(self.memory_count)]
+    def current_memory(self) -> tuple[int, list[Numbers]]:
+        """How many steps it has taken, and what the rule remembers of them."""
+        return self._steps_taken, self._remembered or [[0.0] * len(self.params) for _ in range(self.memory_count)]
+
+    def restore_memory(self, steps: int, memories: list[Numbers]) -> None:
+        self._steps_taken, self._remembered = steps, memories
 
     def _refuse(self, what: str, lists: list[Numbers]) -> None:
         for i, number in [pair for numbers in lists for pair in enumerate(numbers)]:
@@ -122,9 +120,9 @@ class Optimizer:
 
     def state_dict(self) -> dict[str, Any]:
         """What it remembers of the steps so far, and its settings: each public attribute that holds plain data."""
-        about = {"type": type(self).__name__, "parameters": len(self.params)}
+        about = dict(zip(_BOOKKEEPING, (type(self).__name__, len(self.params), *self.current_memory())))
         settings = {key: getattr(self, name) for key, name in self._setting_names().items()}
-        return copy.deepcopy({**about, **settings, "steps": self.memory.steps, "memories": self.memories()})
+        return copy.deepcopy(about | settings)
 
     def load_state_dict(self, state: Mapping[str, object]) -> None:
         """Take over what `state_dict` gave, settings too. If it does not fit, nothing is changed."""
@@ -138,7 +136,7 @@ class Optimizer:
             setattr(draft, names[key], copy.deepcopy(state[key]))
         lists = items(state["memories"], "state['memories']")
         lists = [read_numbers(numbers, "Each of state['memories']", len(self.params)) for numbers in lists]
-        draft.memory = Memory(check_int(state["steps"], "state['steps']", 0), lists)
+        draft.restore_memory(check_int(state["steps"], "state['steps']", 0), lists)
         if len(lists) != draft.memory_count and (lists or draft.memory_count > 1):  # SGD had none before its first step
             raise ValueError(f"state['memories'] has {len(lists)} lists, but it needs {draft.memory_count}.")
         vars(self).update(vars(draft))
@@ -179,7 +177,7 @@ class SGD(Optimizer):
     @property
     @override
     def memory_count(self) -> int:
-        return 1 if self.momentum or self.memory.lists else 0
+        return 1 if self.momentum or self._remembered else 0
 
     @traceable
     @override

@@ -114,7 +114,7 @@ def test_every_setting_is_declared_and_comes_back_from_a_file(name, options, tmp
     mg.save(first.state_dict(), tmp_path / "state.json")
     second.load_state_dict(mg.load(tmp_path / "state.json"))
     assert vars(second) | {"params": None} == vars(first) | {"params": None}
-    assert set(vars(first)) == {"params", "memory", *fields_of(type(first))}
+    assert set(vars(first)) == {"params", "_steps_taken", "_remembered", *fields_of(type(first))}
 
 
 @pytest.mark.parametrize("batch_size", [None, 1])
@@ -151,7 +151,7 @@ def test_a_subclasses_own_settings_go_through_state_dict(base):
 
     restored = Own(values(1))
     restored.load_state_dict(Own(values(1), eps=0.5).state_dict())
-    assert (restored.eps, restored.steps, restored.log, restored.memory.steps) == (0.5, 0.5, [0.5], 0)
+    assert (restored.eps, restored.steps, restored.log, restored.state_dict()["steps"]) == (0.5, 0.5, [0.5], 0)
 
 
 @pytest.mark.parametrize("result", [None, [1.0, 2.0], ([1.0], []), ([1.0, 2.0], [[0.0, 0.0]])], ids=repr)

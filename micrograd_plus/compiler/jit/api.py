@@ -6,6 +6,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from ..._core.observers import observers
+from ..._core.pickling import PublicName
 from ..trace import Untraceable, is_tracing, warn
 from .cache import Arguments, Specialization
 from .guards import Transparent
@@ -48,8 +49,8 @@ class Jitted(Transparent):
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else functools.partial(self, instance)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return jit, (self.__wrapped__,)  # a copy traces for itself
+    def __reduce__(self) -> tuple[object, ...]:
+        return PublicName(jit), (self.__wrapped__,)  # a copy traces for itself
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if observers() and is_tracing():  # inside another trace, which should see the ops themselves

@@ -125,7 +125,7 @@ class Guards:
             self._container(part, location)
         elif kind in _WRAPPERS:
             self._waiting += [(getattr(part, name), location) for name in _WRAPPERS[kind]]
-        elif kind is Op:
+        elif isinstance(part, Op) and part.has_formula:
             self._waiting += [(getattr(rule, "__wrapped__", None), location) for rule in (part.value, part.slopes)]
         elif isinstance(part, Transparent):
             self._watch(vars(part), vars(part).get, "__wrapped__", location)
