@@ -1,5 +1,6 @@
 """Checks on what users pass in."""
 
+import builtins
 import math
 import random
 from collections.abc import Iterable, Mapping
@@ -8,6 +9,9 @@ from numbers import Integral, Real
 from typing import Any, TypeGuard
 
 from .node import Node, PlainNumber
+
+# A frozendict, which is new in Python 3.15, is not a dict, but we take it wherever we take one.
+DICTS: tuple[type[dict[Any, Any]], ...] = (dict, getattr(builtins, "frozendict", dict))
 
 type Seed = int | random.Random | None
 

@@ -7,7 +7,7 @@ from itertools import islice
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from .checks import is_object_array
+from .checks import DICTS, is_object_array
 from .locations import is_library
 from .node import Node
 
@@ -31,7 +31,7 @@ def walk(root: object, parts_of: Callable[[Any], Parts]) -> Iterator[tuple[str, 
 
 def items_of(container: Any) -> Parts:
     """What is in a list, a tuple, a dict or an array of objects. Anything else has no items."""
-    if isinstance(container, dict):
+    if isinstance(container, DICTS):
         return ((f"[{key!r}]", item) for key, item in container.items())
     if isinstance(container, (list, tuple)):
         return ((f"[{i}]", item) for i, item in enumerate(container) if type(item) not in _ATOMS)
@@ -63,8 +63,10 @@ def _names(code: CodeType) -> list[str]:
 def _references(holder: object, most: int | None) -> Iterable[object]:
     if isinstance(holder, (ModuleType, type)):
         return []
-    if isinstance(holder, (list, tuple, set, dict)):
-        return islice(holder.values() if isinstance(holder, dict) else holder, most)
+    if isinstance(holder, DICTS):
+        return islice(holder.values(), most)
+    if isinstance(holder, (list, tuple, set, frozenset)):
+        return islice(holder, most)
     if isinstance(holder, MethodType):
         return [holder.__self__, holder.__func__]
     if isinstance(holder, functools.partial):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from .._core.checks import as_items
+from .._core.checks import DICTS, as_items
 from ..engine import Value
 
 TreeDef = Any
@@ -66,7 +66,7 @@ def tree_unflatten(treedef: TreeDef, leaves: Iterator[Any]) -> Any:
     if issubclass(kind, tuple):
         return kind._make(items) if hasattr(kind, "_make") else tuple(items)
     if issubclass(kind, Mapping):
-        return dict(zip(keys, items))
+        return (kind if kind in DICTS else dict)(zip(keys, items))
     array = importlib.import_module("numpy").array(items, dtype=object)  # the user's container came with NumPy
     if hasattr(kind, "axes"):  # pandas
         return kind(array.reshape([len(axis) for axis in keys.axes]), *map(list, keys.axes))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from .. import ops
 from .._core import clock
-from .._core.checks import as_items, check_int, check_real
+from .._core.checks import DICTS, as_items, check_int, check_real
 from .._core.observers import tell_differentiated
 from .._core.trust import traceable
 from .._core.walk import names_used
@@ -200,7 +200,7 @@ def _shaped(tree: Any, numbers: Sequence[Number]) -> Any:
 
 def _by_argument(outputs: Any, table: dict[Value, Any], arguments: int) -> Any:
     """As in JAX: the result's tuples and dicts come first, then the arguments, then the rows of a list or array."""
-    if isinstance(outputs, dict):
+    if isinstance(outputs, DICTS):
         return {key: _by_argument(each, table, arguments) for key, each in outputs.items()}
     if isinstance(outputs, tuple):
         return tuple(_by_argument(each, table, arguments) for each in outputs)

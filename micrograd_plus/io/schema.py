@@ -9,7 +9,7 @@ from dataclasses import asdict
 from random import Random
 from typing import Any
 
-from .._core.checks import as_float, check_names
+from .._core.checks import DICTS, as_float, check_names
 from .._core.fields import Field, Generator, Parts, Setting, Weights, saved_fields
 from ..data.scalers import MinMaxScaler, Scaler, StandardScaler
 from ..engine import Value
@@ -48,7 +48,7 @@ class Writer:
             return {"type": "float", "text": repr(content)}
         if kind is tuple:
             return {"type": "tuple", "items": self.write(list(content), path, depth)}
-        if kind is dict:
+        if kind in DICTS:
             return {"type": "dict", "items": self._items(content, path, depth)}
         if kind is History:
             return {"type": "History", "items": self._items(asdict(content), path, depth)}

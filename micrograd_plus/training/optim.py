@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, TypeGuard, override
 
 from .. import ops
-from .._core.checks import as_float, check_float, check_int, check_numbers, check_positive
+from .._core.checks import DICTS, as_float, check_float, check_int, check_numbers, check_positive
 from .._core.fields import Field, Setting, fields_of
 from .._core.pickling import PicklesByPublicName
 from .._core.trust import traceable
@@ -318,6 +318,6 @@ def _roots(squares: Numbers) -> Iterable[float]:
 
 
 def _is_plain_data(value: object) -> bool:
-    if type(value) in (list, tuple, dict):
+    if type(value) in (list, tuple, *DICTS):
         return all(_is_plain_data(part) for _, part in items_of(value))
     return isinstance(value, (str, type(None))) or as_float(value) is not None

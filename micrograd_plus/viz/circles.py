@@ -101,7 +101,8 @@ class _Drawing:
             self.dot.node(
                 f"unit{column}_{i}", f"<{literal(text if self.roomy else '')}>", shape="circle", style="filled",
                 fillcolor=PAPER if units else colours.HEADS["input"], color=colours.INK, fixedsize="shape",
-                fontsize="10", width="0.62" if self.roomy else "0.26", pos=f"{column * self.across},{self._height(column, i)}!",
+                fontsize="10", width="0.62" if self.roomy else "0.26",
+                pos=f"{column * self.across},{self._height(column, i)}!",
             )  # fmt: skip
         if more := self.sizes[column] - self.shown[column]:
             self._words(f"more{column}", f"and {more:,} more", column, self._height(column, self.shown[column]))

@@ -7,29 +7,34 @@ import itertools
 import math
 import operator
 import sys
+import types
 from collections.abc import Iterator
 from types import CodeType, FunctionType, MethodDescriptorType, NoneType, SimpleNamespace, WrapperDescriptorType
 from typing import Literal, NamedTuple
 
+from ..._core.checks import DICTS
 from ...engine import AS_DEFINED
 
 # These attributes of a Value, such as `data`, give numbers away. Its methods are read like any other function.
 _NOT_ON_VALUES = {name for name, member in AS_DEFINED.items() if type(member) is not FunctionType}
 _NOT_ON_VALUES -= {"label", "op", "inputs"}
+# These two types are new in Python 3.15.
+LAZY_IMPORT, _SENTINEL = getattr(types, "LazyImportType", None), getattr(builtins, "sentinel", None)
 # What it may use of NumPy, as a function or on an array.
 NUMPY = set(
     "abs array asarray clip concatenate copy cos dot exp flatten log matmul mean ndim ones ravel reshape shape sin "
     "size sqrt stack sum T tanh tolist transpose zeros".split()
 )
 _PURE = {
-    builtins: "abs all any bool dict divmod enumerate filter float int iter len list map max min next pow range "
+    builtins: "abs all any bool divmod enumerate filter float int iter len list map max min next pow range "
     "reversed round set slice sorted sum super tuple zip ValueError TypeError NotImplementedError",
     functools: "partial reduce",
-    itertools: "accumulate chain combinations islice pairwise product repeat starmap",
+    itertools: "accumulate batched chain combinations islice pairwise product repeat starmap",
     math: " ".join(name for name in dir(math) if name[0] != "_"),
     operator: "add mul neg pow sub truediv",
 }
 _PURE_IDS = {id(getattr(module, name)) for module, names in _PURE.items() for name in names.split()}
+_PURE_IDS |= set(map(id, DICTS))
 _STATEMENTS = {  # by how their bytecode starts
     "PUSH_EXC_INFO": "it has a try or a with",
     "MATCH_": "it has a match",
@@ -81,7 +86,7 @@ def is_unlike_python(dtype: str) -> bool:
 def is_constant(candidate: object) -> bool:
     return (
         is_number(candidate)
-        or type(candidate) in (bool, str, bytes, NoneType, range, slice)
+        or type(candidate) in (bool, str, bytes, NoneType, range, slice, _SENTINEL)
         or _is_numpy(candidate, "bool_")
     )
 
@@ -110,6 +115,6 @@ def is_in_python(kind: type) -> bool:
 @functools.lru_cache(256)
 def is_plain(kind: type) -> bool:
     """Whether all the state of this class's objects is in their attributes and items."""
-    known = (object, list, tuple, dict, int, str, SimpleNamespace)
+    known = (object, list, tuple, *DICTS, int, str, SimpleNamespace)
     plain_bases = all(base in known or base.__module__ == "typing" or is_in_python(base) for base in kind.__mro__)
     return plain_bases and kind is not object and type(kind).__module__ in ("builtins", "abc", "enum")

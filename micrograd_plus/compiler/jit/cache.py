@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from ... import ops
+from ..._core.checks import DICTS
 from ...autodiff.pytree import containers, tree_flatten, tree_leaves, tree_unflatten
 from ...engine import Value
 from ...nn.modes import being_evaluated
@@ -73,7 +74,7 @@ def _sorted_out(leaf: Any, ints_fixed: int) -> Any:
 
 
 def _checked_container(kind: type, dtype: str) -> type:
-    if not (kind in (list, tuple, dict) or hasattr(kind, "_make") or allowlist.is_array_type(kind)):
+    if not (kind in (list, tuple, *DICTS) or hasattr(kind, "_make") or allowlist.is_array_type(kind)):
         raise Untraceable(f"it is given a {kind.__name__}. Pass a list, a tuple, a dict or a NumPy array")
     if allowlist.is_unlike_python(dtype):
         raise Untraceable("it is given an array of bools, or of small or unsigned ints. Pass x.astype(float)")
@@ -107,7 +108,7 @@ class Specialization:
         expected: list[Any] = []
         self._shape = tree_flatten(result, expected)
         kinds = {kind for kind, _ in containers([self._shape])}
-        if not (kinds <= {list, tuple, dict} and set(map(type, expected)) <= {Value, float}):
+        if not (kinds <= {list, tuple, *DICTS} and set(map(type, expected)) <= {Value, float}):
             raise Untraceable("it gives something other than Values, floats, and lists, tuples or dicts of them")
         self._floats = [i for i, each in enumerate(expected) if type(each) is float]
         self._ints = [i for i, leaf in enumerate(given.varying) if type(leaf) is int]

@@ -16,7 +16,7 @@ from itertools import chain
 from types import CellType, CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from ..._core.checks import is_object_array
+from ..._core.checks import DICTS, is_object_array
 from ..._core.fields import Generator, Table, fields_of
 from ..._core.handwritten import Overridable
 from ..._core.locations import Location, is_library, is_ours
@@ -113,6 +113,14 @@ class Guards:
             self._watched[id(owner), key] = get
             self._waiting.append((get(key), location))
 
+    def _watch_name(self, namespace: dict[str, Any], name: str, location: Location | None) -> None:
+        if type(namespace.get(name)) is allowlist.LAZY_IMPORT:  # its first use would replace it, so that is done now
+            try:
+                namespace[name] = namespace[name].resolve()
+            except ImportError:
+                raise Untraceable(f"it names {name}, which cannot be imported", location) from None
+        self._watch(namespace, namespace.get, name, location)
+
     def _visit(self, part: Any, location: Location | None) -> None:
         if id(part) in self.reached:
             return
@@ -121,21 +129,21 @@ class Guards:
             self._values.append(part)
         elif kind is FunctionType:
             self._function(part, location)
-        elif kind in (list, tuple, dict, set, frozenset):
+        elif kind in (list, tuple, set, frozenset, *DICTS):
             self._container(part, location)
         elif kind in _WRAPPERS:
             self._waiting += [(getattr(part, name), location) for name in _WRAPPERS[kind]]
         elif isinstance(part, Op) and part.has_formula:
             self._waiting += [(getattr(rule, "__wrapped__", None), location) for rule in (part.value, part.slopes)]
         elif isinstance(part, Transparent):
-            self._watch(vars(part), vars(part).get, "__wrapped__", location)
+            self._watch_name(vars(part), "__wrapped__", location)
         elif not (kind is CodeType or allowlist.is_constant(part) or allowlist.is_pure(part)):
             self._object(part, location)
 
-    def _container(self, container: Collection[object], location: Location | None) -> None:
+    def _container(self, container: Any, location: Location | None) -> None:
         if len(self.reached) + len(self._waiting) + len(container) > 2 * MAX_SIZE:
             raise Untraceable(TOO_MUCH, location)
-        for view in (container, container.values()) if isinstance(container, dict) else (container,):
+        for view in (container, container.values()) if isinstance(container, DICTS) else (container,):
             if not isinstance(container, (tuple, frozenset)):
                 self._containers[id(view)] = view
             self._waiting += [(item, location) for item in view]
@@ -150,7 +158,7 @@ class Guards:
         if not (kind is ModuleType or allowlist.is_plain(kind)):
             raise Untraceable(_why_not(part), location)
         self._owners.append((part, location))
-        if isinstance(part, (list, tuple, dict)):
+        if isinstance(part, (list, tuple, *DICTS)):
             self._container(part, location)
         elif issubclass(kind, Enum):
             self._waiting += [(item, location) for member in kind for item in (member, member.value)]
@@ -176,7 +184,7 @@ class Guards:
             if kind == "attribute":
                 self._names.setdefault(text, location)
             elif kind == "global":
-                self._watch(f.__globals__, f.__globals__.get, text, location)
+                self._watch_name(f.__globals__, text, location)
                 if text not in f.__globals__:
                     self._waiting.append((getattr(builtins, text, None), location))
             self.compares_identity |= kind == "identity"
@@ -228,7 +236,7 @@ class Guards:
             watched |= {name for name, part in own.items() if _may_hold_parameters(part)}
             self._containers[id(own)] = own.values()
         for name in watched:
-            self._watch(own, own.get, name, location)
+            self._watch_name(own, name, location)
 
 
 def _read_unseen(kind: type) -> list[str]:
@@ -238,7 +246,7 @@ def _read_unseen(kind: type) -> list[str]:
 
 
 def _may_hold_parameters(part: object) -> bool:
-    return isinstance(part, (Value, Module, Transparent, list, tuple, dict)) or is_object_array(part)
+    return isinstance(part, (Value, Module, Transparent, list, tuple, *DICTS)) or is_object_array(part)
 
 
 def _own_classes(kind: type) -> list[type]:
