@@ -6,6 +6,15 @@
 6.0
 """
 
+
+class _EveryModule:
+    def __contains__(self, name: str) -> bool:
+        return True
+
+
+# Python 3.15 imports each name below only when it is first used, so a program that needs just `Value` starts quickly.
+__lazy_modules__ = _EveryModule()
+
 from ._core.backends import predictors as _predictors
 from .autodiff.primitive import primitive
 from .autodiff.transforms import grad, gradients, hessian, jacobian, jvp, value_and_grad
@@ -42,7 +51,7 @@ from .viz.player.play import play
 from .viz.watcher.watch import watch
 
 # `nn` does not import the compiler, so `Module.predict` is given its compiled version here.
-_predictors.append(_compiled_predict)
+_predictors.append(lambda model, rows: _compiled_predict(model, rows))
 
 __version__ = "0.2.0"
 

@@ -1,3 +1,4 @@
+import inspect
 import sys
 
 import micrograd_plus
@@ -37,3 +38,18 @@ def test_the_tour_fits_one_screen(tmp_path):
     (page,) = tmp_path.glob("*/xor.html")
     assert "After 1,000 epochs" in page.with_name("learning.html").read_text(encoding="utf-8")
     assert str(page) in done.stdout and "Backward: loss" in page.read_text(encoding="utf-8")
+
+
+def test_help_can_read_every_signature():
+    """Annotations are evaluated for it, so none may name what is imported only for the type checker."""
+    owners = (micrograd_plus, micrograd_plus.plot, micrograd_plus.losses, micrograd_plus.datasets)
+    public = [getattr(owner, name) for owner in owners for name in owner.__all__]
+    methods = [
+        method
+        for kind in public
+        if isinstance(kind, type)
+        for name, method in inspect.getmembers(kind)
+        if name[0] != "_"
+    ]
+    functions = [function for function in (*public, *methods) if inspect.isfunction(function)]
+    assert len(functions) > 150 and all(inspect.signature(function) for function in functions)

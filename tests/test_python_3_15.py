@@ -68,3 +68,16 @@ def test_lazily_imported_names_compile():
         print(jit(lambda x, rare=False: no_such_module.f(x) if rare else x * 2)(Value(1.0)).data)
     """
     assert run_python(code).stdout.split() == ["lambda", "2.0"]
+
+
+def test_asking_for_value_imports_only_the_engine():
+    code = "import sys; from micrograd_plus import Value; print(*sys.modules)"
+    parts = {name.split(".")[1] for name in run_python(code).stdout.split() if name.startswith("micrograd_plus.")}
+    assert parts == {"_core", "ops", "engine"}
+
+
+def test_the_documented_modules_are_attributes_of_the_package():
+    code = (
+        "import micrograd_plus as mg; print(mg.nn.MLP.__name__, mg.engine.Value.__name__, mg.ops.ADD, 'fit' in dir(mg))"
+    )
+    assert run_python(code).stdout.split() == ["MLP", "Value", "Op('+')", "True"]

@@ -18,7 +18,9 @@ from .node import Node
 from .walk import reachable
 
 if TYPE_CHECKING:
-    from ..engine import Many, Value
+    from .. import engine
+
+type Value = engine.Value  # an alias is evaluated only if asked, so `help` can read the signatures below
 
 
 def _nothing() -> None:
@@ -42,7 +44,7 @@ class MicrogradAttributes(Node):
     _name = ""  # what the user called the op
     _left: Value | None
     _right: Value | None
-    _many: Many | None
+    _many: engine.Many | None
 
     def _made_by_hand(
         self: Value, _children: object, third: object, *, children: object = (), local_grads: object = None
