@@ -312,7 +312,7 @@ def reverse_topological_order(roots: Iterable[Value], since: int = 0) -> list[Va
             if node._many is None:
                 waiting.append(node._left)
                 waiting.append(node._right)
-            elif not seen.issuperset(node._many[2]):  # a short cut, as a layer's neurons share their inputs
+            elif not seen.issuperset(node._many[2]):  # a saving, as a layer's neurons share their inputs
                 waiting += node._many[2]
     results.sort(key=by_birth, reverse=True)
     return results

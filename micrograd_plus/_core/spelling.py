@@ -51,7 +51,7 @@ def as_python[T: HasCode](op: T, args: Sequence[Code], name_of: Callable[[T], st
 
 
 def in_words(op: Op, args: Sequence[Code]) -> Code:
-    """`op` applied to `args`, for reading. A long list is cut short, and `a - -1` becomes `a - (-1)`."""
+    """`op` applied to `args`, for reading. A long list is shortened, and `a - -1` becomes `a - (-1)`."""
     op = op.like or op
     if len(args) > _MOST_TERMS:
         args = [*args[:2], ("...", ATOM), args[-1]]

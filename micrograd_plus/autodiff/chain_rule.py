@@ -1,14 +1,14 @@
 """The chain rule once more, but on Values: where `backward()` leaves numbers, this leaves graph."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from .. import ops
 from ..engine import Value, apply, binary, reverse_topological_order
 from ..graph import arguments
 from ..ops import Number, Op
 
-Slopes = Callable[[Value], Sequence[Number]]
+type Slopes = Callable[[Value], Sequence[Number]]
 
 
 def slopes_as_graph(node: Value) -> Sequence[Number]:
@@ -27,7 +27,7 @@ def slopes_as_graph(node: Value) -> Sequence[Number]:
 def first_order_only(value: Callable[..., float], message: str) -> Op:
     """An op that stands for a slope known only as a number. Taken for a constant, it would give wrong answers."""
 
-    def refuse(*inputs: Any) -> NoReturn:
+    def refuse(*inputs: Number) -> NoReturn:
         raise NotImplementedError(message)
 
     return Op("slope", value, refuse, kind="primitive")
@@ -73,8 +73,10 @@ class Sweep:
     def _edges_of(self, node: Value) -> list[tuple[Value, Number]]:
         """Like `node.edges()`, but with slopes that are graph. They are kept, since a Jacobian sweeps many times."""
         if node not in self._edges:
-            pairs: Any = zip(node.operands, self._slopes(node))
-            self._edges[node] = [(s, slope) for s, slope in pairs if s in self.moving and not _is(slope, 0.0)]
+            pairs = zip(node.operands, self._slopes(node))
+            self._edges[node] = [
+                (s, slope) for s, slope in pairs if s is not None and s in self.moving and not _is(slope, 0.0)
+            ]
         return self._edges[node]
 
 
@@ -82,8 +84,8 @@ class Sweep:
 # Only a plain number is known: a Value that happens to hold 0 may still have a slope.
 
 
-def _is(thing: Number, number: float) -> bool:
-    return type(thing) is float and thing == number
+def _is(factor: Number, number: float) -> bool:
+    return type(factor) is float and factor == number
 
 
 def _product(gradient: Number, slope: Number) -> Number:

@@ -11,11 +11,11 @@ from .._core.pickling import PublicName
 from .._core.walk import names_used
 from ..engine import Value, apply
 from ..graph import bare
-from ..ops import Op
+from ..ops import Number, Op
 from .chain_rule import first_order_only
 
 
-def primitive(name: str, value: Callable[..., float], slopes: Callable[..., Any]) -> Op:
+def primitive(name: str, value: Callable[..., float], slopes: Callable[..., object]) -> Op:
     """Make an op from `value(*inputs)`, on floats, and `slopes(out, *inputs)`, which gives one slope per input.
 
     Write the slopes with operators and Value's methods, and they serve for derivatives of any
@@ -38,42 +38,44 @@ class _Primitive(Op):
         return PublicName(primitive), (self.name, *[vars(rule)["__wrapped__"] for rule in (self.value, self.slopes)])
 
 
-class _Value:
-    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+class _Wrapper:
+    def __init__(self, name: str, function: Callable[..., object]) -> None:
         self.name, self.__wrapped__ = name, function
 
-    def __call__(self, *numbers: float) -> Any:
+
+class _Value(_Wrapper):
+    def __call__(self, *numbers: float) -> float:
         result = self.__wrapped__(*numbers)
         return result if type(result) is float else check_real(result, f"The value of {self.name!r}")
 
 
-class _Slopes(_Value):
+class _Slopes(_Wrapper):
     """Runs a rule on floats and on Values, even if it was written for only one of the two."""
 
-    def __call__(self, *operands: Any) -> Any:
+    def __call__(self, *operands: Number) -> Sequence[Number]:
         if any(isinstance(operand, Value) for operand in operands):
             return self._as_graph(operands)
         with suppress(AttributeError):  # a rule that says x.cos() needs Values
             return self._one_per_input(operands)
-        return _numbers(self._one_per_input(list(map(Value, operands))))
+        return _numbers(self._one_per_input(list(map(Value, _numbers(operands)))))
 
-    def _as_graph(self, operands: Sequence[Any]) -> list[Any]:
+    def _as_graph(self, operands: Sequence[Number]) -> Sequence[Number]:
         names = names_used(self.__wrapped__)
         if "data" not in names:  # on Values, such a rule would give what passes for a constant
             with suppress(TypeError):  # a rule that says math.cos(x) needs floats
-                found = self._one_per_input([each if isinstance(each, Value) else Value(each) for each in operands])
-                if names.isdisjoint(("==", "!=")) or self._agrees(found, operands):
-                    return found
+                slopes = self._one_per_input([x if isinstance(x, Value) else Value(x) for x in operands])
+                if names.isdisjoint(("==", "!=")) or self._agrees(slopes, operands):
+                    return slopes
         return slopes_by_calling(self.name, self, operands)
 
-    def _agrees(self, found: list[Any], operands: Sequence[Any]) -> bool:
+    def _agrees(self, slopes: Sequence[Number], operands: Sequence[Number]) -> bool:
         """A rule that asks `out == x` means their numbers, but two Values are never equal."""
         tell_read("compares a Value")
-        return all(map(math.isclose, _numbers(found), self(*_numbers(operands))))
+        return all(map(math.isclose, _numbers(slopes), _numbers(self(*_numbers(operands)))))
 
-    def _one_per_input(self, operands: Sequence[Any]) -> list[Any]:
-        found, inputs = self.__wrapped__(*operands), len(operands) - 1
-        slopes = found if isinstance(found, (tuple, list)) else [found]
+    def _one_per_input(self, operands: Sequence[Number]) -> Sequence[Number]:
+        given, inputs = self.__wrapped__(*operands), len(operands) - 1
+        slopes = given if isinstance(given, (tuple, list)) else [given]
         if len(slopes) != inputs:
             raise ValueError(f"The rule of {self.name!r} must give one slope per input: {inputs}, not {len(slopes)}.")
         return [
@@ -82,11 +84,11 @@ class _Slopes(_Value):
         ]
 
 
-def _numbers(things: Sequence[Any]) -> list[float]:
-    return [bare(each) for each in things]
+def _numbers(operands: Sequence[Number]) -> list[float]:
+    return list(map(bare, operands))
 
 
-def slopes_by_calling(name: str, rule: Callable[..., Any], operands: Sequence[Any]) -> list[Value]:
+def slopes_by_calling(name: str, rule: Callable[..., Sequence[Any]], operands: Sequence[Number]) -> list[Value]:
     """One node per slope, whose value is found by calling the rule on floats. It works for any rule."""
     message = (
         f"The slopes of {name!r} work on floats only, so it has first derivatives only. "

@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 from ..engine import Value, reverse_topological_order
 from ..graph import ancestors
 from .chain_rule import Sweep
 
-Run = Callable[[Sequence[float]], tuple[list[Value], list[Value]]]  # from a point to the inputs and the outputs
+type Run = Callable[[Sequence[float]], tuple[list[Value], list[Value]]]  # from a point to the inputs and the outputs
 
 
 def refuse_other_routes(outputs: list[Value], given: set[Value], fresh: set[Value], start: int) -> None:
     """`given` are the Values that were passed in. From `start` on, only their `fresh` nodes should have read them."""
-    read: list[Any] = [
+    read = [
         source for node in reverse_topological_order(outputs, start) if node not in fresh for source in node.operands
     ]
     older = [node for node in (*read, *outputs) if node is not None and node.born < start]

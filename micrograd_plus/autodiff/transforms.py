@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar, copy_context
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import ops
 from .._core import clock
@@ -13,11 +13,11 @@ from .._core.walk import names_used
 from ..engine import Value, apply
 from ..ops import Number
 from .chain_rule import Sweep
-from .pytree import leaves_by_path, tree_flatten, tree_leaves, tree_map, tree_unflatten
+from .pytree import Tree, leaves_by_path, tree_leaves, tree_like, tree_map
 from .safeguards import refuse_data_reads, refuse_moved_numbers, refuse_other_routes
 
-Function = Callable[..., Any]
-Argnums = int | Sequence[int]
+type Function = Callable[..., Tree]
+type Argnums = int | Sequence[int]
 
 
 @traceable
@@ -47,7 +47,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
     """
 
     @traceable
-    def both(*args: Any, **kwargs: Any) -> tuple[Value, Any]:
+    def both(*args: object, **kwargs: object) -> tuple[Value, Tree]:
         inputs, output = _call(f, args, kwargs, argnums)
         if not isinstance(output, Value):
             raise TypeError("grad needs a function that gives one Value, not a list. For a list, use jacobian.")
@@ -66,7 +66,7 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
     """
 
     @traceable
-    def rows(*args: Any, **kwargs: Any) -> Any:
+    def rows(*args: object, **kwargs: object) -> Tree:
         inputs, outputs = _call(f, args, kwargs, argnums)
         sweep = Sweep.between(tree_leaves(inputs), tree_leaves(outputs))
         table = {output: _shaped(inputs, sweep.vjp({output: 1.0})) for output in tree_leaves(outputs)}
@@ -89,7 +89,7 @@ def hessian(f: Function, argnums: Argnums = 0) -> Function:
 
 
 @traceable
-def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
+def jvp(f: Function, args: Sequence[object], tangents: Sequence[object]) -> tuple[Tree, Tree]:
     """Forward mode: `f(*args)`, and how fast it changes when the arguments move at the speeds in `tangents`.
 
     >>> value, speed = jvp(lambda x, y: x * y, (3, 4), (1, 0))
@@ -101,18 +101,18 @@ def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any,
     if len(args) != len(tangents):
         raise ValueError(f"Each argument needs a tangent, but there are {len(tangents)} for {len(args)}.")
     given = leaves_by_path(tangents)
-    places = leaves_by_path(args)
-    if odd := [place for place in (*places, *given) if place not in given or place not in places]:
+    paths = leaves_by_path(args)
+    if odd := [path for path in (*paths, *given) if path not in given or path not in paths]:
         where = "".join(f"[{key!r}]" for key in odd[0])
         raise ValueError(f"Each tangent needs the sizes and keys of its argument, but only one side has {where}.")
-    speeds = [given[at] if isinstance(given[at], Value) else check_real(given[at], "A tangent") for at in places]
+    speeds = [given[at] if isinstance(given[at], Value) else check_real(given[at], "A tangent") for at in paths]
     inputs, outputs = _call(f, args, {}, range(len(args)))
     results = tree_leaves(outputs)
     return outputs, _shaped(outputs, Sweep.between(tree_leaves(inputs), results).jvp(speeds, results))
 
 
 @traceable
-def gradients(output: Value, inputs: Any) -> Any:
+def gradients(output: Value, inputs: Tree) -> Tree:
     """The derivative of `output` by Values that it was made from, such as `model.parameters()`.
 
     The results are Values, in the shape of `inputs`, so they can be differentiated again. No `.grad` is touched.
@@ -146,17 +146,17 @@ class _Calls(NamedTuple):
 _under_way: ContextVar[_Calls | None] = ContextVar("transforms", default=None)
 
 
-def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Argnums) -> tuple[Any, Any]:
+def _call(f: Function, args: Sequence[object], kwargs: dict[str, object], argnums: Argnums) -> tuple[Tree, Tree]:
     """Call `f` with fresh nodes for the chosen arguments. Return those nodes, and the result."""
-    places = _places(argnums, len(args))
-    chosen = tuple([args[i] for i in places])
+    positions = _positions(argnums, len(args))
+    chosen = tuple([args[i] for i in positions])
     outer = _under_way.get() or _Calls(clock.now(), set(), set())
     given = outer.given | {x for x in tree_leaves(chosen) if isinstance(x, Value) and x.born < outer.start}
 
-    def run(point: Any) -> tuple[Any, Any]:
+    def run(point: Tree) -> tuple[Tree, Tree]:
         inputs = tree_map(_fresh, point)
         calls = _Calls(outer.start, given, outer.fresh.union(tree_leaves(inputs)))
-        own = dict(zip(places, tree_map(_as_result, inputs)))  # in containers of its own, in case `f` changes them
+        own = dict(zip(positions, tree_map(_as_result, inputs)))  # in containers of its own, in case `f` changes them
         context = copy_context()
         context.run(_under_way.set, calls)
         result = tree_map(_as_result, context.run(f, *[own.get(i, arg) for i, arg in enumerate(args)], **kwargs))
@@ -165,7 +165,7 @@ def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Arg
         return inputs, result
 
     def run_at(numbers: Sequence[float]) -> tuple[list[Value], list[Value]]:
-        inputs, result = run(tree_unflatten(tree_flatten(chosen, []), iter(numbers)))
+        inputs, result = run(tree_like(chosen, numbers))
         return tree_leaves(inputs), tree_leaves(result)
 
     inputs, result = run(chosen)
@@ -175,37 +175,37 @@ def _call(f: Function, args: Sequence[Any], kwargs: dict[str, Any], argnums: Arg
     return inputs if isinstance(argnums, Sequence) else inputs[0], result
 
 
-def _places(argnums: Argnums, given: int) -> list[int]:
-    places = [check_int(i, "argnums", -given) for i in as_items(argnums)]
-    if any(i >= given for i in places):
+def _positions(argnums: Argnums, given: int) -> list[int]:
+    positions = [check_int(i, "argnums", -given) for i in as_items(argnums)]
+    if any(i >= given for i in positions):
         raise TypeError(f"argnums is {argnums}, but the function was given {given} positional arguments.")
-    places = [i % given for i in places]
-    if len(set(places)) < len(places):
+    positions = [i % given for i in positions]
+    if len(set(positions)) < len(positions):
         raise ValueError(f"argnums names an argument twice: {argnums}.")
-    return places
+    return positions
 
 
-def _fresh(x: Any) -> Value:
+def _fresh(x: object) -> Value:
     """A Value may also reach `f` some other way, as in a nested derivative. Only this use of it counts."""
     return apply(ops.IDENTITY, (x,)) if isinstance(x, Value) else Value(check_real(x, "Each number in an argument"))
 
 
-def _as_result(thing: Any) -> Value:
-    return thing if isinstance(thing, Value) else Value(check_real(thing, "The result of the function"))
+def _as_result(output: object) -> Value:
+    return output if isinstance(output, Value) else Value(check_real(output, "The result of the function"))
 
 
-def _shaped(tree: Any, numbers: Sequence[Number]) -> Any:
-    return tree_unflatten(tree_flatten(tree, []), map(_as_result, numbers))
+def _shaped(tree: Tree, numbers: Sequence[Number]) -> Tree:
+    return tree_like(tree, map(_as_result, numbers))
 
 
-def _by_argument(outputs: Any, table: dict[Value, Any], arguments: int) -> Any:
+def _by_argument(outputs: Tree, table: dict[Value, Tree], arguments: int) -> Tree:
     """As in JAX: the result's tuples and dicts come first, then the arguments, then the rows of a list or array."""
     if isinstance(outputs, DICTS):
-        return {key: _by_argument(each, table, arguments) for key, each in outputs.items()}
+        return {key: _by_argument(part, table, arguments) for key, part in outputs.items()}
     if isinstance(outputs, tuple):
-        return tuple(_by_argument(each, table, arguments) for each in outputs)
+        return tuple(_by_argument(part, table, arguments) for part in outputs)
 
-    def block(i: int) -> Any:
+    def block(i: int) -> Tree:
         return tree_map(lambda output: table[output][i], outputs)
 
     return tuple(map(block, range(arguments)))

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import ops
 from .._core.spelling import ATOM, Code, as_python, identifier, literal
+from ..ops import Op
 from .ir import Operand, Term
 
 _DEEPEST = 90  # of the operators nested in one statement
@@ -20,7 +21,7 @@ def may_raise(terms: Iterable[Term]) -> list[Term]:
 
 @cache
 def _repeats(code: str) -> list[int]:
-    """The places of the arguments that an op's code mentions twice, and so should be variables."""
+    """The positions of the arguments that an op's code mentions twice, and so should be variables."""
     return [i for i in range(2) if code.count(f"{{{i}}}") > 1]
 
 
@@ -28,10 +29,10 @@ class CodeWriter:
     """Writes the terms that `results` need. A term gets a variable only if it must, as those cost time."""
 
     def __init__(self, terms: Sequence[Term], results: Iterable[Operand], variables: Iterable[Operand] = ()) -> None:
-        self.namespace: dict[str, Any] = dict(vars(math))
-        self._helpers: dict[Any, str] = {}
+        self.namespace: dict[str, object] = dict(vars(math))
+        self._helpers: dict[Op, str] = {}
         self._code: dict[Term, Code] = {}
-        self._depth: dict[Term, int] = {}
+        self._depth: dict[Operand, int] = {}
         self.variables: list[str] = []
         self._uses = uses = Counter([*results, *variables, *variables])
         for term in reversed(terms):
@@ -66,7 +67,7 @@ class CodeWriter:
     def text(self, operand: Operand) -> str:
         return self.code(operand)[0]
 
-    def _helper(self, op: Any) -> str:
+    def _helper(self, op: Op) -> str:
         if op not in self._helpers:
             self._helpers[op] = name = identifier(f"op_{op.name}", set(self.namespace))
             self.namespace[name] = op.value
@@ -76,9 +77,9 @@ class CodeWriter:
 class Additions:
     """Adds each gradient to its target. Those that share a factor are skipped together where it is 0."""
 
-    def __init__(self, targets: Iterable[str], gradients: Sequence[Any]) -> None:
+    def __init__(self, targets: Iterable[str], gradients: Sequence[Operand]) -> None:
         # A gradient is that of a later node times a slope. A bias's slope is 1, so it is such a factor itself.
-        pairs = [each.args if type(each) is Term and each.op is ops.MUL else (each, 1.0) for each in gradients]
+        pairs = [term.args if type(term) is Term and term.op is ops.MUL else (term, 1.0) for term in gradients]
         factors = {first for first, _ in pairs}
         self.groups: dict[Operand, list[tuple[str, Operand]]] = {}
         for target, gradient, pair in zip(targets, gradients, pairs):
@@ -117,10 +118,10 @@ def indented(lines: Iterable[str]) -> list[str]:
     return ["    " + line for line in lines]
 
 
-def define(signature: str, body: Iterable[str], namespace: dict[str, Any]) -> tuple[Callable[..., Any], str]:
+def define(signature: str, body: Iterable[str], namespace: dict[str, object]) -> tuple[Callable[..., Any], str]:
     """Compile a function, and give it with its source."""
     source = "\n".join([f"def {signature}:", *indented(body), ""])
     source = source.replace("math.", "")  # a global is quicker to reach than an attribute of one
-    made: dict[str, Any] = {}
+    made: dict[str, Callable[..., Any]] = {}
     exec(compile(source, "<compiled by micrograd_plus>", "exec"), namespace, made)
     return made.popitem()[1], source

@@ -1,14 +1,14 @@
-"""The compiler's own form of a graph, simplified as it is built.
+"""The IR: the compiler's own form of a graph, simplified as it is built.
 
 Constants are folded and equal terms are made once. Where it is to be `exact`, nothing is rewritten that could
 change a result by more than rounding: `x * 0` stays, since `x` might be nan.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeGuard
 
 from .. import ops
 from .._core.spelling import dot_terms
@@ -39,11 +39,11 @@ class Term:
 
     __slots__ = ("args", "name", "op", "varies")
 
-    def __init__(self, op: Any, args: tuple[Any, ...] = (), varies: bool = False, name: str = "") -> None:
+    def __init__(self, op: Any, args: tuple[Operand, ...] = (), varies: bool = False, name: str = "") -> None:
         self.op, self.args, self.varies, self.name = op, args, varies, name
 
 
-Operand = Term | float
+type Operand = Term | float
 
 
 class Program:
@@ -51,13 +51,13 @@ class Program:
 
     def __init__(self) -> None:
         self.terms: list[Term] = []
-        self._of_node: dict[Value, Operand] = {}
-        self._made: dict[tuple[Any, ...], Term] = {}
+        self._of_node: dict[Value | None, Operand] = {}
+        self._made: dict[tuple[object, ...], Term] = {}
         self._exact = True
 
     def inputs(self, nodes: Iterable[Value], names: Iterable[str], varies: bool = False) -> list[Term]:
         terms = {node: Term(None, (), varies, name) for node, name in zip(nodes, names)}
-        self._of_node.update(terms)
+        self._of_node.update(terms.items())
         return list(terms.values())
 
     def add(self, nodes: Iterable[Value], *, exact: bool = True) -> None:
@@ -68,19 +68,19 @@ class Program:
         """
         self._exact, known = exact, self._of_node
         for node in nodes:
-            args = map(known.get, node.operands, node.numbers)  # type: ignore[arg-type]
+            args = map(known.get, node.operands, node.numbers)
             known[node] = self.make(node.rule, *args)
 
     def add_gradients(self, gradients: Sequence[Number], since: int) -> list[Operand]:
         self.add(
-            reverse_topological_order([each for each in gradients if isinstance(each, Value)], since)[::-1], exact=False
+            reverse_topological_order([node for node in gradients if isinstance(node, Value)], since)[::-1], exact=False
         )
         return self.operands(gradients)
 
-    def operands(self, things: Iterable[Number]) -> list[Operand]:
-        return [self._of_node.get(each, each.data) if isinstance(each, Value) else each for each in things]
+    def operands(self, nodes: Iterable[Number]) -> list[Operand]:
+        return [self._of_node.get(node, node.data) if isinstance(node, Value) else node for node in nodes]
 
-    def make(self, op: Any, *args: Any) -> Operand:
+    def make(self, op: Any, *args: Operand) -> Operand:
         """The simplest term for `op(*args)`."""
         if op.kind == "primitive":
             return self._new(op, args)
@@ -88,15 +88,15 @@ class Program:
             if isinstance(op, Op):
                 return float(op.value(*args))
         elif op in _RULES and (simpler := _RULES[op](self, op, *args)) is not None:
-            return simpler  # type: ignore[no-any-return]
-        key = (op, *args)
+            return simpler
+        key: tuple[object, ...] = (op, *args)
         if 0.0 in args:  # as a key it equals -0.0, but its text does not
             key = (op, *[repr(arg) if arg == 0.0 else arg for arg in args])
         if key not in self._made:
             self._made[key] = self._new(op, args)
         return self._made[key]
 
-    def _new(self, op: Op | Intrinsic, args: tuple[Any, ...]) -> Term:
+    def _new(self, op: Op | Intrinsic, args: tuple[Operand, ...]) -> Term:
         term = Term(op, args)
         for arg in args:
             if type(arg) is Term and arg.varies:
@@ -144,7 +144,7 @@ class Program:
     def _dot(self, op: Op, *args: Operand) -> Operand:
         return self.make(ops.TOTAL, *dot_terms(args, partial(self.make, ops.MUL)))
 
-    def _total(self, op: Op, *args: Any) -> Any:
+    def _total(self, op: Op, *args: Operand) -> Operand | None:
         if len(args) == 1:
             return args[0]
         if 0.0 in args:
@@ -161,11 +161,11 @@ class Program:
         return so_far
 
 
-def _is_product(operand: Any) -> bool:
+def _is_product(operand: Operand) -> TypeGuard[Term]:
     return type(operand) is Term and operand.op is ops.MUL
 
 
-_RULES: dict[Op, Any] = {
+_RULES: dict[Op, Callable[..., Operand | None]] = {
     ops.IDENTITY: Program._unchanged,
     ops.DETACH: Program._unchanged,
     ops.ADD: Program._plus_or_minus,

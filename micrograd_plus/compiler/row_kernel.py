@@ -36,7 +36,7 @@ class Loop:
         self.checks = may_raise(self.program.terms)
 
     def gradients(self, count: int) -> list[Operand]:
-        """The output's gradient by the first `count` live Values and those looked up, times the variable `scale`."""
+        """The output's gradient by the first `count` captured Values and those looked up, times `scale`."""
         scale, start = Value(1.0), clock.now()
         self.program.inputs([scale], ["scale"])
         return self.program.add_gradients(

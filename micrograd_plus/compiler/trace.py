@@ -1,4 +1,4 @@
-"""Runs a function on stand-ins for its arguments, and keeps the graph that it makes.
+"""Runs a function on tracers, which stand for its arguments, and keeps the graph that it makes.
 
 A graph shows what was computed, but not that `if x > 0` chose it. So the tracer also listens for anyone looking.
 """
@@ -53,10 +53,10 @@ class Fetch:
 
     get: Getter
     position: int | None  # which argument `get` is given, or None for `constant`
-    constant: Any
+    constant: object
     is_random: bool  # random plain numbers, or else Values
 
-    def argument(self, arguments: Sequence[Any]) -> Any:
+    def argument(self, arguments: Sequence[object]) -> object:
         return self.constant if self.position is None else arguments[self.position]
 
 
@@ -82,19 +82,19 @@ class Trace:
         return Sweep(wrt, self.nodes, _slopes).vjp(dict(zip(self.outputs, seeds)))
 
     def replay(self, inputs: Sequence[Number]) -> list[Number]:
-        """Build the same graph on other inputs: the arguments, then the live Values."""
-        new: dict[Any, Any] = dict(zip([*self.arguments, *self.captured], inputs, strict=True))
+        """Build the same graph on other inputs: the arguments, then the captured Values."""
+        new: dict[Value | None, Number] = dict(zip([*self.arguments, *self.captured], inputs, strict=True))
         for node in self.nodes:
             new[node] = apply(node.rule, list(map(new.get, node.operands, node.numbers)))
         return [new.get(output, output.data) for output in self.outputs]
 
-    def signature(self) -> list[Any]:
+    def signature(self) -> list[object]:
         """What it computes, in a form that is equal for equal traces."""
-        places: dict[Any, Any] = {node: (i,) for i, node in enumerate([*self.arguments, *self.nodes])}
-        places |= {node: (id(node), "live") for node in self.captured}
-        steps = [(node.rule.name, *map(places.get, node.operands, node.numbers)) for node in self.nodes]
+        keys: dict[Value | None, object] = {node: (i,) for i, node in enumerate([*self.arguments, *self.nodes])}
+        keys |= {node: (id(node), "captured") for node in self.captured}
+        steps: list[object] = [(node.rule.name, *map(keys.get, node.operands, node.numbers)) for node in self.nodes]
         steps += [(fetch.get, fetch.position, fetch.constant) for fetch in self.fetches]
-        return steps + [places.get(output, output.data) for output in self.outputs]
+        return steps + [keys.get(output, output.data) for output in self.outputs]
 
 
 def _slopes(node: Value) -> Sequence[Number]:
@@ -104,8 +104,8 @@ def _slopes(node: Value) -> Sequence[Number]:
     return slopes_as_graph(node)
 
 
-def _looked_at(method: Callable[..., Any]) -> Any:
-    def noted(*args: Any) -> Any:
+def _looked_at(method: Callable[..., object]) -> Any:
+    def noted(*args: object) -> object:
         if not is_ours(sys._getframe(1).f_code):  # our own code only keeps nodes in sets and dicts
             tell_read("tests, compares or looks up an argument")
         return method(*args)
@@ -113,14 +113,16 @@ def _looked_at(method: Callable[..., Any]) -> Any:
     return noted
 
 
+def _noted(name: str) -> Any:
+    return property(_looked_at(lambda node: getattr(super(Tracer, node), name)))
+
+
 class Tracer(Value):
     """Stands for a Value among the arguments. Asking which Value it is rules out compiling."""
 
     __slots__ = ()
     __eq__, __hash__ = _looked_at(Value.__eq__), _looked_at(Value.__hash__)
-    label: Any = property(_looked_at(lambda node: ""))
-    op: Any = property(_looked_at(lambda node: super().op))
-    inputs: Any = property(_looked_at(lambda node: super().inputs))
+    label, op, inputs = _noted("label"), _noted("op"), _noted("inputs")
 
 
 class NumberTracer(Tracer, PlainNumber):
@@ -148,14 +150,14 @@ class DryRun(Observer):
     def __init__(self, *, may_draw: bool = False) -> None:
         self._may_draw = may_draw
 
-    def run(self, call: Callable[[], Any]) -> Any:
+    def run[T](self, call: Callable[[], T]) -> T:
         return run_observed(self, call)
 
     def fetch(self, get: Getter, argument: object, undrawn: list[float] | None) -> Sequence[Number] | None:
         self.has_drawn |= undrawn is not None
         return None if self._may_draw else undrawn
 
-    def made(self, node: Any, copy_of: Any) -> None:
+    def made(self, node: Value, copy_of: object) -> None:
         self.size += len(node.operands)
         if self.size > MAX_SIZE:
             raise TooLargeToCompile(
@@ -172,7 +174,7 @@ class _Recorder(DryRun):
         self.nodes: list[Value] = []
         self.problem: Untraceable | None = None
 
-    def made(self, node: Any, copy_of: Any) -> None:
+    def made(self, node: Value, copy_of: object) -> None:
         super().made(node, copy_of)
         if isinstance(copy_of, Value):  # `x.detach()` or `Value(x)`: as a leaf it would pass for a constant
             node.become(ops.DETACH, (copy_of,))
@@ -184,7 +186,7 @@ class _Recorder(DryRun):
                 self.read("has an op that was written by hand, where primitive() would make one that compiles")
 
     def fetch(self, get: Getter, argument: object, undrawn: list[float] | None) -> Sequence[Number]:
-        position = next((i for i, each in enumerate(self.arguments) if each is argument), None)
+        position = next((i for i, tracer in enumerate(self.arguments) if tracer is argument), None)
         if position is None and isinstance(argument, Value):
             self.read("works out an index, where only an argument itself can be one")
         tracers = list(map(_tracer_for, get(argument) if undrawn is None else undrawn))
@@ -193,8 +195,8 @@ class _Recorder(DryRun):
         self.arguments += tracers
         return tracers
 
-    def differentiated(self, by: list[Any]) -> None:
-        # Stand-ins are unrelated leaves, but on a later call one argument may be made from another, or be a weight.
+    def differentiated(self, by: list[Value]) -> None:
+        # Tracers are unrelated leaves, but on a later call one argument may be made from another, or be a weight.
         is_from_outside = any(node.born < self.start or type(node) is Tracer for node in by)
         if is_from_outside and Tracer in map(type, self.arguments):
             self.read("calls gradients() by a Value that it has not made itself, where grad() would compile")
@@ -208,7 +210,7 @@ def is_tracing() -> bool:
 
 
 def trace(f: Callable[[list[Value]], Sequence[Number]], given: Sequence[Number]) -> Trace:
-    """The graph that `f` makes from a stand-in for each number or Value."""
+    """The graph that `f` makes from a tracer for each number or Value."""
     recorder = _Recorder(given)
     results = recorder.run(lambda: f(list(recorder.arguments)))
     if recorder.problem:
@@ -216,9 +218,9 @@ def trace(f: Callable[[list[Value]], Sequence[Number]], given: Sequence[Number])
     plain = [node for node in recorder.arguments if type(node) is NumberTracer]
     for node in (*recorder.arguments, *recorder.nodes):
         node.__class__ = Value  # there is nothing more to listen for, and the compiler is quicker on ordinary nodes
-    outputs = [each if isinstance(each, Value) else Value(each) for each in results]
+    outputs = [result if isinstance(result, Value) else Value(result) for result in results]
     read = [source for node in recorder.nodes for source in node.operands] + outputs
-    captured = dict.fromkeys([each for each in read if each is not None and each.born < recorder.start])
+    captured = dict.fromkeys([node for node in read if node is not None and node.born < recorder.start])
     return Trace(recorder.arguments, list(captured), recorder.nodes, outputs, set(plain), recorder.fetches)
 
 
@@ -232,20 +234,20 @@ def checked_trace(
     if not check():
         raise Untraceable(SIDE_EFFECT)
     try:
-        found = trace(f, given)
+        traced = trace(f, given)
     except TooLargeToCompile, Untraceable:
         raise
     except Exception as error:
         raise Untraceable("it needs an argument as a plain number", last_user_location(error)) from None
     if not check():
         raise Untraceable(SIDE_EFFECT)
-    if len(found.outputs) != len(expected) or not all(map(_agree, found.outputs, expected)):
+    if len(traced.outputs) != len(expected) or not all(map(_agree, traced.outputs, expected)):
         raise Untraceable("it gives another result when a Value stands in for a number")
-    return found
+    return traced
 
 
-def _agree(ours: Any, theirs: Any) -> bool:
-    a, b = (as_float(bare(each)) for each in (ours, theirs))
+def _agree(ours: object, theirs: object) -> bool:
+    a, b = as_float(bare(ours)), as_float(bare(theirs))
     return a is not None and b is not None and (math.isclose(a, b, rel_tol=1e-12) or (a != a and b != b))
 
 

@@ -1,13 +1,12 @@
 """Small data sets for the lessons. Each is a pair `(X, y)` of plain lists."""
 
 import math
-from typing import Any
 
-from .._core.checks import check_choice, check_float, check_int, random_source
+from .._core.checks import Seed, check_choice, check_float, check_int, random_source
 
 __all__ = ["car_prices", "exam_scores", "logic_gate", "moons", "spirals"]
 
-Rows = list[list[float]]
+type Rows = list[list[float]]
 
 _GATES = {"and": "1000", "or": "1110", "xor": "0110", "nand": "0111", "nor": "0001", "xnor": "1001"}
 
@@ -32,7 +31,7 @@ def exam_scores() -> tuple[Rows, list[float]]:
     return [[0.5, 0.2], [1.0, 0.4], [1.5, 0.5], [2.0, 0.6], [3.0, 1.0]], [0.65, 0.75, 0.85, 0.90, 0.96]
 
 
-def car_prices(n: int = 200, seed: Any = 0) -> tuple[Rows, list[float]]:
+def car_prices(n: int = 200, seed: Seed = 0) -> tuple[Rows, list[float]]:
     """Synthetic used cars: age in years, distance in km and fuel (diesel -1, petrol 1), and the price.
 
     A car loses a share of its value with each year and each kilometre, so no straight line fits well.
@@ -51,7 +50,7 @@ def car_prices(n: int = 200, seed: Any = 0) -> tuple[Rows, list[float]]:
     return X, y
 
 
-def moons(n: int = 100, noise: float = 0.1, seed: Any = 0) -> tuple[Rows, list[int]]:
+def moons(n: int = 100, noise: float = 0.1, seed: Seed = 0) -> tuple[Rows, list[int]]:
     """Two interleaved half circles, labelled 0 and 1, in random order.
 
     >>> X, y = moons(10)
@@ -66,7 +65,7 @@ def moons(n: int = 100, noise: float = 0.1, seed: Any = 0) -> tuple[Rows, list[i
 
 
 def spirals(
-    n: int = 200, noise: float = 0.03, seed: Any = 0, *, classes: int = 2, turns: float = 1.0
+    n: int = 200, noise: float = 0.03, seed: Seed = 0, *, classes: int = 2, turns: float = 1.0
 ) -> tuple[Rows, list[int]]:
     """Spiral arms around the origin, one per class, in random order.
 
@@ -86,7 +85,7 @@ def _classes(n: int, classes: int) -> list[tuple[int, float]]:
     return [(label, i / max(size - 1, 1)) for label, size in enumerate(sizes) for i in range(size)]
 
 
-def _scatter(points: list[tuple[float, float, int]], noise: float, seed: Any) -> tuple[Rows, list[int]]:
+def _scatter(points: list[tuple[float, float, int]], noise: float, seed: Seed) -> tuple[Rows, list[int]]:
     rng, noise = random_source(seed), check_float(noise, "noise", 0)
     rng.shuffle(points)
     return [[rng.gauss(x, noise), rng.gauss(y, noise)] for x, y, _ in points], [label for _, _, label in points]

@@ -32,7 +32,7 @@ class Maxout(Module):
         self.pieces = [Layer(nin, nout, nonlin=False, init=init, rng=rng) for _ in range(check_int(pieces, "pieces"))]
 
     @traceable
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, x: object) -> Any:
         x = Row(in_order(x, self.data_spec.columns))
         sums = [as_items(piece(x)) for piece in self.pieces]
         return one_or_all([maximum(rivals) for rivals in zip(*sums, strict=True)])

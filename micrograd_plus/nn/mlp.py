@@ -52,7 +52,7 @@ class Neuron(Module):
         self.activation = activation if nonlin else "linear"
 
     @traceable
-    def __call__(self, x: Any) -> Value:
+    def __call__(self, x: object) -> Value:
         if self.data_spec.columns:  # it has learned from a data frame
             x = in_order(x, self.data_spec.columns)
         z = weighted_sum(self.w, x, self.b)  # w[0] * x[0] + w[1] * x[1] + ... + b, as one node
@@ -98,7 +98,7 @@ class Layer(Module):
         self.neurons = [Neuron(nin, rng=rng, _layer_size=nout, **options) for _ in range(nout)]
 
     @traceable
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, x: object) -> Any:
         row = Row(in_order(x, self.data_spec.columns))  # read once, for all the neurons
         return one_or_all([neuron(row) for neuron in self.neurons])
 
@@ -179,7 +179,7 @@ class MLP(Module):
         self.layers.append(Layer(*last, activation=output_activation, init=init, rng=rng))
 
     @traceable
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, x: object) -> Any:
         x = in_order(x, self.data_spec.columns)
         for layer in self.layers:
             x = layer(x)

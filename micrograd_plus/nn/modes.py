@@ -10,7 +10,7 @@ from .._core.walk import reachable
 
 
 class _Block:
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: object) -> None:
         self.model = model
 
     @cached_property
@@ -22,7 +22,7 @@ _blocks: ContextVar[tuple[_Block, ...]] = ContextVar("evaluating", default=())
 
 
 @contextmanager
-def evaluating(model: Any = None) -> Iterator[None]:
+def evaluating(model: object = None) -> Iterator[None]:
     """In this block the model and all its parts are not training. Without a model, nothing is."""
     before = _blocks.get()
     try:
@@ -32,24 +32,24 @@ def evaluating(model: Any = None) -> Iterator[None]:
         _blocks.set(before)
 
 
-def is_training(module: Any) -> bool:
+def is_training(module: object) -> bool:
     return not any(block.model is None or id(module) in block.inside for block in _blocks.get())
 
 
-def being_evaluated() -> list[Any]:
+def being_evaluated() -> list[object]:
     return [block.model for block in _blocks.get()]
 
 
 class Training:
     """A module's `.training`. Assigning True or False to it, as some do in PyTorch, reaches its parts too."""
 
-    def __get__(self, module: Any, owner: Any = None) -> Any:
+    def __get__(self, module: object, owner: type | None = None) -> Any:
         if module is None:
             return self
         assigned = vars(module).get("training", True)
         return is_training(module) if assigned is True else assigned
 
-    def __set__(self, module: Any, assigned: Any) -> None:
+    def __set__(self, module: object, assigned: object) -> None:
         for part in list(reachable(module)) if isinstance(assigned, bool) else [module]:
             if getattr(type(part), "training", None) is self:
                 vars(part)["training"] = assigned

@@ -1,6 +1,6 @@
 """`Module`: what all models share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeGuard
@@ -81,11 +81,11 @@ class Module(PicklesByPublicName):
         """In `with model.evaluating():`, `training` is False for the model and its parts, so nothing is dropped."""
         return modes.evaluating(self)
 
-    def predict(self, X: Any) -> list[Any]:
+    def predict(self, X: object) -> list[Any]:
         """The outputs for the rows of `X` as plain floats: one per row, or a list per row."""
         return outputs_of(self, read_inputs(self, X))
 
-    def classify(self, X: Any, *, threshold: float | None = None) -> list[int]:
+    def classify(self, X: object, *, threshold: float | None = None) -> list[int]:
         """The class of each row: that of the largest output, or for one output by which side of `threshold` it is."""
         rows = read_inputs(self, X)
         outputs = outputs_of(self, rows)
@@ -99,10 +99,10 @@ class Module(PicklesByPublicName):
         return classes_of(outputs, decision_of(self, rows[0], threshold)) if rows else []
 
     def state_dict(self) -> dict[str, Any]:
-        """Each parameter's number by its place, such as "layers[0].neurons[1].b"."""
+        """Each parameter's number by its path, such as "layers[0].neurons[1].b"."""
         return state_dict.state_of(self, contents(self))
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
+    def load_state_dict(self, state: Mapping[str, object]) -> None:
         """Take over what `state_dict` gave. If it does not fit, nothing is changed."""
         state_dict.restore(self, contents(self), state)
 

@@ -1,8 +1,7 @@
-"""A neuron's weighted sum. Nearly all of a network's time goes here, so it takes a short cut past `dot`."""
+"""A neuron's weighted sum. Nearly all of a network's time goes here, so it goes around `dot`."""
 
 from collections.abc import Sequence
 from math import sumprod
-from typing import Any
 
 from .._core.checks import as_items
 from .._core.trust import traceable
@@ -15,7 +14,7 @@ class Row(list[Number]):
 
     __slots__ = ("numbers", "operands")
 
-    def __init__(self, items: Any) -> None:
+    def __init__(self, items: object) -> None:
         super().__init__(as_items(items))
         try:
             self.operands, self.numbers = split(self, "a neuron")
@@ -26,7 +25,7 @@ class Row(list[Number]):
 
 
 @traceable
-def weighted_sum(weights: Sequence[Value], x: Any, bias: Value) -> Value:
+def weighted_sum(weights: Sequence[Value], x: object, bias: Value) -> Value:
     """`dot(weights, x) + bias` as one node."""
     row = x if type(x) is Row else Row(x)
     if len(row) != len(weights):

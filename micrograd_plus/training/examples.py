@@ -14,7 +14,7 @@ from ..graph import ancestors, is_softmax
 from ..nn.activations import BY_OP
 from ..nn.classification import Decision, learned_decision
 from ..nn.modes import evaluating
-from ..nn.module import Module, contents, read_inputs
+from ..nn.module import Model, Module, contents, read_inputs
 from .losses import Loss, LossFunction, class_index, declaration_of
 
 type Example = list[float]  # a row, with its targets on the end
@@ -35,13 +35,13 @@ class Data:
         """One per row, or a list per row."""
         return [row[-1] if len(row) == self.inputs + 1 else row[self.inputs :] for row in self.examples]
 
-    def output_count(self, model: Any) -> int:
+    def output_count(self, model: Model) -> int:
         with evaluating():
             return len(as_items(model(self.examples[0][: self.inputs])))
 
 
 def read_data(
-    model: Any, loss: LossFunction, X: Any, y: Any, trained: Sequence[Value] = (), like: Data | None = None
+    model: Model, loss: LossFunction, X: object, y: object, trained: Sequence[Value] = (), like: Data | None = None
 ) -> Data:
     """With `like`, this is validation data, and its columns are put in the same order."""
     prefix, declared = "validation " if like else "", declaration_of(loss)
@@ -65,22 +65,22 @@ def read_data(
     return Data(examples, len(rows[0]), column_names(X), column_names(y), _decision(model, declared, targets))
 
 
-def read_validation(model: Any, loss: LossFunction, validation: object, like: Data) -> Data | None:
+def read_validation(model: Model, loss: LossFunction, validation: object, like: Data) -> Data | None:
     if validation is None:
         return None
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise TypeError(f"validation must be a pair (X, y), but it is {validation!r:.60}.")
     data = read_data(model, loss, validation[0], validation[1], like=like)
-    found, wanted = ((each.inputs, len(each.examples[0]) - each.inputs) for each in (data, like))
-    if found != wanted:
+    given, wanted = ((part.inputs, len(part.examples[0]) - part.inputs) for part in (data, like))
+    if given != wanted:
         raise ValueError(
-            f"validation has rows of {found[0]} inputs and {found[1]} targets, "
+            f"validation has rows of {given[0]} inputs and {given[1]} targets, "
             f"but X and y have {wanted[0]} and {wanted[1]}."
         )
     return data
 
 
-def _refuse_parameters(table: Any, name: str, trained: Sequence[Value]) -> None:
+def _refuse_parameters(table: object, name: str, trained: Sequence[Value]) -> None:
     may_hold_values = isinstance(table, (list, tuple)) or getattr(table, "dtype", None) == "object"
     values = [cell for cell in tree_leaves(table) if isinstance(cell, Value)] if trained and may_hold_values else []
     if values and not set(trained).isdisjoint(ancestors(values)):
@@ -90,15 +90,15 @@ def _refuse_parameters(table: Any, name: str, trained: Sequence[Value]) -> None:
         )
 
 
-def _refuse_held_results(model: Any, row: Example) -> None:
+def _refuse_held_results(model: Model, row: Example) -> None:
     """`self.w = Value(0.5) * 0.1` is no leaf, so `parameters()` passes it over and it would never be trained."""
-    if getattr(type(model), "parameters", None) is not Module.parameters:
+    if not isinstance(model, Module) or type(model).parameters is not Module.parameters:
         return
     held = {part: name for name, part in contents(model) if isinstance(part, Value) and not part.is_leaf}
     if not held:
         return
     with evaluating():
-        used = set(ancestors([each for each in tree_leaves(model(list(row))) if isinstance(each, Value)]))
+        used = set(ancestors([output for output in tree_leaves(model(list(row))) if isinstance(output, Value)]))
     for name, part in contents(model):  # a state that each call replaces is gone by now
         if isinstance(part, Value) and part in held and part in used:
             raise ValueError(

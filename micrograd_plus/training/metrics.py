@@ -7,31 +7,33 @@ from typing import Any
 from .._core.checks import as_items, check_choice, check_real
 from ..graph import bare
 from ..nn.classification import classes_of, decision_of
+from ..nn.module import Model
 from .examples import Data
 
-Metric = Callable[[list[Any], list[Any]], Any]  # of the predictions and the targets, each one or a list per row
+type Rows = list[Any]  # a number for each row, or a list of numbers
+type Metric = Callable[[Rows, Rows], object]  # of the predictions and the targets
 
 
-def chosen_metrics(wanted: Any, model: Any, data: list[Data]) -> dict[str, Metric]:
+def chosen_metrics(wanted: object, model: Model, data: list[Data]) -> dict[str, Metric]:
     """By name. `data` is all that they will be asked about, so that a metric that cannot work fails now."""
     metrics: dict[str, Metric] = {}
-    for each in [] if wanted is None else as_items(wanted):
-        name = getattr(each, "__name__", "metric").strip("<>") if callable(each) else each
-        metric = each if callable(each) else check_choice(_BY_NAME, each, "metric")(model, data)
+    for choice in [] if wanted is None else as_items(wanted):
+        name = getattr(choice, "__name__", "metric").strip("<>") if callable(choice) else choice
+        metric = choice if callable(choice) else check_choice(_BY_NAME, choice, "metric")(model, data)
         if name in metrics or name == "loss":
             raise ValueError(f"Two curves would be called {name!r}. Define each metric with def, under its own name.")
         metrics[name] = metric
     return metrics
 
 
-def score(metric: Metric, predictions: list[Any], targets: list[Any]) -> float:
+def score(metric: Metric, predictions: Rows, targets: Rows) -> float:
     result = metric(predictions, targets)
     return check_real(bare(result), "What a metric gives")
 
 
-def _accuracy(model: Any, data: list[Data]) -> Metric:
+def _accuracy(model: Model, data: list[Data]) -> Metric:
     outputs, row = data[0].output_count(model), data[0].examples[0][: data[0].inputs]
-    targets = [target for each in data for target in each.targets]
+    targets = [target for part in data for target in part.targets]
     if isinstance(targets[0], list):
         is_classes = len(targets[0]) == outputs and all(min(t) >= 0 and abs(sum(t) - 1) < 1e-6 for t in targets)
     else:
@@ -50,18 +52,18 @@ def _accuracy(model: Any, data: list[Data]) -> Metric:
             "model with a sigmoid, or put a function of your own, of (predictions, y), in metrics."
         ) from None
 
-    def accuracy(predictions: list[Any], targets: list[Any]) -> float:
+    def accuracy(predictions: Rows, targets: Rows) -> float:
         wanted = classes_of(targets, None) if isinstance(targets[0], list) else targets
         return float(sum(map(operator.eq, classes_of(predictions, decision), wanted)) / len(wanted))
 
     return accuracy
 
 
-def _mae(model: Any, data: list[Data]) -> Metric:
+def _mae(model: Model, data: list[Data]) -> Metric:
     if data[0].output_count(model) != len(as_items(data[0].targets[0])):
         raise ValueError('mae needs one target per output. For classes, use metrics=["accuracy"].')
 
-    def mae(predictions: list[Any], targets: list[Any]) -> float:
+    def mae(predictions: Rows, targets: Rows) -> float:
         if isinstance(targets[0], list):
             predictions, targets = ([x for row in side for x in row] for side in (predictions, targets))
         return float(sum(map(abs, map(operator.sub, predictions, targets))) / len(targets))

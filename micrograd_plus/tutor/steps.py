@@ -108,13 +108,13 @@ class Steps(Iterator[Step]):
         return next(self._steps)
 
     def __repr__(self) -> str:
-        shown = list(map(str, rehearsed_steps(self._graph, self._graph.results[::-1][:_MOST_SHOWN])))
+        shown = list(map(str, dry_run_steps(self._graph, self._graph.results[::-1][:_MOST_SHOWN])))
         if more := len(self._graph.results) - len(shown):
             shown.append(f"… and {more:,} more steps")
         return "\n\n".join(shown) or "This Value is a leaf, so there are no steps."
 
 
-def rehearsed_steps(graph: Graph, order: Iterable[Value]) -> list[Step]:
+def dry_run_steps(graph: Graph, order: Iterable[Value]) -> list[Step]:
     """The steps of one pass from gradients of 0, with no hook called and every `.grad` put back."""
     with grads_kept(graph.nodes):
         for node in graph.nodes:

@@ -37,7 +37,7 @@ def draw(
     """
     hidden = as_items(hide)
     for part in hidden:
-        check_choice(dict.fromkeys(HIDEABLE), part, "thing to hide")
+        check_choice(dict.fromkeys(HIDEABLE), part, "part to hide")
     if hasattr(value, "parameters") and not isinstance(value, Value):
         if hidden:
             raise ValueError("hide is for a graph. Draw the model's output: draw(model(x), hide=...).")

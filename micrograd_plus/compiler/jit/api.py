@@ -1,20 +1,20 @@
 """`jit`: decides on each call between compiled code, a new trace and the function itself."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
 from weakref import WeakValueDictionary
 
 from ..._core.observers import observers
 from ..._core.pickling import PublicName
+from ...autodiff.pytree import Tree
+from ...autodiff.transforms import Function
 from ..trace import Untraceable, is_tracing, warn
 from .cache import Arguments, Specialization
 from .guards import Transparent
-from .partition import Made
+from .partition import SharedStages
 from .policy import CompilePolicy
 
 
-def jit(f: Callable[..., Any]) -> Jitted:
+def jit(f: Function) -> Jitted:
     """Compile `f`. A call gives the same results and gradients, but as one node each and from generated Python.
 
     Where a trace could go stale, as with `if x > 0`, `f` runs as it is and a `NotCompiledWarning` names the line.
@@ -34,25 +34,25 @@ def jit(f: Callable[..., Any]) -> Jitted:
 class Jitted(Transparent):
     """A compiled function. `source` is the latest generated code, or "" if there is none yet."""
 
-    def __init__(self, f: Callable[..., Any]) -> None:
+    def __init__(self, f: Function) -> None:
         functools.update_wrapper(self, f, updated=())
         self.source = ""
         self._name = getattr(f, "__name__", type(f).__name__).strip("<>")
         self._specializations: dict[
-            Any, Specialization | None
+            Tree, Specialization | None
         ] = {}  # by the key of the arguments; None if it cannot be compiled
         self._policy = CompilePolicy()
-        self._stages: Made = WeakValueDictionary()  # each goes with the last variant that uses it
+        self._stages: SharedStages = WeakValueDictionary()  # each goes with the last specialization that uses it
         self._ints_fixed = 0  # 1 if ints that are arguments by themselves belong to the key, 2 if all ints do
         self._warned = False
 
-    def __get__(self, instance: Any, owner: Any = None) -> Any:
+    def __get__(self, instance: object, owner: type | None = None) -> Function:
         return self if instance is None else functools.partial(self, instance)
 
     def __reduce__(self) -> tuple[object, ...]:
         return PublicName(jit), (self.__wrapped__,)  # a copy traces for itself
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Tree:
         if observers() and is_tracing():  # inside another trace, which should see the ops themselves
             return self.__wrapped__(*args, **kwargs)
         given = Arguments(args, kwargs, self._ints_fixed)
@@ -69,7 +69,7 @@ class Jitted(Transparent):
                 self._warn(Untraceable(reason))
         return self.__wrapped__(*args, **kwargs)
 
-    def _run(self, specialization: Specialization, given: Arguments) -> Any:
+    def _run(self, specialization: Specialization, given: Arguments) -> Tree:
         try:
             return specialization(given)
         except Untraceable as problem:
@@ -78,7 +78,7 @@ class Jitted(Transparent):
             pass
         return given.call(self.__wrapped__)
 
-    def _first_call(self, given: Arguments) -> Any:
+    def _first_call(self, given: Arguments) -> Tree:
         try:
             specialization = Specialization(self.__wrapped__, given)
         except Untraceable as problem:
@@ -96,7 +96,7 @@ class Jitted(Transparent):
         self._policy.compiled(specialization.trace)
         return result if specialization.draws else self._run(specialization, given)
 
-    def _compile(self, specialization: Specialization, given: Arguments, result: Any) -> Arguments:
+    def _compile(self, specialization: Specialization, given: Arguments, result: Tree) -> Arguments:
         """An int that is an index or a count needs a trace of its own. Give the arguments as they were keyed."""
         for ints_fixed in range(self._ints_fixed, 3):
             keyed = given.with_ints_fixed(ints_fixed)

@@ -1,6 +1,6 @@
 """A trace as compiled code, and a call of that code as nodes of the graph: one for each output."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from itertools import compress
 from typing import Any
 
@@ -8,10 +8,13 @@ from ..._core import clock
 from ...autodiff.chain_rule import Sweep
 from ...engine import Value, apply, record, split
 from ...functions import dot
+from ...graph import bare
 from ...ops import IDENTITY, Number, Op
 from ..codegen import Additions, CodeWriter, define, indented, may_raise, named_first, numbered, unpacked
 from ..ir import Program
 from ..trace import Trace
+
+type Run = Generator[list[float], list[float]]  # gives the outputs, and is then sent their gradients
 
 
 class Compiled:
@@ -19,7 +22,7 @@ class Compiled:
 
     def __init__(self, name: str, trace: Trace, is_value: Sequence[bool]) -> None:
         self.name, self.trace, self.is_value = name, trace, list(is_value)
-        self._is_plain = [not each for each in is_value]
+        self._is_plain = [not flag for flag in is_value]
         self._captured = tuple(trace.captured)
         self._captured_results = tuple([node for node in trace.captured if not node.is_leaf])
         self._start, self.source = self._generate()
@@ -39,7 +42,7 @@ class Compiled:
         many = inputs, numbers, behind
         return [record(Output(call, i, hub), float(out), many) for i, out in enumerate(results)]
 
-    def _generate(self) -> tuple[Any, str]:
+    def _generate(self) -> tuple[Callable[..., Run], str]:
         """A generator, since its variables then wait from the forward pass to the backward pass at no cost."""
         trace, program = self.trace, Program()
         seeds = [Value(1.0) for _ in trace.outputs]
@@ -74,7 +77,7 @@ class Call(Op):
     kind = "compiled"
 
     def __init__(
-        self, code: Compiled, plain: list[float], inputs: Sequence[Value], numbers: Any, run: Generator[Any, Any]
+        self, code: Compiled, plain: list[float], inputs: Sequence[Value], numbers: Sequence[float], run: Run
     ) -> None:
         self.name, self._code, self._plain = code.name, code, plain
         self._inputs, self._numbers, self._run = inputs, numbers, run
@@ -124,9 +127,9 @@ class Output(Op):
             self._call.clear_seeds()
         self._call.seeds[self._index] = float(node.grad)
 
-    def slopes(self, out: Number, *inputs: Any) -> Sequence[Number]:
+    def slopes(self, out: Number, *inputs: Number) -> Sequence[Number]:
         """For tools and higher derivatives. `backward()` needs none of this."""
-        fresh = [apply(IDENTITY, (each,)) if isinstance(out, Value) else Value(each) for each in inputs]
+        fresh = [apply(IDENTITY, (x,)) if isinstance(out, Value) else Value(bare(x)) for x in inputs]
         output = apply(IDENTITY, (self._call.expanded(fresh)[self._index],))
         if isinstance(out, Value):
             return Sweep.between(fresh, [output]).vjp({output: 1.0})

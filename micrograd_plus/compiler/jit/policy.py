@@ -4,7 +4,6 @@ It counts work and does not time it, so that a seeded run repeats to the last bi
 """
 
 from collections import Counter
-from typing import Any
 
 from ..trace import Trace
 
@@ -17,7 +16,7 @@ _TO_RUN_NODE, _TO_RUN_OPERAND = 2.0, 0.2
 
 
 class CompilePolicy:
-    """After the first trace, a variant must run on the engine for as long as compiling it would take."""
+    """After the first trace, a specialization must run on the engine for as long as compiling it would take."""
 
     def __init__(self) -> None:
         self._waiting = Counter[int]()  # the calls so far, by the hash of their key
@@ -25,7 +24,7 @@ class CompilePolicy:
         self._compiled = 0
         self._wasted = 0  # the traces that went stale before they had paid
 
-    def is_due(self, key: Any, specializations: int) -> bool:
+    def is_due(self, key: object, specializations: int) -> bool:
         if len(self._waiting) > _MOST_COUNTED:
             self._waiting.clear()
         self._waiting[hash(key)] += 1

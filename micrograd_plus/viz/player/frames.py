@@ -11,7 +11,7 @@ from ...tutor import narration
 from ...tutor.notation import counted, show
 from ...tutor.nudges import small_enough
 from ...tutor.quiz import questions
-from ...tutor.steps import Step, rehearsed_steps
+from ...tutor.steps import Step, dry_run_steps
 from ...tutor.to_source import Script
 from ...tutor.track_source import made_at
 from ..boxes import Box, Scene
@@ -75,7 +75,7 @@ class FrameBuilder:
         frames = [self._opening(leaves)]
         frames += [self._forward(run) for run in self._runs(forward)]
         frames.append(self._turning())
-        steps = {step.node: step for step in rehearsed_steps(self.graph, backward)}
+        steps = {step.node: step for step in dry_run_steps(self.graph, backward)}
         frames += [self._back([steps[node] for node in run]) for run in self._runs(backward)]
         return [*frames, self._ending(leaves)]
 

@@ -15,7 +15,9 @@ from ...nn import Dropout
 from ...nn.layers import layers_in_order
 from ...nn.mlp import activation_name
 from ...nn.modes import evaluating
+from ...nn.module import Model
 from ...nn.outputs import plain
+from ...ops import Number
 
 MOST_UNITS = 32  # of each layer
 _MOST_COMPILED = 3000  # parameters. Past that, compiling takes longer than we have
@@ -34,9 +36,9 @@ class Column:
 class Probe:
     """For each row it gives the model's outputs, and then the first units of each of the `columns`."""
 
-    def __init__(self, model: Any, parameters: list[Value], row: Sequence[float]) -> None:
+    def __init__(self, model: Model, parameters: list[Value], row: Sequence[float]) -> None:
         self._model, self._parameters = model, parameters
-        self._place, dice = {parameter: i for i, parameter in enumerate(parameters)}, random.getstate()
+        self._position, dice = {parameter: i for i, parameter in enumerate(parameters)}, random.getstate()
         with evaluating():
             outputs = plain(as_items(model(list(row))))
             self.outputs, self._layers = len(outputs), _layers(model, row, outputs)
@@ -60,9 +62,9 @@ class Probe:
             self._set(kept)
             random.setstate(dice)
 
-    def numbers_of(self, values: Sequence[Any], weights: list[float]) -> list[float]:
+    def numbers_of(self, values: Sequence[Value], weights: list[float]) -> list[float]:
         """What these weights held at that moment. One that is not a parameter has not changed."""
-        return [weights[self._place[each]] if each in self._place else plain(each) for each in values]
+        return [weights[self._position[value]] if value in self._position else plain(value) for value in values]
 
     def _set(self, weights: list[float]) -> None:
         for parameter, number in zip(self._parameters, weights):
@@ -70,11 +72,11 @@ class Probe:
 
     def _on_the_engine(self, row: Sequence[float]) -> list[float]:
         try:
-            return plain(self._read(list(row)))  # type: ignore[no-any-return]
+            return list(map(plain, self._read(list(row))))
         except ValueError, ArithmeticError:  # a point between the rows may lie where the model is not defined
             return [math.nan] * (self.outputs + sum(min(column.size, MOST_UNITS) for column in self.columns))
 
-    def _read(self, x: Any) -> list[Any]:
+    def _read(self, x: object) -> list[Number]:
         units = []
         for layer in self._layers:
             x = layer(x)
@@ -86,19 +88,19 @@ class Probe:
         for layer in self._layers:
             before, size = len(as_items(x)), len(as_items(x := layer(x)))
             weights = [getattr(neuron, "w", []) for neuron in getattr(layer, "neurons", [layer])]
-            is_dense = len(weights) == size and all(len(each) == before for each in weights)
+            is_dense = len(weights) == size and all(len(row) == before for row in weights)
             kind = getattr(layer, "__name__", None) or activation_name(layer)
             columns.append(Column(kind.strip("<>"), size, weights if is_dense else [], start))
             start += min(size, MOST_UNITS)
         return columns
 
 
-def _layers(model: Any, row: Sequence[float], outputs: list[float]) -> list[Any]:
+def _layers(model: Model, row: Sequence[float], outputs: list[float]) -> list[Any]:
     """The layers, if calling them in turn is all that the model does. The learner's own MLP class may pass too."""
     layers = layers_in_order(model)
     if layers == [model] and declared_state(model) is None:
         layers = list(getattr(model, "layers", layers if hasattr(model, "w") else ()))
-    x: Any = list(row)
+    x: object = list(row)
     with suppress(Exception):  # these are called on a guess
         for layer in layers:
             x = layer(x)
