@@ -88,11 +88,17 @@ def fit(
         jit,
     )
     run = Run(model, X, y, config)
-    with suppress(KeyboardInterrupt):
+    try:
         for _ in run.epochs():
             pass
         return run.history
-    raise run.interruption()  # out here, its traceback does not lead through the library
+    except KeyboardInterrupt:
+        problem: BaseException = run.interruption()
+    except RuntimeError as error:
+        if not isinstance(error.__cause__, StopIteration):
+            raise
+        problem = error.__cause__  # it came from the user's code, and the generator has wrapped it
+    raise problem  # out here, its traceback does not lead through the library
 
 
 class Run:

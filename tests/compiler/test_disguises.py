@@ -318,7 +318,8 @@ def test_a_tuple_of_a_generator_needs_one_trace():
 def test_a_hole_in_the_guard_is_found_by_checking_again(monkeypatch):
     from micrograd_plus.compiler.jit import allowlist
 
-    monkeypatch.setattr(allowlist, "is_pure", lambda thing: thing is object.__hash__ or thing is sys.getswitchinterval)
+    is_pure = allowlist.is_pure
+    monkeypatch.setattr(allowlist, "is_pure", lambda thing: is_pure(thing) or thing is sys.getswitchinterval)
     f, before = jit(lambda x: x * sys.getswitchinterval()), sys.getswitchinterval()
     f(Value(1))
     sys.setswitchinterval(0.5)
