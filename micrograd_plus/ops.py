@@ -155,7 +155,7 @@ CLIP = Op("clip", floats.clip, _clip_slopes)
 def _dot_slopes(out: Number, *operands: Number) -> Sequence[Number]:
     """A weight's slope is its input, an input's is its weight, and a bias's is 1."""
     weights, inputs, bias = floats.dot_parts(operands)
-    return (*inputs, *weights, 1.0) if bias else (*inputs, *weights)
+    return [*inputs, *weights, 1.0] if bias else [*inputs, *weights]
 
 
 def _shares(amounts: Sequence[Number]) -> list[Number]:

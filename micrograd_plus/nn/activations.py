@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
+from operator import methodcaller
 
 from .. import ops
 from .._core.checks import check_choice
@@ -37,16 +38,16 @@ ACTIVATIONS = {
     )
 }
 BY_OP = {activation.op: activation for activation in ACTIVATIONS.values() if activation.op}
+_METHODS: dict[str, Callable[[Value], Value]] = {name: methodcaller(name) for name in ACTIVATIONS if name in AS_DEFINED}
 SATURATING = {op for op, activation in BY_OP.items() if activation.saturates}
 
 
 def activate(activation: ActivationLike, z: Value) -> Value:
     if callable(activation):
         return activation(z)
+    if activation in _METHODS:  # Value has a method for it, which a user may have replaced, as in micrograd
+        return _METHODS[activation](z)
     op = check_choice(ACTIVATIONS, activation, "activation").op
-    if activation in AS_DEFINED:  # Value has a method for it, which a user may have replaced, as in micrograd
-        method: Callable[[], Value] = getattr(z, activation)
-        return method()
     return z if op is None else unary(op, z)
 
 

@@ -76,6 +76,7 @@ class Guards:
         self._arrays: list[tuple[Any, bytes]] = []
         self._owners: list[tuple[object, Location | None]] = []
         self._values: list[Value] = []
+        self._rows: list[list[Value]] = []
         self._waiting: list[tuple[object, Location | None]] = [(root, None) for root in (Value, *roots)]
         while self._waiting:  # new code brings new names, which may lead to more code
             while self._waiting:
@@ -83,24 +84,28 @@ class Guards:
             self._watch_attributes()
         self._check_arrays()
         self._getters, self._keys = list(self._watched.values()), [key for _, key in self._watched]
-        self._seen, self._lengths = list(self._now()), list(map(len, self._containers.values()))
+        self._seen, self._outline = list(self._now()), self._outline_now()
 
     def __len__(self) -> int:
         """Roughly how much work a check is."""
-        return len(self._seen) + sum(len(content) // 1000 for _, content in self._arrays)
+        rows = sum(map(len, self._rows))
+        return len(self._seen) + rows // 10 + sum(len(content) // 1000 for _, content in self._arrays)
 
     def check(self) -> bool:
         """Whether everything is as it was. This runs on every call, so its loops are Python's own."""
         if self._arrays and any(array.tobytes() != content for array, content in self._arrays):
             return False
         try:
-            same_lengths = list(map(len, self._containers.values())) == self._lengths
-            return same_lengths and all(map(operator.is_, self._now(), self._seen))
-        except AttributeError, ValueError:  # a slot or a closure variable has been deleted
+            return self._outline_now() == self._outline and all(map(operator.is_, self._now(), self._seen))
+        except AttributeError, ValueError, TypeError:  # something has been deleted, or a row holds what has no hash
             return False
 
     def _now(self) -> Iterator[object]:
         return chain(map(operator.call, self._getters, self._keys), *self._containers.values())
+
+    def _outline_now(self) -> list[int]:
+        """Each container's length, and each row's hash. That comes from which Values it holds, and is quick to get."""
+        return [*map(len, self._containers.values()), *map(hash, map(tuple, self._rows))]
 
     def _check_arrays(self) -> None:
         """An argument's tracer is an array of objects, so even `.dtype` would give it away."""
@@ -143,6 +148,10 @@ class Guards:
     def _container(self, container: Any, location: Location | None) -> None:
         if len(self.reached) + len(self._waiting) + len(container) > 2 * MAX_SIZE:
             raise Untraceable(TOO_MUCH, location)
+        if type(container) is list and set(map(type, container)) == {Value}:
+            self._rows.append(container)
+            self._waiting += [(value, location) for value in container]
+            return
         for view in (container, container.values()) if isinstance(container, DICTS) else (container,):
             if not isinstance(container, (tuple, frozenset)):
                 self._containers[id(view)] = view
