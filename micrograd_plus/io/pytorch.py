@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from .._core.fields import Generator, Setting, Table, Weights, fields_like
 from ..nn import LAYERS, MLP, Dropout, Layer, Module, Neuron, Sequential
 from ..nn.activations import ACTIVATIONS, Activation
-from ..nn.layers import layers_in_order
 from ..nn.mlp import activation_name
+from ..nn.sequential import layers_in_order
 from .weights import numbers_of, weights_from
 
 if TYPE_CHECKING:

@@ -6,11 +6,12 @@ May import: the engine, data.
 from .._core.fields import own_fields
 from .data_spec import DataSpec
 from .layer_norm import LayerNorm
-from .layers import Dropout, Embedding, Sequential
+from .layers import Dropout, Embedding
 from .maxout import Maxout
 from .mlp import MLP, Layer, Neuron
 from .module import Module
 from .perceptron import Perceptron
+from .sequential import Sequential
 
 __all__ = [
     "MLP",

@@ -13,6 +13,7 @@ from ..engine import Value
 from .activations import ActivationLike, activate, check_activation, check_activation_name
 from .init import Init, starting_weights
 from .module import Module, Sizes, check_inputs, one_or_all, sizes_of
+from .sequential import Sequential
 from .weighted_sum import Row, weighted_sum
 from .weights import Numbers
 
@@ -142,7 +143,7 @@ class Layer(Module):
         return f"Layer of [{', '.join(map(str, self.neurons))}]"
 
 
-class MLP(Module):
+class MLP(Sequential):
     """Layers in a row. One output comes back as a Value, several as a list.
 
     The hidden layers use `activation`, by default ReLU, and the last one `output_activation`, by default none.
@@ -175,15 +176,8 @@ class MLP(Module):
                 raise ValueError("activation is for hidden layers, and this network has none. Set output_activation.")
         activation, output_activation = activation or "relu", output_activation or "linear"
         rng, (*hidden, last) = random_source(rng), shapes
-        self.layers: list[Any] = [Layer(*shape, activation=activation, init=init, rng=rng) for shape in hidden]
+        self.layers = [Layer(*shape, activation=activation, init=init, rng=rng) for shape in hidden]
         self.layers.append(Layer(*last, activation=output_activation, init=init, rng=rng))
-
-    @traceable
-    def __call__(self, x: object) -> Any:
-        x = in_order(x, self.data_spec.columns)
-        for layer in self.layers:
-            x = layer(x)
-        return x
 
     @traceable
     def parameters(self) -> list[Value]:
@@ -205,14 +199,6 @@ class MLP(Module):
             rows.append((i, shape, activation_name(layer), len(list(layer.parameters()))))
         rows.append(("total", "", "", len(list(self.parameters()))))
         return Text("\n".join("{:<6} {:<11} {:<11} {}".format(*row) for row in rows))
-
-    @override
-    def known_sizes(self) -> Sizes:
-        return Sizes(sizes_of(self.layers[0]).inputs, sizes_of(self.layers[-1]).outputs)
-
-    @override
-    def check_fields(self) -> None:
-        check_inputs("layers", self.layers, lambda before: before.outputs)
 
     @traceable
     def __repr__(self) -> str:

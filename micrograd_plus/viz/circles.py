@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from .._core.fields import Table, Weights, fields_like
 from ..engine import Value
 from ..nn import LAYERS, Layer, Maxout, Neuron, Perceptron
-from ..nn.layers import layers_in_order
 from ..nn.mlp import activation_name
 from ..nn.module import Model
+from ..nn.sequential import layers_in_order
 from ..tutor.notation import counted
 from . import colours
 from .colours import FAINT, PAPER

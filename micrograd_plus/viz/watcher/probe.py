@@ -12,11 +12,11 @@ from ...compiler.model_tracer import ModelTracer, declared_state
 from ...compiler.trace import Untraceable
 from ...engine import Value
 from ...nn import Dropout
-from ...nn.layers import layers_in_order
 from ...nn.mlp import activation_name
 from ...nn.modes import evaluating
 from ...nn.module import Model
 from ...nn.outputs import plain
+from ...nn.sequential import layers_in_order
 from ...ops import Number
 
 MOST_UNITS = 32  # of each layer

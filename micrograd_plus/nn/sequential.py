@@ -1,0 +1,61 @@
+"""Layers in a row."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, override
+
+from .._core.fields import Parts
+from .._core.trust import traceable
+from ..data.tables import in_order
+from .module import Module, Sizes, check_inputs, has_declared_call, sizes_of
+
+
+class Sequential(Module):
+    """Calls its `layers` in turn. A plain function can stand among them, and gets all of the outputs before it.
+
+    >>> from micrograd_plus import Embedding, Layer, total
+    >>> model = Sequential(Embedding(5, 2), Layer(4, 3), total)
+    >>> len(model.parameters()), type(model([0, 4]))
+    (25, <class 'micrograd_plus.engine.Value'>)
+    """
+
+    fields = {"layers": Parts()}
+
+    def __init__(self, *modules: Callable[[Any], Any]) -> None:
+        if not modules:
+            raise ValueError("Sequential needs at least one layer.")
+        for i, module in enumerate(modules):
+            if not callable(module) or isinstance(module, type):
+                raise TypeError(f"Layer {i} is {module!r:.40}. Give layers one by one: Sequential(Layer(2, 3), ...).")
+        self.layers: list[Any] = list(modules)
+
+    @traceable
+    def __call__(self, x: Any) -> Any:
+        x = in_order(x, self.data_spec.columns)
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
+    @override
+    def known_sizes(self) -> Sizes:
+        shaping = [sizes for sizes in map(sizes_of, self.layers) if not sizes.keeps_width]
+        return Sizes(shaping[0].inputs, shaping[-1].outputs) if shaping else Sizes(keeps_width=True)
+
+    @override
+    def check_fields(self) -> None:
+        check_inputs("layers", self.layers, lambda before: before.outputs)
+
+    @override
+    def check_row(self, row: Sequence[float], name: str) -> None:
+        if has_declared_call(self.layers[0]):
+            self.layers[0].check_row(row, name)
+
+    @traceable
+    def __repr__(self) -> str:
+        return f"Sequential({', '.join(getattr(layer, '__name__', None) or repr(layer) for layer in self.layers)})"
+
+
+def layers_in_order(model: object) -> list[Any]:
+    """The layers that a row goes through, with each `MLP` and `Sequential` opened up."""
+    if not has_declared_call(model) or not isinstance(model, Sequential):
+        return [model]
+    return [inner for layer in model.layers for inner in layers_in_order(layer)]
