@@ -213,6 +213,20 @@ def disguised(source, *layers):
     return read, change
 
 
+# The compiler must follow these, in any combination, and must leave all the others to the engine.
+FOLLOWED = set(
+    "global, closure, default, list, dict, array, namespace, slots, class, module, function, Value, bare, partial, "
+    "bound method, method, staticmethod, classmethod, property, descriptor, __call__, __getattr__, __getitem__, "
+    "__missing__, __rmul__, __float__, __repr__, enum, enum value, module __getattr__, object array, containers, "
+    "named tuple, primitive, jit".split(", ")
+)
+
+
+def should_compile(source, *layers):
+    could_be_printed = source in ("array", "slots") and "__repr__" in layers  # their own `__repr__` is not followed
+    return FOLLOWED.issuperset([source, *layers]) and not could_be_printed
+
+
 def calls(wrap, *case):
     (read, change), w, seen = disguised(*case), Value(0.5), []
     f = wrap(lambda x: (w * x * read()).tanh())
@@ -221,6 +235,7 @@ def calls(wrap, *case):
         out = f(0.75)
         out.backward()
         seen += [out.data, w.grad]
+    assert wrap is not jit or bool(f.source) == should_compile(*case), case
     return seen
 
 
@@ -236,6 +251,7 @@ def training(choice, where, *case):
     history = fit(
         model, X, y, loss=loss, epochs=40, jit=choice, callback=lambda epoch, _: change(1 / (1 + epoch // 30))
     )
+    assert history.compiled == bool(choice and should_compile(*case)), case
     return history.loss + data(model.parameters())
 
 

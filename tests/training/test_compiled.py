@@ -238,11 +238,15 @@ def test_ctrl_c_in_the_middle_of_compiled_code_keeps_the_progress(kernel):
     assert mg.losses.mse(model.predict(X), Y) < before and not any(grads(model.parameters()))
 
 
-def test_a_loss_that_indexes_by_its_target():
-    def weighted(p, t, weights):
+def test_a_loss_that_indexes_by_its_target_stays_on_the_engine():
+    def weighted(p, t, weights=(1, 3)):
         return weights[t] * (p - t) ** 2
 
-    agree(loss=functools.partial(weighted, weights=[1, 3]))
+    model = small()
+    by_hand = sum((1 + 2 * t) * (p - t) ** 2 for p, t in zip(model.predict(X), Y)) / len(Y)
+    with pytest.warns(NotCompiledWarning, match="plain number"):
+        history = fit(model, X, Y, loss=weighted, epochs=7, jit=True)
+    assert not history.compiled and history.loss[0] == approx(by_hand)
 
 
 def test_parameters_may_be_a_generator():
