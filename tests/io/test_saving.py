@@ -3,6 +3,7 @@ import math
 import os
 import pickle
 import random
+import statistics
 from pathlib import Path
 
 import pytest
@@ -205,6 +206,14 @@ def test_version_2_loads():
     assert model.layers[1].rng.random() == random.Random(7).random()
     assert history == mg.History([1.0, 0.5], [2.0, math.inf], {"accuracy": [0.5, 1.0]}, True, 1)
     assert found["notes"] == [30, "text", None, (0.9, True)]
+
+
+def test_version_3_loads():
+    """Every later release must read this file as it is. Never change it."""
+    model = load(VERSION_1.with_name("version_3.json"))["model"]
+    half_gap = statistics.NormalDist().cdf(1) / 2  # the row [1, 0] gives gelu(1) and 0
+    z = half_gap / math.sqrt(half_gap**2 + 0.25)
+    assert model.predict([[1, 0]]) == [approx([2 * z, 0.5 - z])] and model.layers[1].gain[0].label == "g"
 
 
 @pytest.mark.parametrize("make", ["SGD(ps, 0.01)", "SGD(ps, 0.01, 0.9)", "Adam(ps, 0.05)", "RMSprop(ps, momentum=0.5)"])
