@@ -12,7 +12,11 @@ from benchmarks import compare, text
 
 from .helpers import ROOT, run_python
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+API = ROOT / "docs" / "api.md"
+PAGES = [
+    *[ROOT / name for name in ("README.md", "CONTRIBUTING.md", "CHANGELOG.md")],
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -30,7 +34,7 @@ def test_the_code_blocks_run(page, tmp_path, monkeypatch):
     warnings.simplefilter("error", micrograd_plus.NotCompiledWarning)
     variables = {}
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
-        assert language in ("python", "pycon", "pdb") or (language, page.name) == ("sh", "README.md")
+        assert language in ("python", "pycon", "pdb") or (language in ("sh", "text") and page.parent == ROOT)
         if "import torch" in block:
             pytest.importorskip("torch")
         if language == "python":
@@ -42,16 +46,48 @@ def test_the_code_blocks_run(page, tmp_path, monkeypatch):
     pyplot.close("all")
 
 
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page, text):
+    for file, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)"#]*)#?([^)"]*)', text):
+        target = page.parent / file if file else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            yield f"{file}#{anchor}"
+
+
 @every_page
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r'(?:\]\(|src=")(?!http)([^)"#]+)', page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert list(broken_links(page, page.read_text("utf-8"))) == []
 
 
-def test_the_api_page_has_every_public_name():
-    words = set(re.findall(r"\w+", (ROOT / "docs" / "api.md").read_text("utf-8")))
+def test_a_broken_link_or_anchor_is_found():
+    text = "[a](saving.md#checkpoints) [b](saving.md#gone) [c](#values) [d](#gone) [e](gone.md)"
+    assert list(broken_links(API, text)) == ["saving.md#gone", "#gone", "gone.md#"]
+
+
+def names_without_a_row(text):
+    """A name counts only in the first cell of a table's row, where it is what the row defines."""
+    first_cells = " ".join(re.findall(r"^\| (`.*?) \|", text.partition("## Size limits")[0], re.MULTILINE))
+    defined = set(re.findall(r"(?:`| )(?:\w*\.)*(\w+)", first_cells))
     modules = (micrograd_plus, micrograd_plus.plot, micrograd_plus.losses, micrograd_plus.datasets)
-    assert {name for module in modules for name in module.__all__} <= words
+    public = {name for module in modules for name in module.__all__} - {"plot", "losses", "datasets"}
+    methods = {name for name, member in vars(micrograd_plus.Value).items() if callable(member) and name[0] != "_"}
+    return (public | methods) - defined
+
+
+def test_the_api_page_has_a_row_for_every_public_name():
+    text = API.read_text("utf-8")
+    assert names_without_a_row(text) == set()
+    assert names_without_a_row(re.sub(r"^\| `(fit|watch|Layer)\(.*\n", "", text, flags=re.MULTILINE)) == {
+        "fit",
+        "watch",
+        "Layer",
+    }
 
 
 @pytest.mark.parametrize("interface", ["operators", "MLP, own loop", "jit, own loop", "fit"])
