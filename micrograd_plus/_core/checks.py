@@ -21,7 +21,7 @@ def as_float(number: Any) -> float | None:
     if type(number) is float or type(number) is int or isinstance(number, (Real, Decimal)):
         return float(number)
     if getattr(number, "ndim", None) == 0:  # a NumPy bool, or an array or tensor with no axes
-        item = number.item()
+        item = math.nan if getattr(number, "mask", False) else number.item()  # NumPy's masked means "missing"
         return float(item) if isinstance(item, Real) else None
     return None
 
@@ -36,14 +36,20 @@ def is_object_array(array: Any) -> bool:
     return type(array).__name__ == "ndarray" and array.dtype.hasobject
 
 
+def is_frame(table: object) -> bool:
+    """Of pandas or polars. The class is asked, as a pandas object has an attribute for each of its labels."""
+    return hasattr(type(table), "columns")
+
+
 def as_items(items: Any) -> list[Any]:
     """The items of a list, array or generator, by position. A single number is a list of one."""
     if type(items) is list or type(items) is tuple:
         return list(items)
     if isinstance(items, Mapping):  # iterating would give its keys
         raise TypeError("Expected a list of numbers, but got a dict. Pass its .values(), or pick them by name.")
-    if hasattr(items, "columns"):  # a frame of pandas or polars. Column by column, each keeps its own type of number
-        columns = items.iter_columns() if hasattr(items, "iter_columns") else [column for _, column in items.items()]
+    if is_frame(items):  # column by column, each keeps its own type of number
+        is_polars = hasattr(type(items), "iter_columns")
+        columns = items.iter_columns() if is_polars else [column for _, column in items.items()]
         return [list(row) for row in zip(*[column.to_list() for column in columns])]
     if hasattr(items, "tolist"):
         items = items.tolist()

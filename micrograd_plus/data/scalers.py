@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self, override
 
-from .._core.checks import check_names, check_numbers
+from .._core.checks import check_names, check_numbers, is_frame, is_list
 from .._core.fields import Field, Setting
 from .._core.pickling import PicklesByPublicName
-from .tables import column_names, is_flat, items, read_rows
+from .columns import column_names, named_row, order_of
+from .tables import items, read_rows, rereadable
 
 type Column = Sequence[float]
 
@@ -20,7 +21,10 @@ def _check_range(ends: object, what: str) -> tuple[float, float]:
 
 
 class Scaler(PicklesByPublicName):
-    """Maps each column by `(x - centre) / spread`. A flat list gives a flat list, and a Value keeps its gradient."""
+    """Maps each column by `(x - centre) / spread`. A flat list gives a flat list, and a Value keeps its gradient.
+
+    Named columns give rows that are lists, but that still carry the names.
+    """
 
     columns: tuple[str, ...] = ()  # the names of the columns that were measured, if they had any
     fields: ClassVar[dict[str, Field]] = {
@@ -35,6 +39,7 @@ class Scaler(PicklesByPublicName):
 
     def fit(self, X: object, y: object = None) -> Self:
         """Measure each column of `X`. As in scikit-learn, `y` is not used."""
+        X = rereadable(X)
         rows = read_rows(X, "X")
         if not rows:
             raise ValueError("X has no rows, so there is nothing to measure.")
@@ -48,7 +53,7 @@ class Scaler(PicklesByPublicName):
 
     def fit_transform(self, X: object, y: object = None) -> list[Any]:
         """Measure `X`, then scale it."""
-        data = _rereadable(X)
+        data = rereadable(X)
         return self.fit(data).transform(data)
 
     def inverse_transform(self, X: object) -> list[Any]:
@@ -65,10 +70,19 @@ class Scaler(PicklesByPublicName):
     def _map(self, X: object, change: Callable[[float, float, float], float]) -> list[Any]:
         if not self.centres:
             raise ValueError(f"This {type(self).__name__} has not seen any data. Call fit(X) first.")
-        data = _rereadable(X)
+        data = rereadable(X)
+        given = column_names(data)
+        # The result has no columns to pick by name, so whoever assigned it back to the frame would swap their numbers.
+        if is_frame(data) and order_of(given, self.columns, "X"):
+            raise ValueError(
+                f"X has its columns in another order than this scaler measured. Pass X[{list(self.columns)}]."
+            )
         rows = read_rows(data, "X", len(self.centres), keep="values", columns=self.columns)
-        rows = [list(map(change, row, self.centres, self.spreads)) for row in rows]
-        return [x for (x,) in rows] if type(data) is list and is_flat(data) else rows
+        scaled = [list(map(change, row, self.centres, self.spreads)) for row in rows]
+        if rows and not is_frame(data) and not is_list(items(data, "X")[0]):
+            return [x for (x,) in scaled]
+        names = self.columns if given and sorted(given) == sorted(self.columns) else given
+        return [named_row(names, row) for row in scaled]
 
 
 class StandardScaler(Scaler):
@@ -116,11 +130,6 @@ class MinMaxScaler(Scaler):
         low, high = self.feature_range
         self.spreads = [(1.0 if _is_constant(c) else max(c) - min(c)) / (high - low) for c in columns]
         self.centres = [min(column) - low * spread for column, spread in zip(columns, self.spreads, strict=True)]
-
-
-def _rereadable(X: object) -> object:
-    """An iterator can be read only once. A frame stays as it is, with its names."""
-    return X if hasattr(X, "columns") else items(X, "X")
 
 
 def _is_constant(column: Column) -> bool:

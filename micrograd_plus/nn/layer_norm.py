@@ -5,7 +5,7 @@ from typing import Any, override
 from .._core.checks import as_items, check_int, check_positive
 from .._core.fields import Setting, Weights
 from .._core.trust import traceable
-from ..data.tables import in_order
+from ..data.columns import in_order
 from ..engine import Value
 from ..functions import dot, mean
 from .module import Module, Sizes, one_or_all

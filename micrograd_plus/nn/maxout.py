@@ -5,7 +5,7 @@ from typing import Any, override
 from .._core.checks import Seed, as_items, check_int, random_source
 from .._core.fields import Parts
 from .._core.trust import traceable
-from ..data.tables import in_order
+from ..data.columns import in_order
 from ..engine import Value
 from ..functions import maximum
 from .init import Init

@@ -8,7 +8,8 @@ from .._core.checks import Seed, check_flag, check_int, random_source
 from .._core.fields import Parts, Setting, Weight, Weights
 from .._core.text import Text
 from .._core.trust import traceable
-from ..data.tables import in_order, read_numbers, read_rows
+from ..data.columns import in_order
+from ..data.tables import read_numbers, read_rows
 from ..engine import Value
 from .activations import ActivationLike, activate, check_activation, check_activation_name
 from .init import Init, starting_weights

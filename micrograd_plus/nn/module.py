@@ -134,7 +134,7 @@ def contents(model: Module, into: Callable[[Module], bool] = lambda module: True
     return [(path[1:], part) for path, part in walk(model, parts_of) if path and isinstance(part, (Value, Module))]
 
 
-def read_inputs(model: object, X: object, name: str = "X", columns: Sequence[str] = ()) -> list[list[float]]:
+def read_inputs(model: object, X: object, name: str = "X", columns: tuple[str, ...] = ()) -> list[list[float]]:
     """The rows of `X`, checked, with the columns in the order that the model has learned."""
     width = sizes_of(model).inputs
     # Where we cannot tell what the model does with its inputs, it may use whole numbers as indices.

@@ -7,7 +7,8 @@ from typing import override
 from .. import ops
 from .._core.checks import Seed, check_flag, check_float, check_int
 from .._core.fields import Setting, Weight, Weights
-from ..data.tables import column_names, in_order, read_numbers
+from ..data.columns import column_names, in_order
+from ..data.tables import read_numbers
 from ..engine import Value, unary
 from .mlp import Neuron
 from .module import read_inputs

@@ -5,7 +5,7 @@ from typing import Any, override
 
 from .._core.fields import Parts
 from .._core.trust import traceable
-from ..data.tables import in_order
+from ..data.columns import in_order
 from .module import Module, Sizes, check_inputs, has_declared_call, sizes_of
 
 

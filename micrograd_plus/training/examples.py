@@ -1,14 +1,15 @@
 """Pairs each row with its target, and checks that the model, the loss and the data fit together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from .. import ops
-from .._core.checks import as_items
+from .._core.checks import as_items, is_object_array
 from ..autodiff.pytree import tree_leaves
-from ..data.tables import column_names, read_rows
+from ..data.columns import column_names
+from ..data.tables import read_rows, rereadable
 from ..engine import Value
 from ..graph import ancestors, is_softmax
 from ..nn.activations import BY_OP
@@ -45,7 +46,7 @@ def read_data(
 ) -> Data:
     """With `like`, this is validation data, and its columns are put in the same order."""
     prefix, declared = "validation " if like else "", declaration_of(loss)
-    X, y = (list(side) if isinstance(side, Iterator) else side for side in (X, y))
+    X, y = rereadable(X), rereadable(y)
     rows = read_inputs(model, X, f"{prefix}X", like.columns if like else ())
     # The user's own loss may well use a whole-number target as an index.
     targets = read_rows(y, f"{prefix}y", keep=None if declared else "ints", columns=like.target_columns if like else ())
@@ -81,7 +82,7 @@ def read_validation(model: Model, loss: LossFunction, validation: object, like: 
 
 
 def _refuse_parameters(table: object, name: str, trained: Sequence[Value]) -> None:
-    may_hold_values = isinstance(table, (list, tuple)) or getattr(table, "dtype", None) == "object"
+    may_hold_values = isinstance(table, (list, tuple)) or is_object_array(table)
     values = [cell for cell in tree_leaves(table) if isinstance(cell, Value)] if trained and may_hold_values else []
     if values and not set(trained).isdisjoint(ancestors(values)):
         raise ValueError(

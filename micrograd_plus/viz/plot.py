@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from .._core.checks import check_float, check_int, check_real
 from ..autodiff.transforms import grad, value_and_grad
-from ..data.tables import column_names, read_numbers, read_rows
+from ..data.columns import column_names
+from ..data.tables import read_numbers, read_rows
 from ..engine import Value
 from ..functions import dot
 from ..graph import bare

@@ -60,14 +60,16 @@ def test_what_learned_from_named_columns_knows_them(make, tmp_path):
     mg.save([model, unit, scaler], tmp_path / "all.json")
     both = [model, unit, scaler], mg.load(tmp_path / "all.json")
     for model, unit, scaler in both:
+        for use in (model.predict, model.classify, unit.predict):
+            assert use(frame[["b", "a"]]) == use(frame)
         for use in (model.predict, model.classify, unit.predict, scaler.transform, scaler.inverse_transform):
-            assert use(frame[["b", "a"]]) == use(frame) == use(rows) == use(pd.DataFrame(rows))
+            assert use([{"b": b, "a": a} for a, b in rows]) == use(frame) == use(rows) == use(pd.DataFrame(rows))
             with pytest.raises(ValueError, match=r"\['a', 'c'\].*learned from: \['a', 'b'\]"):
                 use(make({"a": [1], "c": [2]}))
 
 
 def test_a_missing_cell_in_polars_is_named():
-    with pytest.raises(ValueError, match=r"X\[1\]\[0\] is None"):
+    with pytest.raises(ValueError, match=r"column 'a' of row 1 is None"):
         StandardScaler().fit(pl.DataFrame({"a": [1.0, None]}))
 
 

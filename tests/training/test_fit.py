@@ -66,7 +66,7 @@ def test_shuffling_follows_the_seed():
         ({"X": [], "y": []}, "no rows"),
         ({"X": [[0, 1], [1, None]]}, r"X\[1\]\[1\] is None"),
         ({"X": np.array([[0, 1], [math.nan, 1]])}, r"X\[1\]\[0\] is nan"),
-        ({"X": pd.DataFrame({"a": [0, 1], "b": [1, pd.NA]})}, r"X\[1\]\[1\] is <NA>"),
+        ({"X": pd.DataFrame({"a": [0, 1], "b": [1, pd.NA]})}, "column 'b' of row 1 is <NA>"),
         ({"X": [[0, "1"], [1, 0]]}, r"X\[0\]\[1\] is the text '1'"),
         ({"y": ["cat", "dog"]}, r"y\[0\] is the text"),
         ({"y": [0, math.inf]}, r"y\[1\] is inf"),

@@ -4,8 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import Any, override
 
-from ..._core.checks import as_items
-from ...data.tables import read_numbers
+from ...data.tables import read_numbers, rereadable
 from ...nn import Perceptron
 from ...nn.module import Model, read_inputs
 from ...nn.perceptron import Outcome, Update
@@ -51,7 +50,7 @@ def watch(model: Model, X: object, y: object, **options: Any) -> Recording:
 
 
 def _watch_perceptron(unit: Perceptron, X: object, y: object, options: dict[str, Any]) -> Recording:
-    X, y = (as_items(side) if isinstance(side, Iterator) else side for side in (X, y))
+    X, y = rereadable(X), rereadable(y)
     start, updates = [weight.data for weight in (*unit.w, unit.b)], list[Update]()
     outcome = unit.train(X, y, on_update=updates.append, **options)
     rows = read_inputs(unit, X)
