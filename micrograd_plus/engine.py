@@ -35,6 +35,7 @@ class Value(MicrogradAttributes, ComparesAndPrints):
     data: float
     grad: float
     label: str = ""
+    requires_grad: bool = True  # set it to False on a weight, and training leaves that weight alone
     born: int  # nodes are numbered as they are made, so a result has a higher number than its operands
     rule: Op | Any  # the Op that made it, or None for a leaf, which has none of the rest
     computed: float  # what the op gave. `data` starts out the same, but anyone may assign to that

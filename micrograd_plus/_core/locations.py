@@ -7,6 +7,7 @@ from types import CodeType, FrameType
 from typing import NamedTuple
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9  # two of CPython's flags on a class
 
 
 class Location(NamedTuple):
@@ -26,8 +27,19 @@ def is_ours(code: CodeType) -> bool:
 
 def is_library(code: CodeType) -> bool:
     """Whether this code is ours, Python's or an installed package's, so not the user's."""
-    file = code.co_filename
-    return is_ours(code) or "site-packages" in file or file.startswith((os.path.dirname(os.__file__), "<frozen"))
+    return is_ours(code) or _is_installed(code.co_filename)
+
+
+def _is_installed(file: str) -> bool:
+    return "site-packages" in file or file.startswith((os.path.dirname(os.__file__), "<frozen"))
+
+
+def is_users_class(kind: type) -> bool:
+    """Whether a class statement in the user's own code made this class."""
+    if not kind.__flags__ & _HEAP_TYPE or kind.__flags__ & _IMMUTABLE_TYPE:  # it is written in C
+        return False
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+    return not (file.startswith(_PACKAGE) or _is_installed(file)) or kind.__module__ == "__main__"
 
 
 def user_frame(frame: FrameType) -> FrameType:

@@ -2,9 +2,11 @@
 
 import dis
 import functools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from operator import attrgetter
+from types import CellType, CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 from .checks import DICTS, is_object_array
@@ -30,16 +32,28 @@ def walk(root: object, parts_of: Callable[[Any], Parts]) -> Iterator[tuple[str, 
 
 
 def items_of(container: Any) -> Parts:
-    """What is in a list, a tuple, a dict or an array of objects. Anything else has no items."""
+    """What is in a list, a tuple, a deque, a dict, a set of Values or an array of objects."""
     if isinstance(container, DICTS):
         return ((f"[{key!r}]", item) for key, item in container.items())
-    if isinstance(container, (list, tuple)):
+    if isinstance(container, (set, frozenset)):  # it has no order of its own
+        container = sorted([item for item in container if isinstance(item, Node)], key=attrgetter("born"))
+    if isinstance(container, (list, tuple, deque)):
         return ((f"[{i}]", item) for i, item in enumerate(container) if type(item) not in _ATOMS)
     return ((f".flat[{i}]", item) for i, item in enumerate(container.flat)) if is_object_array(container) else ()
 
 
 def attributes_of(owner: object) -> Parts:
-    return [(f".{name}", part) for name, part in getattr(owner, "__dict__", {}).items()]
+    return [(f".{name}", part) for name, part in attributes(owner).items()]
+
+
+def attributes(owner: object) -> dict[str, Any]:
+    """An object's own attributes, those in slots too."""
+    own: dict[str, Any] = getattr(owner, "__dict__", {})
+    if not hasattr(type(owner), "__slots__"):
+        return own
+    members = [member for base in type(owner).__mro__ for member in vars(base).values()]
+    slots = [member.__name__ for member in members if type(member) is MemberDescriptorType]
+    return own | {name: getattr(owner, name) for name in slots if hasattr(owner, name)}
 
 
 def reachable(root: object, most: int | None = None) -> Iterator[Any]:

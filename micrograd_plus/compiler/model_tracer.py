@@ -12,7 +12,8 @@ from .._core.fields import Generator, fields_of, own_fields
 from .._core.handwritten import members_of
 from .._core.trust import is_traceable
 from ..engine import AS_DEFINED, Value
-from ..nn.module import Model, has_declared_call
+from ..nn.module import Model, all_weights, has_declared_call
+from ..nn.sequential import is_value_method
 from ..ops import Number
 from .jit.guards import Guards
 from .row_kernel import ENGINE_ERRORS, Kernel
@@ -38,7 +39,9 @@ def declared_state(*roots: object) -> list[object] | None:
         elif has_declared_call(part) and own_fields(type(part)) is not None:
             names = [name for name, field in fields_of(type(part)).items() if not isinstance(field, Generator)]
             state += [getattr(part, name) for name in (*names, "training")]
-        elif not (isinstance(part, FunctionType) and is_traceable(part) and part.__closure__ is None):
+        elif not (
+            is_value_method(part) or (isinstance(part, FunctionType) and is_traceable(part) and not part.__closure__)
+        ):
             return None
     return state
 
@@ -51,12 +54,12 @@ class ModelTracer:
         self._declared = declared_state(model, *others)
         if self._declared is None:  # some of it is the user's own code, so the rules of `jit` apply
             self._guards = Guards(model, *others)
-            self._parameters = list(model.parameters())  # the guards leave tables out
+            self._weights = all_weights(model)  # the guards leave tables out
 
     def check(self) -> bool:
         """Whether its traces are still right."""
         if self._declared is None:
-            return self._guards.check() and list(self._model.parameters()) == self._parameters
+            return self._guards.check() and all_weights(self._model) == self._weights
         now = declared_state(self._model, *self._others) or []
         return len(now) == len(self._declared) and all(map(operator.is_, now, self._declared))
 
@@ -69,7 +72,7 @@ class ModelTracer:
         """`f` for many rows, and for any numbers in `values`. None if only the engine can run it."""
         with suppress(Untraceable, *ENGINE_ERRORS):
             traced = self.trace(f, row)
-            return Kernel(traced, values, [*traced.captured, *(self._model.parameters() if traced.looks_up else ())])
+            return Kernel(traced, values, [*traced.captured, *(all_weights(self._model) if traced.looks_up else ())])
         return None
 
 

@@ -83,6 +83,8 @@ class Dropout(Module):
         if not self.training or self.p == 0.0:
             return x
         items = as_items(x)
+        if items and is_list(items[0]):
+            raise TypeError("Dropout takes one row. For many, write [dropout(row) for row in rows].")
         mask = fetch(self._mask, len(items), undrawn=[1.0] * len(items))
         dropped = [item * keep for item, keep in zip(items, mask)]
         return dropped if is_list(x) else dropped[0]

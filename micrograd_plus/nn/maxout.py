@@ -6,7 +6,6 @@ from .._core.checks import Seed, as_items, check_int, random_source
 from .._core.fields import Parts
 from .._core.trust import traceable
 from ..data.columns import in_order
-from ..engine import Value
 from ..functions import maximum
 from .init import Init
 from .mlp import Layer
@@ -36,10 +35,6 @@ class Maxout(Module):
         x = Row(in_order(x, self.data_spec.columns))
         sums = [as_items(piece(x)) for piece in self.pieces]
         return one_or_all([maximum(rivals) for rivals in zip(*sums, strict=True)])
-
-    @traceable
-    def parameters(self) -> list[Value]:
-        return [parameter for piece in self.pieces for parameter in piece.parameters()]
 
     @override
     def known_sizes(self) -> Sizes:

@@ -60,9 +60,9 @@ class Neuron(Module):
         z = weighted_sum(self.w, x, self.b)  # w[0] * x[0] + w[1] * x[1] + ... + b, as one node
         return activate(self.activation, z)
 
-    @traceable
-    def parameters(self) -> list[Value]:
-        return [*self.w, self.b] if self.learn_bias else list(self.w)
+    @override
+    def searched_parts(self) -> Iterable[tuple[str, object]]:
+        return [(step, part) for step, part in super().searched_parts() if self.learn_bias or step != ".b"]
 
     @property
     def nonlin(self) -> bool:
@@ -104,9 +104,13 @@ class Layer(Module):
         row = Row(in_order(x, self.data_spec.columns))  # read once, for all the neurons
         return one_or_all([neuron(row) for neuron in self.neurons])
 
-    @traceable
-    def parameters(self) -> list[Value]:
-        return [parameter for neuron in self.neurons for parameter in neuron.parameters()]
+    @override
+    def searched_parts(self) -> Iterable[tuple[str, object]]:
+        """Plain neurons give their weights in one list, which makes `zero_grad` several times quicker."""
+        if not all(map(_is_plain, self.neurons)):
+            return super().searched_parts()
+        weights = [weight for neuron in self.neurons for weight in (*neuron.w, neuron.b)]
+        return [(step, weights if step == ".neurons" else part) for step, part in super().searched_parts()]
 
     @property
     def weights(self) -> list[list[float]]:
@@ -129,6 +133,15 @@ class Layer(Module):
     def biases(self, vector: object) -> None:
         self.biases[:] = read_numbers(vector, "biases", len(self.neurons))
 
+    @property
+    def weight_grads(self) -> list[list[float]]:
+        """The gradients of `weights`, in the same shape."""
+        return [[weight.grad for weight in neuron.w] for neuron in self.neurons]
+
+    @property
+    def bias_grads(self) -> list[float]:
+        return [neuron.b.grad for neuron in self.neurons]
+
     @override
     def known_sizes(self) -> Sizes:
         return Sizes(sizes_of(self.neurons[0]).inputs, len(self.neurons))
@@ -142,6 +155,13 @@ class Layer(Module):
     @traceable
     def __repr__(self) -> str:
         return f"Layer of [{', '.join(map(str, self.neurons))}]"
+
+
+def _is_plain(neuron: Neuron) -> bool:
+    return type(neuron) is Neuron and type(neuron.activation) is str and vars(neuron).keys() <= _PLAIN_ATTRIBUTES
+
+
+_PLAIN_ATTRIBUTES = {"w", "b", "activation", "training"}
 
 
 class MLP(Sequential):
@@ -179,11 +199,6 @@ class MLP(Sequential):
         rng, (*hidden, last) = random_source(rng), shapes
         self.layers = [Layer(*shape, activation=activation, init=init, rng=rng) for shape in hidden]
         self.layers.append(Layer(*last, activation=output_activation, init=init, rng=rng))
-
-    @traceable
-    def parameters(self) -> list[Value]:
-        parameters = [parameter for layer in self.layers for parameter in layer.parameters()]
-        return list(dict.fromkeys(parameters))  # a layer that is used twice must not be stepped twice
 
     def summary(self) -> str:
         """A table of the layers: the shape of the weights, the activation and the parameter count.

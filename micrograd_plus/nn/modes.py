@@ -1,7 +1,7 @@
 """Which models are being evaluated rather than trained. It is kept per thread, so no flag is left switched."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
@@ -10,8 +10,8 @@ from .._core.walk import reachable
 
 
 class _Block:
-    def __init__(self, model: object) -> None:
-        self.model = model
+    def __init__(self, model: object, is_default: bool = False) -> None:
+        self.model, self.is_default = model, is_default
 
     @cached_property
     def inside(self) -> set[int]:
@@ -22,18 +22,23 @@ _blocks: ContextVar[tuple[_Block, ...]] = ContextVar("evaluating", default=())
 
 
 @contextmanager
-def evaluating(model: object = None) -> Iterator[None]:
-    """In this block the model and all its parts are not training. Without a model, nothing is."""
+def _entered(block: _Block) -> Iterator[None]:
     before = _blocks.get()
     try:
-        _blocks.set((*before, _Block(model)))
+        _blocks.set((*before, block))
         yield
     finally:
         _blocks.set(before)
 
 
-def is_training(module: object) -> bool:
-    return not any(block.model is None or id(module) in block.inside for block in _blocks.get())
+def evaluating(model: object = None) -> AbstractContextManager[None]:
+    """In this block the model and all its parts are not training. Without a model, nothing is."""
+    return _entered(_Block(model))
+
+
+def as_default(model: object) -> AbstractContextManager[None]:
+    """For a call of a model that is not training: a module that was never told its mode takes this model's."""
+    return _entered(_Block(model, is_default=True))
 
 
 def being_evaluated() -> list[object]:
@@ -47,7 +52,13 @@ class Training:
         if module is None:
             return self
         assigned = vars(module).get("training", True)
-        return is_training(module) if assigned is True else assigned
+        for block in _blocks.get() if assigned is True else ():
+            if block.is_default:
+                if "training" not in vars(module):
+                    return False
+            elif block.model is None or id(module) in block.inside:
+                return False
+        return assigned
 
     def __set__(self, module: object, assigned: object) -> None:
         for part in list(reachable(module)) if isinstance(assigned, bool) else [module]:

@@ -3,16 +3,20 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import pairwise
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeGuard
+from types import FunctionType
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeGuard
+from weakref import WeakSet
 
+from .._core.checks import check_flag
 from .._core.fields import Field, own_fields
 from .._core.pickling import PicklesByPublicName
 from .._core.trust import is_traceable, traceable
-from .._core.walk import Parts, attributes_of, items_of, walk
 from ..data.tables import read_rows
 from ..engine import Value
 from . import modes, state_dict
+from .calls import with_notes
 from .classification import classes_of, decision_of
+from .contents import NOTES, Holder, Notes, contents, held_weights, notes_of, weights_of
 from .data_spec import DataSpec, spec_of
 from .outputs import outputs_of
 
@@ -33,7 +37,7 @@ class Sizes(NamedTuple):
     keeps_width: bool = False  # whether it takes any number and gives as many, as Dropout does
 
 
-class Module(PicklesByPublicName):
+class Module(Holder, PicklesByPublicName):
     """Anything with parameters. A subclass defines `__call__`, and keeps its Values and layers in attributes.
 
     >>> class Line(Module):
@@ -54,8 +58,20 @@ class Module(PicklesByPublicName):
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
-        if is_traceable(vars(cls).get("__call__")) and own_fields(cls) is None:
+        call = vars(cls).get("__call__")
+        if isinstance(call, FunctionType) and not is_traceable(call):
+            cls.__call__ = with_notes(call)  # type: ignore[method-assign]
+        elif _is_declared(call) and own_fields(cls) is None:
             raise TypeError(f"{cls.__name__}.__call__ is @traceable, so the class must declare its `fields`.")
+
+    def __getstate__(self) -> object:
+        """A copy takes note only of the data that the module holds, and not of all that it was ever given."""
+        state = super().__getstate__()
+        if (notes := notes_of(self)) and isinstance(state, dict):
+            held = [part for _, part in contents(self) if isinstance(part, Value)]
+            data, weights = (WeakSet(filter(kept.__contains__, held)) for kept in notes[:2])
+            return state | {NOTES: Notes(data, weights, notes.assigned)}
+        return state
 
     @traceable
     def __call__(self, x: Any) -> Any:
@@ -63,19 +79,22 @@ class Module(PicklesByPublicName):
 
     @traceable
     def parameters(self) -> list[Value]:
-        """The Values that training adjusts: the leaves and other models' parameters in its attributes."""
-        parameters = []
-        for _, part in contents(self, into=lambda module: type(module).parameters is Module.parameters):
-            if isinstance(part, Value):
-                parameters += [part] if part.is_leaf else []
-            elif type(part).parameters is not Module.parameters:
-                parameters += part.parameters()
-        return list(dict.fromkeys(parameters))
+        """The Values that training adjusts: the leaves that it holds, each once, unless they are frozen."""
+        return [weight for weight in weights_of(self, has_own_parameters) if weight.requires_grad]
 
     def zero_grad(self) -> None:
         """Forget the gradients so far. Call it before each `backward()`."""
-        for parameter in self.parameters():
+        for weight in weights_of(self, has_own_parameters):
+            weight.grad = 0.0
+        for parameter in self.parameters() if has_own_parameters(self) else ():
             parameter.grad = 0.0
+
+    def requires_grad_(self, flag: bool = True) -> Self:
+        """Freeze all its weights, or with True let them be trained again."""
+        flag = check_flag(flag, "requires_grad")
+        for weight in all_weights(self):
+            weight.requires_grad = flag
+        return self
 
     def evaluating(self) -> AbstractContextManager[None]:
         """In `with model.evaluating():`, `training` is False for the model and its parts, so nothing is dropped."""
@@ -100,11 +119,11 @@ class Module(PicklesByPublicName):
 
     def state_dict(self) -> dict[str, Any]:
         """Each parameter's number by its path, such as "layers[0].neurons[1].b"."""
-        return state_dict.state_of(self, contents(self))
+        return state_dict.state_of(self)
 
     def load_state_dict(self, state: Mapping[str, object]) -> None:
         """Take over what `state_dict` gave. If it does not fit, nothing is changed."""
-        state_dict.restore(self, contents(self), state)
+        state_dict.restore(self, state)
 
     # A built-in layer may define these three.
 
@@ -118,20 +137,17 @@ class Module(PicklesByPublicName):
         """Raise a ValueError if its fields do not fit together, as in a damaged file. Name the field first."""
 
 
-def contents(model: Module, into: Callable[[Module], bool] = lambda module: True) -> list[tuple[str, Value | Module]]:
-    """The Values and Modules in attributes, lists, tuples, dicts and arrays, each once, in order, with their paths.
+def has_own_parameters(part: object) -> bool:
+    """Whether its class says which its parameters are, so that we need not search for them."""
+    method = getattr(type(part), "parameters", None)
+    if not isinstance(method, FunctionType) or method is Module.parameters:
+        return False
+    return method.__code__.co_argcount - len(method.__defaults__ or ()) <= 1  # else it is for something else
 
-    It looks inside those Modules for which `into` is true.
-    """
 
-    def parts_of(holder: object) -> Parts:
-        if isinstance(holder, Module):
-            return attributes_of(holder) if holder is model or into(holder) else ()
-        if callable(holder) and hasattr(holder, "__wrapped__"):  # perhaps a Module inside `jit`
-            return [("", holder.__wrapped__)]
-        return items_of(holder)
-
-    return [(path[1:], part) for path, part in walk(model, parts_of) if path and isinstance(part, (Value, Module))]
+def all_weights(model: Model) -> list[Value]:
+    """Its parameters, and also the weights that are frozen or that a `parameters` method leaves out."""
+    return list(dict.fromkeys([*held_weights(model), *model.parameters()]))
 
 
 def read_inputs(model: object, X: object, name: str = "X", columns: tuple[str, ...] = ()) -> list[list[float]]:
@@ -147,7 +163,11 @@ def read_inputs(model: object, X: object, name: str = "X", columns: tuple[str, .
 
 def has_declared_call(model: object) -> TypeGuard[Module]:
     """Whether calling the model does just what a built-in layer does. A `__call__` of the user's may do anything."""
-    return isinstance(model, Module) and is_traceable(type(model).__call__)
+    return isinstance(model, Module) and _is_declared(type(model).__call__)
+
+
+def _is_declared(call: object) -> bool:
+    return is_traceable(call) and not hasattr(call, "__wrapped__")
 
 
 def sizes_of(model: object) -> Sizes:

@@ -1,16 +1,23 @@
 """Layers in a row."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from types import FunctionType
 from typing import Any, override
 
+from .._core.checks import as_items
 from .._core.fields import Parts
 from .._core.trust import traceable
 from ..data.columns import in_order
-from .module import Module, Sizes, check_inputs, has_declared_call, sizes_of
+from ..engine import AS_DEFINED, Value
+from .modes import as_default
+from .module import Module, Sizes, check_inputs, has_declared_call, one_or_all, sizes_of
 
 
 class Sequential(Module):
     """Calls its `layers` in turn. A plain function can stand among them, and gets all of the outputs before it.
+
+    A method of Value, such as `Value.tanh`, is applied to each of those outputs.
 
     >>> from micrograd_plus import Embedding, Layer, total
     >>> model = Sequential(Embedding(5, 2), Layer(4, 3), total)
@@ -30,10 +37,25 @@ class Sequential(Module):
 
     @traceable
     def __call__(self, x: Any) -> Any:
-        x = in_order(x, self.data_spec.columns)
+        if type(x) is not list:
+            x = in_order(x, self.data_spec.columns)
         for layer in self.layers:
-            x = layer(x)
+            x = layer(x) if isinstance(layer, Module) else self._apply(layer, x)
         return x
+
+    def _apply(self, function: Callable[[Any], Any], x: Any) -> Any:
+        if is_value_method(function):
+            return one_or_all([function(z if isinstance(z, Value) else Value(z)) for z in as_items(x)])
+        try:
+            with nullcontext() if self.training else as_default(self):  # for a Dropout that the function makes
+                return function(x)
+        except AttributeError as error:
+            if error.obj is x and hasattr(Value, error.name or ""):
+                error.add_note(
+                    "A function in a Sequential gets the whole list of outputs. To apply f to each of them, write "
+                    "lambda outputs: [f(z) for z in outputs], or give it to the Layer as its activation."
+                )
+            raise
 
     @override
     def known_sizes(self) -> Sizes:
@@ -52,6 +74,10 @@ class Sequential(Module):
     @traceable
     def __repr__(self) -> str:
         return f"Sequential({', '.join(getattr(layer, '__name__', None) or repr(layer) for layer in self.layers)})"
+
+
+def is_value_method(function: object) -> bool:
+    return isinstance(function, FunctionType) and AS_DEFINED.get(function.__name__) is function
 
 
 def layers_in_order(model: object) -> list[Any]:

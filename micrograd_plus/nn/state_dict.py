@@ -9,23 +9,24 @@ from .._core.checks import check_float
 from .._core.fields import Generator, fields_like
 from ..data.tables import items
 from ..engine import Value
+from .contents import contents
 
 if TYPE_CHECKING:
     from .module import Module
 
-type Contents = list[tuple[str, Value | Module]]  # what a model holds, each with its path
+type Contents = list[tuple[str, object]]  # what a model holds, each with its path
 
 _COLUMNS = "(columns)"  # no attribute can be called so
 
 
-def state_of(model: Module, contents: Contents) -> dict[str, Any]:
-    state: dict[str, object] = {path: float(weight.data) for path, weight in _weights(model, contents).items()}
-    state |= {path: generator_state(getattr(*owner)) for path, owner in _generators(model, contents).items()}
+def state_of(model: Module) -> dict[str, Any]:
+    state: dict[str, object] = {path: float(weight.data) for path, weight in _weights(model, contents(model)).items()}
+    state |= {path: generator_state(getattr(*owner)) for path, owner in _generators(model, contents(model)).items()}
     return state | ({_COLUMNS: list(model.data_spec.columns)} if model.data_spec.columns else {})
 
 
-def restore(model: Module, contents: Contents, state: Mapping[str, object]) -> None:
-    weights, owners = _weights(model, contents), _generators(model, contents)
+def restore(model: Module, state: Mapping[str, object]) -> None:
+    weights, owners = _weights(model, contents(model)), _generators(model, contents(model))
     check_keys(state, [*weights, *owners], [_COLUMNS], "this model")
     columns = tuple(map(str, items(state.get(_COLUMNS, model.data_spec.columns), f"state[{_COLUMNS!r}]")))
     numbers = [check_float(state[path], f"state[{path!r}]") for path in weights]
@@ -76,7 +77,7 @@ def _weights(model: Module, contents: Contents) -> dict[str, Value]:
 
 def _generators(model: Module, contents: Contents) -> dict[str, tuple[object, str]]:
     """By its path, the layer and the attribute that hold each generator."""
-    layers = [("", model), *[(path, part) for path, part in contents if not isinstance(part, Value)]]
+    layers = [(path, part) for path, part in contents if not isinstance(part, Value)]
     return {
         f"{path}.{name}".lstrip("."): (part, name) for path, part in layers for name, _ in fields_like(part, Generator)
     }

@@ -3,6 +3,7 @@
 from .._core import hooks
 from ..compiler.model_tracer import ModelTracer, declared_state, pays_off
 from ..compiler.trace import TooLargeToCompile, Untraceable, is_tracing, warn
+from ..nn.module import all_weights
 from . import losses
 from .compiled import CompiledTrainer, FusedTrainer, is_built_in
 from .config import Config
@@ -48,7 +49,7 @@ def _own_code(eager: Trainer) -> str:
 def _compiled(eager: Trainer, examples: list[Example], batch_size: int, config: Config) -> Trainer:
     tracer, has_callback = ModelTracer(eager.model, eager.loss), config.callback is not None
     traced = tracer.trace(lambda cells: [eager.row_loss(cells)], examples[0])
-    read = [*traced.captured, *(eager.model.parameters() if traced.looks_up else ())]
+    read = [*traced.captured, *(all_weights(eager.model) if traced.looks_up else ())]
     if any(not node.is_leaf or hooks.of(node) for node in read):
         raise Untraceable("a weight has a hook, or is the result of an earlier calculation")
     if is_built_in(eager.optimizer):

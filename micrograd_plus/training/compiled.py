@@ -24,8 +24,10 @@ from .optim import Optimizer, steps_by_its_rule
 
 
 def is_built_in(optimizer: object) -> TypeGuard[Optimizer]:
-    """Whether its whole step is a traceable rule, which therefore needs no Value to be up to date."""
-    return steps_by_its_rule(optimizer) and is_traceable(getattr(optimizer.update, "__func__", None))
+    """Whether its whole step is a traceable rule on all its parameters, which needs no Value to be up to date."""
+    if not steps_by_its_rule(optimizer) or not all(parameter.requires_grad for parameter in optimizer.params):
+        return False
+    return is_traceable(getattr(optimizer.update, "__func__", None))
 
 
 class CompiledTrainer(Trainer):
@@ -35,8 +37,7 @@ class CompiledTrainer(Trainer):
     _grads: list[float]
 
     def __init__(self, eager: Trainer, traced: Trace, read: list[Value], tracer: ModelTracer) -> None:
-        super().__init__(eager.model, eager.loss, eager.optimizer, eager.clip)
-        self.inputs = eager.inputs
+        vars(self).update(vars(eager))
         self._eager, self._trace, self._tracer = eager, traced, tracer
         self._built_in = self.optimizer if is_built_in(self.optimizer) else None
         self._advance = self._built_in.advance if self._built_in else self._step
@@ -84,7 +85,7 @@ class CompiledTrainer(Trainer):
     def resume(self) -> Trainer:
         hooked = hooks.registered and any(map(hooks.of, self._captured))
         if hooked or not self._tracer.check() or self._current_settings() != self._settings:
-            return self._eager
+            return self._eager.resume()
         self._read()
         return self
 

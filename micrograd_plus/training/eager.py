@@ -3,19 +3,20 @@
 import functools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from .._core import hooks
+from .._core import clock, hooks
 from .._core.checks import as_items
 from ..engine import Value
 from ..nn.modes import evaluating
-from ..nn.module import Model
+from ..nn.module import Model, all_weights
 from ..nn.outputs import plain
 from ..ops import Number
 from .clip_grad_norm import clip_grad_norm
 from .examples import Example
 from .losses import LossFunction
+from .optim import steps_by_its_rule
 
 type Batches = Sequence[Sequence[Example]]  # those of one epoch
 
@@ -32,11 +33,16 @@ class Trainer:
     """The loop that you would write by hand. An example is a row with its targets on the end."""
 
     inputs: int  # how many of an example's numbers go into the model
+    inspect: Callable[[Value, int], None] | None = None  # is given each row's loss, and the time when it was begun
 
     def __init__(self, model: Model, loss: LossFunction, optimizer: Stepper, clip: float | None) -> None:
         self.model, self.loss, self.optimizer, self.clip = model, loss, optimizer, clip
+        self._weights = all_weights(model)
 
     def trained(self) -> list[Value]:
+        return [parameter for parameter in self._listed() if parameter.requires_grad]
+
+    def _listed(self) -> list[Value]:
         return list(getattr(self.optimizer, "params", None) or self.model.parameters())
 
     def epochs(self, schedule: Sequence[Batches], means: list[float], rows: int) -> None:
@@ -61,7 +67,12 @@ class Trainer:
     def step(self) -> None:
         if self.clip is not None:
             clip_grad_norm(self.trained(), self.clip)
+        # An optimizer of the user's own may not know that a weight can be frozen.
+        listed = [] if steps_by_its_rule(self.optimizer) else self._listed()
+        frozen = [(parameter, parameter.data) for parameter in listed if not parameter.requires_grad]
         self.optimizer.step()
+        for parameter, number in frozen:
+            parameter.data = number
 
     def evaluate(self, examples: Sequence[Example], with_outputs: bool) -> list[list[float]]:
         """For each row its loss, and after that its outputs if they are wanted."""
@@ -73,7 +84,11 @@ class Trainer:
         return [self._loss_of(output, example), *(as_items(output) if with_outputs else ())]
 
     def row_loss(self, example: Sequence[Number]) -> Value:
-        return self._loss_of(self.model(list(example[: self.inputs])), example)
+        start = clock.now()
+        loss = self._loss_of(self.model(list(example[: self.inputs])), example)
+        if self.inspect:
+            self.inspect(loss, start)
+        return loss
 
     def _loss_of(self, output: object, example: Sequence[Number]) -> Value:
         targets = list(example[self.inputs :])
@@ -88,12 +103,13 @@ class Trainer:
 
     def zero_grad(self) -> None:
         self.optimizer.zero_grad()
-        for parameter in self.model.parameters():
-            parameter.grad = 0.0
+        for weight in self._weights:
+            weight.grad = 0.0
 
     def write_back(self) -> None:
         """Bring the model up to date, before anyone else looks at it."""
 
     def resume(self) -> Trainer:
         """The trainer to go on with, after the user's code has had the model."""
+        self._weights = all_weights(self.model)
         return self

@@ -15,7 +15,7 @@ from ..graph import ancestors, is_softmax
 from ..nn.activations import BY_OP
 from ..nn.classification import Decision, learned_decision
 from ..nn.modes import evaluating
-from ..nn.module import Model, Module, contents, read_inputs
+from ..nn.module import Model, read_inputs
 from .losses import Loss, LossFunction, class_index, declaration_of
 
 type Example = list[float]  # a row, with its targets on the end
@@ -56,7 +56,6 @@ def read_data(
         raise ValueError(f"{prefix}X has no rows.")
     for name, side in (("X", X), ("y", y)):
         _refuse_parameters(side, name, trained)
-    _refuse_held_results(model, rows[0])
     if declared:
         with evaluating():
             outputs = as_items(model(list(rows[0])))
@@ -89,24 +88,6 @@ def _refuse_parameters(table: object, name: str, trained: Sequence[Value]) -> No
             f"{name} holds Values that are being trained, but fit reads only their numbers, once. "
             "Move them into the model, as with an Embedding, and put their indices in X."
         )
-
-
-def _refuse_held_results(model: Model, row: Example) -> None:
-    """`self.w = Value(0.5) * 0.1` is no leaf, so `parameters()` passes it over and it would never be trained."""
-    if not isinstance(model, Module) or type(model).parameters is not Module.parameters:
-        return
-    held = {part: name for name, part in contents(model) if isinstance(part, Value) and not part.is_leaf}
-    if not held:
-        return
-    with evaluating():
-        used = set(ancestors([output for output in tree_leaves(model(list(row))) if isinstance(output, Value)]))
-    for name, part in contents(model):  # a state that each call replaces is gone by now
-        if isinstance(part, Value) and part in held and part in used:
-            raise ValueError(
-                f"model.{name} is the result of {part.op!r}, worked out once, so training would never change it. "
-                "For a weight, do the arithmetic inside: Value(0.5 * 0.1). For a constant, use a plain number. "
-                "If it follows from other weights, work it out in __call__."
-            )
 
 
 def _decision(model: object, loss: Loss | None, targets: list[list[float]]) -> Decision | None:

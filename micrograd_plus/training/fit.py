@@ -28,6 +28,7 @@ from .losses import LossFunction
 from .metrics import chosen_metrics, score
 from .progress import progress_bar
 from .stopping import Patience, divergence, has_blown_up, has_stalled, refuse_if_stuck
+from .untrained import WeightCheck
 
 SLOW_SECONDS = 5.0  # a run that has been on the engine for so long says what would compile it
 _ROWS_AT_ONCE = 800  # enough to spread the cost of a call, few enough for Ctrl-C and the progress bar
@@ -106,6 +107,7 @@ class Run:
 
     def __init__(self, model: Model, X: object, y: object, config: Config) -> None:
         self.model, self.config, self.history = check_model(model), config, History()
+        weight_check = WeightCheck(model, config.loss_function)
         self._eager = Trainer(model, config.loss_function, config.optimizer_for(model), config.clip)
         self.data = data = read_data(model, config.loss_function, X, y, self._eager.trained())
         self._eager.inputs, rows = data.inputs, len(data.examples)
@@ -116,6 +118,8 @@ class Run:
         self._rng = random_source(config.seed) if config.shuffle and batch_size < rows else None
         self._schedule = _schedule(data.examples, batch_size, self._rng)
         self._next_stall_check = 2  # the epoch from which a loss that stands still is looked into
+        weight_check.trained.update(self._eager.trained())
+        self._eager.inspect = weight_check
         if config.epochs:
             refuse_if_stuck(self._eager, data.examples, self.history)
         self._trainer, self._why_slow = fastest(self._eager, data.examples, batch_size, config)

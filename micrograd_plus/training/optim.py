@@ -56,7 +56,9 @@ class Optimizer(PicklesByPublicName):
             if not parameter.is_leaf:
                 raise ValueError(f"params[{i}] is the result of {parameter.op!r}. Only a leaf can be trained.")
         if not self.params:
-            raise ValueError("There are no parameters to optimize.")
+            raise ValueError(
+                "There are no parameters to optimize. Frozen weights, with requires_grad False, do not count."
+            )
         self.lr = lr  # assign to it between steps for a schedule
         self.restore_memory(0, [])
 
@@ -82,10 +84,11 @@ class Optimizer(PicklesByPublicName):
             parameter.grad = 0.0
 
     def step(self) -> None:
-        """Update every parameter. If anything would be inf or nan, raise FloatingPointError and update none."""
-        weights = self.advance([float(p.data) for p in self.params], [float(p.grad) for p in self.params])
-        for parameter, weight in zip(self.params, weights):
-            parameter.data = weight
+        """Update each parameter that is not frozen. For an inf or a nan, raise FloatingPointError and update none."""
+        grads = [float(p.grad) if p.requires_grad else 0.0 for p in self.params]
+        for parameter, weight in zip(self.params, self.advance([float(p.data) for p in self.params], grads)):
+            if parameter.requires_grad:
+                parameter.data = weight
 
     def advance(self, weights: Numbers, grads: Numbers) -> Numbers:
         """One step on bare numbers."""

@@ -16,14 +16,15 @@ from itertools import chain
 from types import CellType, CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from ..._core.checks import DICTS, is_object_array
+from ..._core.checks import DICTS
 from ..._core.fields import Generator, Table, fields_of
 from ..._core.handwritten import Overridable
 from ..._core.locations import Location, is_library, is_ours
 from ..._core.trust import is_traceable
 from ...engine import AS_DEFINED, Value
-from ...nn import Module
+from ...nn import DataSpec, Module
 from ...nn.activations import ACTIVATIONS
+from ...nn.contents import contents
 from ...nn.modes import Training
 from ...ops import Op
 from ..trace import MAX_SIZE, Untraceable
@@ -44,6 +45,7 @@ _WRAPPERS = {  # and the attributes that hold what they wrap
     property: ("fget",),
     functools.partial: ("func", "args", "keywords"),
     Overridable: (),
+    DataSpec: (),  # it cannot change
     Training: (),
     MemberDescriptorType: (),
     type(namedtuple("Pair", "a b").a): (),  # type: ignore[attr-defined]
@@ -83,6 +85,8 @@ class Guards:
                 self._visit(*self._waiting.pop())
             self._watch_attributes()
         self._check_arrays()
+        self._searched = self._outermost_modules() if "parameters" in self._names else []
+        self._kept_alive = list(map(Module.parameters, self._searched))  # so that no other Value gets one's hash
         self._getters, self._keys = list(self._watched.values()), [key for _, key in self._watched]
         self._seen, self._outline = list(self._now()), self._outline_now()
 
@@ -105,7 +109,17 @@ class Guards:
 
     def _outline_now(self) -> list[int]:
         """Each container's length, and each row's hash. That comes from which Values it holds, and is quick to get."""
-        return [*map(len, self._containers.values()), *map(hash, map(tuple, self._rows))]
+        rows = chain(self._rows, map(Module.parameters, self._searched))
+        return [*map(len, self._containers.values()), *map(hash, map(tuple, rows))]
+
+    def _outermost_modules(self) -> list[Module]:
+        """`parameters()` searches all that a module holds, so the simplest guard is to call it."""
+        modules, inside = [], set[int]()
+        for part in self.reached.values():
+            if isinstance(part, Module) and id(part) not in inside:
+                modules.append(part)
+                inside.update(id(inner) for _, inner in contents(part))
+        return modules
 
     def _check_arrays(self) -> None:
         """An argument's tracer is an array of objects, so even `.dtype` would give it away."""
@@ -241,9 +255,6 @@ class Guards:
         watched = (own.keys() & names.wanted) | names.inherited
         if isinstance(owner, ModuleType) and owner.__name__ != "numpy":
             watched |= own.keys() & {"__getattr__"}
-        if isinstance(owner, Module) and "parameters" in names.wanted:  # that method searches all the attributes
-            watched |= {name for name, part in own.items() if _may_hold_parameters(part)}
-            self._containers[id(own)] = own.values()
         for name in watched:
             self._watch_name(own, name, location)
 
@@ -251,11 +262,11 @@ class Guards:
 def _read_unseen(kind: type) -> list[str]:
     """The attributes that a class's unread code uses. What a layer fetches is asked for afresh on each call."""
     declared = [name for name, field in fields_of(kind).items() if not isinstance(field, (Table, Generator))]
-    return [*declared, *getattr(kind, "__dataclass_fields__", ()), *(["training"] if issubclass(kind, Module) else [])]
-
-
-def _may_hold_parameters(part: object) -> bool:
-    return isinstance(part, (Value, Module, Transparent, list, tuple, *DICTS)) or is_object_array(part)
+    return [
+        *declared,
+        *getattr(kind, "__dataclass_fields__", ()),
+        *(["training", "data_spec"] if issubclass(kind, Module) else []),
+    ]
 
 
 def _own_classes(kind: type) -> list[type]:
