@@ -196,8 +196,8 @@ class OnArrays(Module):
 @pytest.mark.parametrize("compiled", [False, True])
 def test_weights_in_an_array_are_trained_and_saved(compiled):
     model = OnArrays()
-    fit(model, [[1.0, 0.0], [0.0, 1.0]], [2, 3], lr=0.1, epochs=400, jit=compiled)
-    assert model.state_dict() == approx({"w.flat[0]": 2, "w.flat[1]": 3}, abs=1e-4)
+    fit(model, [[1.0, 0.0], [0.0, 1.0]], [2, 2.5], lr=0.1, epochs=400, jit=compiled)
+    assert model.state_dict() == approx({"w.flat[0]": 2, "w.flat[1]": 2.5}, abs=1e-4)
 
 
 def test_a_weight_that_is_no_leaf_is_refused_but_a_carried_state_is_not():

@@ -135,3 +135,6 @@ class MinMaxScaler(Scaler):
 def _is_constant(column: Column) -> bool:
     """Constant but for rounding: 0.1 + 0.2 next to 0.3 must not be blown up into a signal."""
     return math.isclose(min(column), max(column), rel_tol=1e-15)
+
+
+SCALERS: dict[str, type[Scaler]] = {kind.__name__: kind for kind in (StandardScaler, MinMaxScaler)}

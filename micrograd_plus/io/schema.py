@@ -7,13 +7,19 @@ import math
 from collections.abc import Callable
 from dataclasses import asdict
 from random import Random
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from .._core.checks import DICTS, as_float, check_names
-from .._core.fields import Field, Generator, Parts, Setting, Weights, saved_fields
-from ..data.scalers import MinMaxScaler, Scaler, StandardScaler
-from ..engine import Value
+from .._core.fields import Field, Generator, Parts, Setting, Weights, fields_of, saved_fields
+from ..data.scalers import SCALERS, Scaler
+from ..engine import AS_DEFINED, Value
+from ..functions import logsumexp, maximum, mean, minimum, softmax, total
 from ..nn import LAYERS, DataSpec, Module
+from ..nn.attributes import attributes_state, decoded_attributes, set_attributes
+from ..nn.contents import held_weights
+from ..nn.data_spec import spec_from
+from ..nn.sequential import is_value_method
 from ..nn.state_dict import Generators, generator_from, generator_state
 from ..training.history import History
 from .weights import is_finite, numbers_of, own_weights, weights_from
@@ -24,8 +30,10 @@ MAX_DEPTH = 20
 
 type Record = dict[str, object]
 
-_DECLARED = {kind.__name__: kind for kind in (*LAYERS.values(), StandardScaler, MinMaxScaler)}
-_TYPES = [*_DECLARED, "History", "dict", "tuple", "float"]
+_DECLARED = {kind.__name__: kind for kind in (*LAYERS.values(), *SCALERS.values())}
+_FUNCTIONS: dict[str, object] = {f.__name__: f for f in (softmax, total, mean, logsumexp, maximum, minimum)}
+_FUNCTIONS |= {f"Value.{name}": f for name, f in AS_DEFINED.items() if is_value_method(f) and name[0] != "_"}
+_TYPES = [*_DECLARED, "History", "dict", "tuple", "float", "function"]
 
 
 class Writer:
@@ -48,19 +56,21 @@ class Writer:
             return {"type": "float", "text": repr(content)}
         if kind is tuple:
             return {"type": "tuple", "items": self.write(list(content), path, depth)}
+        if kind in DICTS and not all(type(key) is str for key in content):  # JSON's keys can only be strings
+            return {"type": "dict", "pairs": self.write([list(pair) for pair in content.items()], path, depth)}
         if kind in DICTS:
             return {"type": "dict", "items": self._items(content, path, depth)}
         if kind is History:
             return {"type": "History", "items": self._items(asdict(content), path, depth)}
         if kind in _DECLARED.values():
             return {"type": kind.__name__, **self._declared(content, path, depth)}
+        if isinstance(content, FunctionType) and _FUNCTIONS.get(content.__qualname__) is content:
+            return {"type": "function", "name": content.__qualname__}
         advice = "Save its state_dict()" if hasattr(content, "state_dict") else "Use pickle"
         what = f"the function {content.__name__!r}" if hasattr(content, "__code__") else f"a {kind.__name__}"
         raise ValueError(f"{path} is {what}, not plain data or one of our models or scalers. {advice}.")
 
     def _items(self, items: dict[str, object], path: str, depth: int) -> Record:
-        if not all(type(key) is str for key in items):
-            raise ValueError(f"{path} has a key that is not a string.")
         return {key: self.write(item, f"{path}[{key!r}]", depth + 1) for key, item in items.items()}
 
     def _declared(self, owner: Module | Scaler, path: str, depth: int) -> Record:
@@ -78,7 +88,22 @@ class Writer:
                     setting = _checked(field.check, value, f"{path}.{name}")
                     record[key] = list(setting) if isinstance(setting, tuple) else setting
         _check_fields(owner, path)
-        return record | (_spec_record(owner.data_spec) if isinstance(owner, Module) else {})
+        return record | (self._extras(owner, path, depth) if isinstance(owner, Module) else {})
+
+    def _extras(self, layer: Module, path: str, depth: int) -> Record:
+        """What any layer may have besides its fields."""
+        for name, part in vars(layer).items():
+            if name not in fields_of(type(layer)) and held_weights(SimpleNamespace(part=part)):
+                raise ValueError(
+                    f"{path}.{name} holds weights that are no part of a {type(layer).__name__}. Save its state_dict()."
+                )
+        attributes = attributes_state(layer)
+        extras = {
+            "data": layer.data_spec.as_plain_data(),
+            "frozen": [i for i, weight in enumerate(own_weights(layer)) if not weight.requires_grad],
+            "attributes": attributes and self.write(attributes, path, depth),
+        }
+        return {key: content for key, content in extras.items() if content}
 
     def _generator(self, key: str, generator: Random | None) -> Record:
         """Two generators from one seed are in the same state, so `twin` tells them apart."""
@@ -141,11 +166,17 @@ class Reader:
     def _data(self, name: str, unread: _Unread, depth: int) -> object:
         if name == "float":
             return float(unread.take("text", "inf, -inf or nan", lambda text: text in ("inf", "-inf", "nan")))
+        if name == "function":
+            known = list(_FUNCTIONS)
+            return _FUNCTIONS[unread.take("name", f"one of {', '.join(known)}", lambda name: name in known)]
+        if name == "dict" and "pairs" in unread.fields:
+            pairs = self.read(unread.take("pairs", "a list", _is_list), unread.path, depth)
+            return _checked(lambda pairs, path: dict(pairs), pairs, unread.path)
         if name == "tuple":
             return tuple(self.read(unread.take("items", "a list", _is_list), unread.path, depth))
         records = unread.take("items", "an object", lambda items: type(items) is dict)
         items = {key: self.read(record, f"{unread.path}[{key!r}]", depth + 1) for key, record in records.items()}
-        if name == "History" and items.keys() != asdict(History()).keys():
+        if name == "History" and items.keys() | {"warning"} != asdict(History()).keys():  # version 2 had no warning
             raise ValueError(f"{unread.path} must have the items {', '.join(asdict(History()))}.")
         return items if name == "dict" else History(**items)
 
@@ -161,9 +192,19 @@ class Reader:
         for weight, label in zip(weights, labels):
             weight.label = label
         if isinstance(owner, Module):
-            owner.data_spec = _spec_from(unread)
+            self._extras(owner, weights, unread, depth)
         _check_fields(owner, unread.path)
         return owner
+
+    def _extras(self, layer: Module, weights: list[Value], unread: _Unread, depth: int) -> None:
+        if (spec := _spec_from(unread)) != DataSpec():
+            layer.data_spec = spec
+        if "frozen" in unread.fields:
+            for i in unread.take("frozen", "positions of weights", lambda given: _are_positions(given, len(weights))):
+                weights[int(i)].requires_grad = False
+        if "attributes" in unread.fields:
+            path = f"{unread.path}.attributes"
+            set_attributes(layer, decoded_attributes(layer, self.read(unread.take("attributes"), path, depth), path))
 
     def _field(self, field: Field, key: str, unread: _Unread, depth: int) -> object:
         path = f"{unread.path}.{key}"
@@ -179,29 +220,27 @@ class Reader:
             unread.take(key, "a list that is not empty", lambda parts: _is_list(parts) and parts), path, depth
         )
         for i, part in enumerate(parts):
-            if not isinstance(part, Module):
+            if not callable(part):
                 raise ValueError(f"{path}[{i}] cannot be a {type(part).__name__}.")
         return parts
 
 
-def _spec_record(spec: DataSpec) -> Record:
-    record: Record = {"columns": list(spec.columns)} if spec.columns else {}
-    return record | ({"cut": [spec.threshold, *spec.classes]} if spec.classes else {})
-
-
 def _spec_from(unread: _Unread) -> DataSpec:
-    columns = unread.names("columns")
-    if "cut" not in unread.fields:
-        return DataSpec(columns)
-    threshold, *classes = unread.take("cut", "a threshold or null, and two classes", _is_decision)
-    return DataSpec(columns, tuple(classes), threshold)
+    data: Any = unread.fields.pop("data", None)
+    if data is None:  # version 2 had these two fields in its place
+        data = {"columns": unread.names("columns")}
+        if "cut" in unread.fields:
+            data["threshold"], *data["classes"] = unread.take(
+                "cut", "a threshold or null, and two classes", _is_decision
+            )
+    return _checked(spec_from, data, f"{unread.path}.data")
 
 
-def _checked[T](check: Callable[[object, str], T], value: object, path: str) -> T:
+def _checked[T](check: Callable[[Any, str], T], value: object, path: str) -> T:
     try:
         return check(value, path)
     except TypeError as error:
-        raise ValueError(error) from None
+        raise ValueError(error if path in str(error) else f"{path}: {error}") from None
     except OverflowError:
         raise ValueError(f"{path} is too large for a float.") from None
 
@@ -220,6 +259,10 @@ def _check_depth(path: str, depth: int) -> None:
 
 def _is_list(value: object) -> bool:
     return type(value) is list
+
+
+def _are_positions(given: object, count: int) -> bool:
+    return type(given) is list and all(i in range(count) for i in given)
 
 
 def _is_decision(cut: object) -> bool:

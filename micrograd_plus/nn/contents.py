@@ -53,18 +53,21 @@ def contents(model: object) -> list[tuple[str, object]]:
     return [(path.lstrip("."), part) for path, part in parts if isinstance(part, Value) or is_owner(part)]
 
 
-def weights_of(model: object, is_closed: Callable[[object], bool], outer: tuple[int, ...] = ()) -> list[Value]:
+def weights_of(model: object, is_closed: Callable[[object], bool] | None, outer: tuple[int, ...] = ()) -> list[Value]:
     """The leaves that a model holds, frozen ones too, but not those that its calls have left there.
 
-    A part for which `is_closed` is true is asked for its `parameters()`, and is not searched.
+    A part for which `is_closed` is true is asked for its `parameters()`, and is not searched. With None, even what a
+    built-in layer leaves out is found, such as a fixed threshold.
     """
     notes, weights = notes_of(model), []
 
     def searched(holder: object) -> Parts:
-        is_handled_below = _is_row(holder) or is_closed(holder) or notes_of(holder) or id(holder) in outer
+        is_handled_below = (
+            _is_row(holder) or (is_closed and is_closed(holder)) or notes_of(holder) or id(holder) in outer
+        )
         if is_handled_below and holder is not model:
             return ()
-        parts = holder.searched_parts() if isinstance(holder, Holder) else parts_of(holder)
+        parts = holder.searched_parts() if is_closed and isinstance(holder, Holder) else parts_of(holder)
         return _without_assigned(parts, notes.assigned) if notes and holder is model else parts
 
     for _, part in walk(model, searched):
@@ -74,7 +77,7 @@ def weights_of(model: object, is_closed: Callable[[object], bool], outer: tuple[
             weights += part
         elif part is model or id(part) in outer:
             continue
-        elif is_closed(part):
+        elif is_closed and is_closed(part):
             weights += [weight for weight in part.parameters() or () if isinstance(weight, Value)]
         elif notes_of(part):  # what is data to that part may be a weight elsewhere, so it is searched on its own
             weights += weights_of(part, is_closed, (*outer, id(model)))
@@ -83,8 +86,8 @@ def weights_of(model: object, is_closed: Callable[[object], bool], outer: tuple[
 
 
 def held_weights(model: object) -> list[Value]:
-    """The same with every part searched."""
-    return weights_of(model, lambda part: False)
+    """All the weights that a model holds, whether or not they are trained."""
+    return weights_of(model, None)
 
 
 def _without_assigned(parts: Parts, assigned: Container[str]) -> Parts:

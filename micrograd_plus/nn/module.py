@@ -11,13 +11,14 @@ from .._core.checks import check_flag
 from .._core.fields import Field, own_fields
 from .._core.pickling import PicklesByPublicName
 from .._core.trust import is_traceable, traceable
-from ..data.tables import read_rows
+from ..data.columns import Names, column_names
+from ..data.tables import read_rows, rereadable
 from ..engine import Value
 from . import modes, state_dict
 from .calls import with_notes
-from .classification import classes_of, decision_of
+from .classification import decision_of
 from .contents import NOTES, Holder, Notes, contents, held_weights, notes_of, weights_of
-from .data_spec import DataSpec, spec_of
+from .data_spec import DataSpec, Label, spec_of
 from .outputs import outputs_of
 
 
@@ -35,6 +36,13 @@ class Sizes(NamedTuple):
     inputs: int | None = None
     outputs: int | None = None
     keeps_width: bool = False  # whether it takes any number and gives as many, as Dropout does
+
+
+class _Classes:
+    """A module's `.classes`, as `fit` found them. It gives way to an attribute of the user's with that name."""
+
+    def __get__(self, module: Module | None, owner: type | None = None) -> list[Label]:
+        return list(spec_of(module).classes)
 
 
 class Module(Holder, PicklesByPublicName):
@@ -55,6 +63,7 @@ class Module(Holder, PicklesByPublicName):
     fields: ClassVar[dict[str, Field]]
     torch_name: ClassVar[str] = ""
     data_spec = DataSpec()
+    classes = _Classes()
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
@@ -104,18 +113,10 @@ class Module(Holder, PicklesByPublicName):
         """The outputs for the rows of `X` as plain floats: one per row, or a list per row."""
         return outputs_of(self, read_inputs(self, X))
 
-    def classify(self, X: object, *, threshold: float | None = None) -> list[int]:
+    def classify(self, X: object, *, threshold: float | None = None) -> list[Any]:
         """The class of each row: that of the largest output, or for one output by which side of `threshold` it is."""
         rows = read_inputs(self, X)
-        outputs = outputs_of(self, rows)
-        if outputs and isinstance(outputs[0], list):
-            if len(outputs[0]) == 1:
-                outputs = [output for (output,) in outputs]
-            elif threshold is not None:
-                raise ValueError("threshold is for a model with one output. With several, the largest wins.")
-            else:
-                return classes_of(outputs, None)
-        return classes_of(outputs, decision_of(self, rows[0], threshold)) if rows else []
+        return list(map(decision_of(self, rows[0], threshold), outputs_of(self, rows))) if rows else []
 
     def state_dict(self) -> dict[str, Any]:
         """Each parameter's number by its path, such as "layers[0].neurons[1].b"."""
@@ -125,7 +126,10 @@ class Module(Holder, PicklesByPublicName):
         """Take over what `state_dict` gave. If it does not fit, nothing is changed."""
         state_dict.restore(self, state)
 
-    # A built-in layer may define these three.
+    # A built-in layer may define these.
+
+    def known_spec(self) -> DataSpec:
+        return self.data_spec
 
     def known_sizes(self) -> Sizes:
         return Sizes()
@@ -150,15 +154,23 @@ def all_weights(model: Model) -> list[Value]:
     return list(dict.fromkeys([*held_weights(model), *model.parameters()]))
 
 
-def read_inputs(model: object, X: object, name: str = "X", columns: tuple[str, ...] = ()) -> list[list[float]]:
+def read_inputs(model: object, X: object, name: str = "X", columns: Names = ()) -> list[list[float]]:
     """The rows of `X`, checked, with the columns in the order that the model has learned."""
-    width = sizes_of(model).inputs
+    width, X = sizes_of(model).inputs, rereadable(X)
     # Where we cannot tell what the model does with its inputs, it may use whole numbers as indices.
-    rows = read_rows(X, name, width, keep=None if width else "ints", columns=spec_of(model).columns or columns)
+    rows = read_rows(X, name, width, keep=None if width else "ints", columns=columns or learned_columns(model, X))
     if width is None and has_declared_call(model):
         for i, row in enumerate(rows):
             model.check_row(row, f"{name}[{i}]")
     return rows
+
+
+def learned_columns(model: object, X: object) -> Names:
+    """A model that has learned none may hold a part that has learned these very columns, and hand its rows to that."""
+    if (columns := spec_of(model).columns) or not (given := sorted(column_names(X))):
+        return columns
+    inner = (spec_of(part).columns for _, part in contents(model) if isinstance(part, Module))
+    return next((columns for columns in inner if sorted(columns) == given), ())
 
 
 def has_declared_call(model: object) -> TypeGuard[Module]:

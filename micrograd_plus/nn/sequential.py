@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from copy import replace
 from types import FunctionType
 from typing import Any, override
 
 from .._core.checks import as_items
 from .._core.fields import Parts
 from .._core.trust import traceable
-from ..data.columns import in_order
+from ..data.columns import in_order, row_names
 from ..engine import AS_DEFINED, Value
+from ..functions import softmax
+from .activations import ACTIVATIONS
+from .data_spec import DataSpec, spec_of
 from .modes import as_default
 from .module import Module, Sizes, check_inputs, has_declared_call, one_or_all, sizes_of
 
@@ -37,13 +41,13 @@ class Sequential(Module):
 
     @traceable
     def __call__(self, x: Any) -> Any:
-        if type(x) is not list:
-            x = in_order(x, self.data_spec.columns)
+        if type(x) is not list and row_names(x):
+            x = in_order(x, self.known_spec().columns)
         for layer in self.layers:
-            x = layer(x) if isinstance(layer, Module) else self._apply(layer, x)
+            x = layer(x) if isinstance(layer, Module) else self._call_function(layer, x)
         return x
 
-    def _apply(self, function: Callable[[Any], Any], x: Any) -> Any:
+    def _call_function(self, function: Callable[[Any], Any], x: Any) -> Any:
         if is_value_method(function):
             return one_or_all([function(z if isinstance(z, Value) else Value(z)) for z in as_items(x)])
         try:
@@ -56,6 +60,14 @@ class Sequential(Module):
                     "lambda outputs: [f(z) for z in outputs], or give it to the Layer as its activation."
                 )
             raise
+
+    @override
+    def known_spec(self) -> DataSpec:
+        """Until it is fitted itself, it knows what its first layer knows of the inputs, and its last of the outputs."""
+        shaping = [layer for layer in self.layers if not (sizes_of(layer).keeps_width or _keeps_order(layer))] or [None]
+        columns = self.data_spec.columns or spec_of(shaping[0]).columns
+        is_fitted = replace(self.data_spec, columns=()) != DataSpec()
+        return replace(self.data_spec if is_fitted else spec_of(shaping[-1]), columns=columns)
 
     @override
     def known_sizes(self) -> Sizes:
@@ -78,6 +90,13 @@ class Sequential(Module):
 
 def is_value_method(function: object) -> bool:
     return isinstance(function, FunctionType) and AS_DEFINED.get(function.__name__) is function
+
+
+def _keeps_order(layer: object) -> bool:
+    """Whether each of its outputs still stands for the same column or class as its input."""
+    return layer is softmax or (
+        is_value_method(layer) and layer in [getattr(Value, name, None) for name in ACTIVATIONS]
+    )
 
 
 def layers_in_order(model: object) -> list[Any]:

@@ -1,42 +1,97 @@
-"""A model's state as plain data, for `state_dict` and `load_state_dict`."""
+"""A model's whole state as plain data, for `state_dict` and `load_state_dict`.
+
+Each weight's number stands under its path. A key with brackets, which no attribute can have, holds something else.
+"""
 
 import random
 from collections.abc import Iterable, Mapping
-from copy import replace
 from typing import TYPE_CHECKING, Any
 
-from .._core.checks import check_float
+from .._core.checks import check_float, check_names
 from .._core.fields import Generator, fields_like
-from ..data.tables import items
 from ..engine import Value
-from .contents import contents
+from .attributes import attributes_state, decoded_attributes, holds_values, set_attributes
+from .calls import values_in
+from .contents import Holder, contents, held_weights
+from .data_spec import DataSpec, spec_from
 
 if TYPE_CHECKING:
     from .module import Module
 
-type Contents = list[tuple[str, object]]  # what a model holds, each with its path
+_DATA, _ATTRIBUTES, _FROZEN = "(data)", "(attributes)", "(frozen)"
+_COLUMNS = "(columns)"  # what release 0.2 wrote in place of (data)
 
-_COLUMNS = "(columns)"  # no attribute can be called so
+
+class _Layout:
+    """Where each part of the state is in one model, by its key."""
+
+    def __init__(self, model: Module) -> None:
+        parts = contents(model)
+        self.owners = {path: part for path, part in parts if not isinstance(part, Value)}
+        self.modules = {_key(path, _DATA): part for path, part in self.owners.items() if isinstance(part, Holder)}
+        self.generators = {
+            _key(path, name): (part, name)
+            for path, part in self.owners.items()
+            for name, _ in fields_like(part, Generator)
+        }
+        weights = set(held_weights(model))
+        self.weights = {path: part for path, part in parts if isinstance(part, Value) and part in weights}
+        self.listed = {f"parameters()[{i}]": parameter for i, parameter in enumerate(model.parameters())}
+        held = set(self.weights.values())
+        self.weights |= {key: parameter for key, parameter in self.listed.items() if parameter not in held}
+
+
+def _key(path: str, name: str) -> str:
+    return f"{path}.{name}".lstrip(".")
 
 
 def state_of(model: Module) -> dict[str, Any]:
-    state: dict[str, object] = {path: float(weight.data) for path, weight in _weights(model, contents(model)).items()}
-    state |= {path: generator_state(getattr(*owner)) for path, owner in _generators(model, contents(model)).items()}
-    return state | ({_COLUMNS: list(model.data_spec.columns)} if model.data_spec.columns else {})
+    layout = _Layout(model)
+    state: dict[str, object] = {key: float(weight.data) for key, weight in layout.weights.items()}
+    state |= {key: generator_state(getattr(*owner)) for key, owner in layout.generators.items()}
+    others: dict[str, object] = {
+        key: vars(module).get("data_spec", DataSpec()).as_plain_data() for key, module in layout.modules.items()
+    }
+    others |= {_key(path, _ATTRIBUTES): attributes_state(owner) for path, owner in layout.owners.items()}
+    others[_FROZEN] = [key for key, weight in layout.weights.items() if not weight.requires_grad]
+    return state | {key: content for key, content in others.items() if content}
 
 
-def restore(model: Module, state: Mapping[str, object]) -> None:
-    weights, owners = _weights(model, contents(model)), _generators(model, contents(model))
-    check_keys(state, [*weights, *owners], [_COLUMNS], "this model")
-    columns = tuple(map(str, items(state.get(_COLUMNS, model.data_spec.columns), f"state[{_COLUMNS!r}]")))
-    numbers = [check_float(state[path], f"state[{path!r}]") for path in weights]
-    made: Generators = {}
-    generators = [generator_from(state[path], f"state[{path!r}]", made, id(getattr(*owners[path]))) for path in owners]
-    model.data_spec = replace(model.data_spec, columns=columns)
-    for weight, number in zip(weights.values(), numbers):
+def restore(model: Module, state: Mapping[str, Any]) -> None:
+    """Everything is checked before anything is changed."""
+    layout, made = _Layout(model), dict[tuple[object, float], random.Random]()
+    owners = {_key(path, _ATTRIBUTES): owner for path, owner in layout.owners.items()}
+    check_keys(state, [], state, "this model")
+    weights = _weights_to_load(layout, owners, state)
+    check_keys(state, [*weights, *layout.generators], [*owners, *layout.modules, _FROZEN, _COLUMNS], "this model")
+    numbers = [check_float(state[key], f"state[{key!r}]") for key in weights]
+    frozen = set(check_names(state.get(_FROZEN, ()), f"state[{_FROZEN!r}]"))
+    specs = {_DATA: {"columns": state[_COLUMNS]}} | dict(state) if _COLUMNS in state else state
+    changes = [
+        (owners[key], decoded_attributes(owners[key], state[key], f"state[{key!r}]")) for key in owners if key in state
+    ]
+    for key, module in layout.modules.items():
+        if key in specs or "data_spec" in vars(module):
+            changes.append((module, {"data_spec": spec_from(specs.get(key, {}), f"state[{key!r}]")}))
+    for key, (layer, name) in layout.generators.items():
+        changes.append((layer, {name: generator_from(state[key], f"state[{key!r}]", made, id(getattr(layer, name)))}))
+
+    for owner, attributes in changes:
+        set_attributes(owner, attributes)
+    for (key, weight), number in zip(weights.items(), numbers):
         weight.data = number
-    for (layer, name), generator in zip(owners.values(), generators):
-        setattr(layer, name, generator)
+        if frozen and weight.requires_grad == (key in frozen):
+            weight.requires_grad = key not in frozen
+
+
+def _weights_to_load(layout: _Layout, owners: dict[str, object], state: Mapping[str, Any]) -> dict[str, Value]:
+    """A model that has not been called yet cannot tell its first hidden state from weights, but the state can."""
+    hidden: set[Value] = set()
+    for key in owners.keys() & state.keys():
+        names = [name for name, value in dict(state[key]).items() if holds_values(value)]
+        hidden.update(values_in([getattr(owners[key], name, None) for name in names]))
+    by_position = {parameter: key for key, parameter in layout.listed.items() if key in state}  # as in release 0.2
+    return {by_position.get(weight, key): weight for key, weight in layout.weights.items() if weight not in hidden}
 
 
 def check_keys(state: object, required: Iterable[str], optional: Iterable[str], owner: str) -> None:
@@ -66,18 +121,3 @@ def generator_from(state: Any, path: str, made: Generators, twin: float) -> rand
     except TypeError, ValueError, OverflowError:
         raise ValueError(f"{path} is not the state of a random generator.") from None
     return made.setdefault((numbers, twin), generator)
-
-
-def _weights(model: Module, contents: Contents) -> dict[str, Value]:
-    """The parameters, and any other leaf, such as a fixed threshold."""
-    by_path = {path: part for path, part in contents if isinstance(part, Value) and part.is_leaf}
-    held = set(by_path.values())
-    return by_path | {f"parameters()[{i}]": p for i, p in enumerate(model.parameters()) if p not in held}
-
-
-def _generators(model: Module, contents: Contents) -> dict[str, tuple[object, str]]:
-    """By its path, the layer and the attribute that hold each generator."""
-    layers = [(path, part) for path, part in contents if not isinstance(part, Value)]
-    return {
-        f"{path}.{name}".lstrip("."): (part, name) for path, part in layers for name, _ in fields_like(part, Generator)
-    }

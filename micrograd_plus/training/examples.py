@@ -1,24 +1,32 @@
 """Pairs each row with its target, and checks that the model, the loss and the data fit together."""
 
-from collections.abc import Sequence
+import math
+from copy import replace
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from .. import ops
-from .._core.checks import as_items, is_object_array
 from ..autodiff.pytree import tree_leaves
+from ..compiler.model_tracer import declared_state
 from ..data.columns import column_names
-from ..data.tables import read_rows, rereadable
+from ..data.tables import items, rereadable
 from ..engine import Value
-from ..graph import ancestors, is_softmax
-from ..nn.activations import BY_OP
-from ..nn.classification import Decision, learned_decision
+from ..graph import is_softmax
+from ..nn.activations import ACTIVATIONS, BY_OP
+from ..nn.classification import Decision, last_activation
+from ..nn.contents import contents, notes_of
+from ..nn.data_spec import DataSpec, Label, spec_of
 from ..nn.modes import evaluating
-from ..nn.module import Model, read_inputs
+from ..nn.module import Model, learned_columns, read_inputs
 from .losses import Loss, LossFunction, class_index, declaration_of
+from .targets import read_targets
 
 type Example = list[float]  # a row, with its targets on the end
+
+
+# A last activation is far from reaching the targets if the least loss that it leaves is this share of their variance.
+_OUT_OF_REACH = 0.1
 
 
 @dataclass
@@ -27,42 +35,51 @@ class Data:
 
     examples: list[Example]
     inputs: int
-    columns: tuple[str, ...]
-    target_columns: tuple[str, ...]
-    decision: Decision | None  # where one output that is trained on this changes class
+    outputs: int  # of the model
+    labels: list[Label] | None  # as the user gave them, if each row has one
+    spec: DataSpec
 
     @cached_property
     def targets(self) -> list[Any]:
         """One per row, or a list per row."""
         return [row[-1] if len(row) == self.inputs + 1 else row[self.inputs :] for row in self.examples]
 
-    def output_count(self, model: Model) -> int:
-        with evaluating():
-            return len(as_items(model(self.examples[0][: self.inputs])))
 
-
-def read_data(
-    model: Model, loss: LossFunction, X: object, y: object, trained: Sequence[Value] = (), like: Data | None = None
-) -> Data:
-    """With `like`, this is validation data, and its columns are put in the same order."""
+def read_data(model: Model, loss: LossFunction, X: object, y: object, like: Data | None = None) -> Data:
+    """With `like`, this is validation data, and it must have the same columns and classes."""
     prefix, declared = "validation " if like else "", declaration_of(loss)
     X, y = rereadable(X), rereadable(y)
-    rows = read_inputs(model, X, f"{prefix}X", like.columns if like else ())
-    # The user's own loss may well use a whole-number target as an index.
-    targets = read_rows(y, f"{prefix}y", keep=None if declared else "ints", columns=like.target_columns if like else ())
-    if len(rows) != len(targets):
-        raise ValueError(f"{prefix}X has {len(rows)} rows, but {prefix}y has {len(targets)}. Give one target per row.")
+    known = like.spec if like else replace(spec_of(model), columns=learned_columns(model, X))
+    rows = read_inputs(model, X, f"{prefix}X", known.columns)
+    if len(rows) != (count := len(items(y, f"{prefix}y"))):
+        raise ValueError(f"{prefix}X has {len(rows)} rows, but {prefix}y has {count}. Give one target per row.")
     if not rows:
         raise ValueError(f"{prefix}X has no rows.")
-    for name, side in (("X", X), ("y", y)):
-        _refuse_parameters(side, name, trained)
+    outputs = _trial_outputs(model, rows[0])
     if declared:
-        with evaluating():
-            outputs = as_items(model(list(rows[0])))
         _check_outputs(outputs, declared, loss.__name__)
-        _check_targets(targets, declared, len(outputs), f"{prefix}y")
-    examples = [row + target for row, target in zip(rows, targets, strict=True)]
-    return Data(examples, len(rows[0]), column_names(X), column_names(y), _decision(model, declared, targets))
+    targets = read_targets(y, f"{prefix}y", declared, len(outputs), known, is_validation=like is not None)
+    if declared:
+        _check_targets(targets.rows, declared, len(outputs), f"{prefix}y")
+    if declared and declared.takes == "estimates" and not like:
+        _refuse_out_of_reach(outputs, targets.rows)
+    activation = "" if targets.spec.threshold is None else last_activation(outputs[0])
+    spec = replace(targets.spec, columns=known.columns or column_names(X), activation=activation)
+    examples = [row + target for row, target in zip(rows, targets.rows, strict=True)]
+    return Data(examples, len(rows[0]), len(outputs), targets.labels, spec)
+
+
+def _trial_outputs(model: Model, row: list[float]) -> list[object]:
+    with evaluating():
+        outputs = model(list(row))
+        if declared_state(model) is None and any(_has_new_attributes(part) for _, part in contents(model)):
+            outputs = model(list(row))  # what the first call made counts as weights once a second has kept it
+    return tree_leaves(outputs)
+
+
+def _has_new_attributes(part: object) -> bool:
+    notes = notes_of(part)
+    return notes is not None and False in notes.assigned.values()
 
 
 def read_validation(model: Model, loss: LossFunction, validation: object, like: Data) -> Data | None:
@@ -80,28 +97,21 @@ def read_validation(model: Model, loss: LossFunction, validation: object, like: 
     return data
 
 
-def _refuse_parameters(table: object, name: str, trained: Sequence[Value]) -> None:
-    may_hold_values = isinstance(table, (list, tuple)) or is_object_array(table)
-    values = [cell for cell in tree_leaves(table) if isinstance(cell, Value)] if trained and may_hold_values else []
-    if values and not set(trained).isdisjoint(ancestors(values)):
-        raise ValueError(
-            f"{name} holds Values that are being trained, but fit reads only their numbers, once. "
-            "Move them into the model, as with an Embedding, and put their indices in X."
-        )
-
-
-def _decision(model: object, loss: Loss | None, targets: list[list[float]]) -> Decision | None:
-    if loss and loss.decision:
-        return loss.decision
-    labels = {target for row in targets for target in row}
-    before = learned_decision(model)
-    if before and labels < {before.low, before.high}:  # a further batch, which happens to hold one class
-        return before
-    for low in (0, -1):
-        if labels == {low, 1} and len(targets[0]) == 1:
-            aims_at_the_label = (loss and loss.takes == "estimates") or low == -1
-            return Decision((low + 1) / 2 if aims_at_the_label else None, low, 1)
-    return None
+def _refuse_out_of_reach(outputs: list[object], targets: list[list[float]]) -> None:
+    for output, column in zip(outputs, zip(*targets)):
+        activation = ACTIVATIONS[last_activation(output) or "linear"]
+        low, high = activation.range
+        if min(column) >= low and max(column) <= high:
+            continue
+        gaps = [max(low - target, target - high, 0.0) for target in column]
+        mean = math.fsum(column) / len(column)
+        if math.sumprod(gaps, gaps) > _OUT_OF_REACH * math.dist(column, [mean] * len(column)) ** 2:
+            reach = f"is never below {low:g}" if high == math.inf else f"stays between {low:g} and {high:g}"
+            raise ValueError(
+                f"The model ends with a {activation.name}, which {reach}, but y runs from {min(column):.4g} to "
+                f'{max(column):.4g}. Give the last layer activation="linear" (in an MLP, output_activation="linear"), '
+                "or scale y into that range."
+            )
 
 
 def _check_outputs(outputs: list[object], loss: Loss, name: str) -> None:
@@ -110,7 +120,7 @@ def _check_outputs(outputs: list[object], loss: Loss, name: str) -> None:
     is_probability = is_softmax(last) or (activation and activation.range == (0, 1))
     if loss.takes == "logits" and is_probability:
         squashing = activation.name if activation else "softmax"
-        other = ", or the loss binary_cross_entropy" if loss.decision == Decision(0.0) else ""
+        other = ", or the loss binary_cross_entropy" if loss.decision == Decision((0, 1), 0.0) else ""
         raise ValueError(
             f"{name} works on raw scores (logits), but the model ends with a {squashing}. "
             f'Use a linear output (output_activation="linear"){other}.'
@@ -119,6 +129,11 @@ def _check_outputs(outputs: list[object], loss: Loss, name: str) -> None:
         raise ValueError(
             f"{name} needs a probability, but the model's output can leave the range 0 to 1. "
             'Use output_activation="sigmoid", or the loss binary_cross_entropy_with_logits.'
+        )
+    if loss.takes == "logits" and loss.decision and activation and activation.range[0] > -1:
+        raise ValueError(
+            f"{name} needs a raw score that can be negative, but the model ends with a {activation.name}. "
+            'Give the last layer activation="linear" (in an MLP, output_activation="linear").'
         )
     if loss.per_class and len(outputs) < 2:
         raise ValueError(

@@ -17,7 +17,7 @@ from random import Random
 from .._core import hooks
 from .._core.checks import Seed, random_source
 from ..compiler.trace import warn
-from ..nn import DataSpec, Module
+from ..nn import Module
 from ..nn.module import Model
 from .choosing import fastest
 from .config import Callback, Config, check_model
@@ -25,10 +25,10 @@ from .eager import Batches, Stepper, Trainer
 from .examples import Data, Example, read_data, read_validation
 from .history import History
 from .losses import LossFunction
-from .metrics import chosen_metrics, score
+from .metrics import chosen_metrics
 from .progress import progress_bar
 from .stopping import Patience, divergence, has_blown_up, has_stalled, refuse_if_stuck
-from .untrained import WeightCheck
+from .untrained import WeightCheck, refuse_weights_in
 
 SLOW_SECONDS = 5.0  # a run that has been on the engine for so long says what would compile it
 _ROWS_AT_ONCE = 800  # enough to spread the cost of a call, few enough for Ctrl-C and the progress bar
@@ -108,8 +108,8 @@ class Run:
     def __init__(self, model: Model, X: object, y: object, config: Config) -> None:
         self.model, self.config, self.history = check_model(model), config, History()
         weight_check = WeightCheck(model, config.loss_function)
+        self.data = data = read_data(model, config.loss_function, X, y)
         self._eager = Trainer(model, config.loss_function, config.optimizer_for(model), config.clip)
-        self.data = data = read_data(model, config.loss_function, X, y, self._eager.trained())
         self._eager.inputs, rows = data.inputs, len(data.examples)
         self._held_out = read_validation(model, config.loss_function, config.validation, data)
         self._metrics = chosen_metrics(config.metrics, model, [data, self._held_out or data])
@@ -119,14 +119,15 @@ class Run:
         self._schedule = _schedule(data.examples, batch_size, self._rng)
         self._next_stall_check = 2  # the epoch from which a loss that stands still is looked into
         weight_check.trained.update(self._eager.trained())
+        for name, table in (("X", X), ("y", y), ("validation", config.validation)):
+            refuse_weights_in(table, name, weight_check.trained)
         self._eager.inspect = weight_check
         if config.epochs:
             refuse_if_stuck(self._eager, data.examples, self.history)
         self._trainer, self._why_slow = fastest(self._eager, data.examples, batch_size, config)
         self.history.compiled = self._trainer is not self._eager
         if isinstance(model, Module):
-            threshold, *classes = data.decision or (None,)
-            model.data_spec = DataSpec(model.data_spec.columns or data.columns, tuple(classes), threshold)
+            model.data_spec = data.spec
 
     def epochs(self, pause_at: Collection[int] = ()) -> Iterator[int]:
         """Train. After the epochs in `pause_at`, and after the last, give its number with the weights in the model."""
@@ -174,9 +175,7 @@ class Run:
             self._trainer.write_back()  # the user's metric may look at the model
             predictions = [result[1] if len(result) == 2 else result[1:] for result in results]
             for name, metric in self._metrics.items():
-                self.history.metrics.setdefault(prefix + name, []).append(
-                    score(metric, predictions, list(data.targets))
-                )
+                self.history.metrics.setdefault(prefix + name, []).append(metric(predictions, data))
         return sum([result[0] for result in results]) / len(results)
 
     def _should_stop(self) -> bool:

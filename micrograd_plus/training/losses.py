@@ -90,7 +90,7 @@ def mae(prediction: object, target: object) -> Value:
     return _reduce(mean, [abs(p - t) for p, t in _pairs(prediction, target)])
 
 
-@Loss(takes="logits", check_target=sign_label, decision=Decision(0.0, -1, 1))
+@Loss(takes="logits", check_target=sign_label, decision=Decision((-1, 1), 0.0))
 def hinge(prediction: object, target: object) -> Value:
     """The mean of `max(0, 1 - target * prediction)`, for targets of -1 and 1.
 
@@ -100,7 +100,7 @@ def hinge(prediction: object, target: object) -> Value:
     return _reduce(mean, [(1.0 - SIGN_LABEL(t) * p).relu() for p, t in _pairs(prediction, target)])
 
 
-@Loss(takes="probabilities", check_target=probability, decision=Decision(0.5))
+@Loss(takes="probabilities", check_target=probability, decision=Decision((0, 1), 0.5))
 def binary_cross_entropy(prediction: object, target: object) -> Value:
     """The mean surprise at a target of 0 or 1, given the predicted probability of 1. At most 100.
 
@@ -110,7 +110,7 @@ def binary_cross_entropy(prediction: object, target: object) -> Value:
     return _reduce(mean, [BINARY_CROSS_ENTROPY(p, PROBABILITY(t)) for p, t in _pairs(prediction, target)])
 
 
-@Loss(takes="logits", check_target=probability, decision=Decision(0.0))
+@Loss(takes="logits", check_target=probability, decision=Decision((0, 1), 0.0))
 def binary_cross_entropy_with_logits(prediction: object, target: object) -> Value:
     """`binary_cross_entropy` of `prediction.sigmoid()`, but exact however sure the model is.
 

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from types import FunctionType, MethodType
 
 from .._core import clock
+from .._core.checks import is_object_array
 from .._core.locations import is_library, is_users_class
 from .._core.walk import Parts, attributes_of, walk
 from ..engine import Value, reverse_topological_order
@@ -65,8 +66,18 @@ class WeightCheck:
         return next(paths, "").rpartition(" ")[2] or str(node.label) or f"a Value that holds {node.data:.4g}"
 
 
+def refuse_weights_in(table: object, name: str, trained: set[Value]) -> None:
+    may_hold_values = isinstance(table, (list, tuple)) or is_object_array(table)
+    values = list(values_in(table)) if may_hold_values else []
+    if values and not trained.isdisjoint(ancestors(values)):
+        raise ValueError(
+            f"{name} holds Values that are being trained, but fit reads only their numbers, once. "
+            "Move them into the model, as with an Embedding, and put their indices in X."
+        )
+
+
 def _all_parts(holder: object) -> Parts:
-    """Also where `parameters()` does not look. A step that starts with a space is a variable, so a path can start there."""
+    """Also where `parameters()` does not look. A variable's step starts with a space, as a path can start there."""
     if isinstance(holder, FunctionType):
         variables = inspect.getclosurevars(holder)
         named = [*variables.nonlocals.items(), *(() if is_library(holder.__code__) else variables.globals.items())]

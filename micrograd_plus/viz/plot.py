@@ -6,14 +6,16 @@ from itertools import batched
 from typing import TYPE_CHECKING, Any
 
 from .._core.checks import check_float, check_int, check_real
+from ..autodiff.pytree import tree_leaves
 from ..autodiff.transforms import grad, value_and_grad
 from ..data.columns import column_names
-from ..data.tables import read_numbers, read_rows
+from ..data.labels import read_labels
+from ..data.tables import read_rows, rereadable
 from ..engine import Value
 from ..functions import dot
 from ..graph import bare
 from ..nn import Module
-from ..nn.classification import Decision, classes_of, decision_of
+from ..nn.classification import Decision, decision_of
 from ..nn.data_spec import spec_of
 from ..nn.module import read_inputs, sizes_of
 from ..nn.outputs import outputs_of
@@ -65,16 +67,23 @@ def boundary(model: Model, X: object, y: object, *, threshold: float | None = No
     >>> len(boundary(Perceptron(2), *datasets.logic_gate("and")).lines)
     1
     """
+    X = rereadable(X)
     rows = read_inputs(model, X) if sizes_of(model).inputs in (None, 2) else read_rows(X, "X")
     if not rows or len(rows[0]) != 2:
         raise ValueError(f"A boundary can be drawn for rows of 2 inputs, but X has {len(rows[0]) if rows else 'none'}.")
-    labels = read_numbers(y, "y", len(rows))
+    labels = read_labels(y, "y")
+    if labels is None or len(labels) != len(rows):
+        raise ValueError(f"y must be a flat list of {len(rows)} labels, which are whole numbers or text.")
     classes = sorted(set(labels))
     if len(classes) > (most := len(colours.CYCLE)):
-        raise ValueError(f"y has {len(classes)} different numbers, but a boundary is for up to {most} classes.")
+        raise ValueError(f"y has {len(classes)} different labels, but a boundary is for up to {most} classes.")
     xs, ys = (spaced(*padded(column), 90 if isinstance(model, Module) else 50) for column in zip(*rows))
     grid = [[a, b] for b in ys for a in xs]
-    heights, levels, key = _regions(model, grid, lambda: decision_of(model, rows[0], threshold, classes))
+    decision = decision_of(model, rows[0], threshold, labels=classes)
+    heights, levels, key = _regions(model, grid, decision)
+    order = (
+        decision.classes if set(classes) <= set(decision.classes) else classes
+    )  # each class's position is its colour
     shades = [colours.NEGATIVE, colours.POSITIVE] if len(levels) == 3 else list(map(_colour, range(len(levels) - 1)))
     ax = _axes(ax, (4.6, 4.0))
     if isinstance(model, Perceptron) and any(weight.data for weight in model.w):
@@ -84,9 +93,11 @@ def boundary(model: Model, X: object, y: object, *, threshold: float | None = No
     _shade(ax, xs, ys, heights, levels, [colours.blend(shade, 0.2) for shade in shades])
     for i, label in enumerate(classes):
         across, up = zip(*[row for row, target in zip(rows, labels) if target == label])
-        is_high = label > classes[0] if len(classes) > 1 else label > 0
-        colour, size = _colour(int(label)) if len(shades) > 2 else shades[is_high], 90 if len(rows) < 20 else 32
-        ax.scatter(across, up, size, color=colour, marker=_MARKERS[i], edgecolors="white", zorder=3, label=f"{label:g}")
+        position = order.index(label)
+        colour, size = _colour(position) if len(shades) > 2 else shades[position > 0], 90 if len(rows) < 20 else 32
+        ax.scatter(
+            across, up, size, color=colour, marker=_MARKERS[i], edgecolors="white", zorder=3, label=_plain(label)
+        )
     if key:
         ax.contour(xs, ys, _as_grid(heights, len(xs)), levels=levels[1:2], colors=colours.INK, linestyles="-")
         ax.plot([], [], color=colours.INK, label=key)
@@ -200,20 +211,20 @@ def _finished(ax: Axes, **settings: object) -> Axes:
     return ax
 
 
-def _regions(
-    model: Model, grid: list[list[float]], decide: Callable[[], Decision]
-) -> tuple[list[float], list[float], str]:
+def _regions(model: Model, grid: list[list[float]], decision: Decision) -> tuple[list[float], list[float], str]:
     """A height for each point of the grid, the heights between which each class lies, and a legend entry."""
     threshold = 0.0
     if isinstance(model, Perceptron):  # its output is a step, whose contour is jagged, so use the weighted sum
         heights, key = [(dot(model.w, point) + model.b).data for point in grid], ""
-    elif not isinstance((outputs := outputs_of(model, grid))[0], list):
-        heights, threshold = outputs, decide().threshold or 0.0
+    elif decision.multi_label:
+        raise ValueError("A multi-label model has a boundary for each output. Plot one: lambda row: model(row)[0].")
+    elif decision.threshold is not None:
+        heights, threshold = tree_leaves(outputs_of(model, grid)), decision.threshold
         key = f"output = {threshold:g}"
-    elif (n := len(outputs[0])) == 2:
+    elif (n := len((outputs := outputs_of(model, grid))[0])) == 2:
         heights, key = [second - first for first, second in outputs], ""
     else:
-        return list(map(float, classes_of(outputs, None))), [k - 0.5 for k in range(n + 1)], ""
+        return [scores.index(max(scores)) for scores in outputs], [k - 0.5 for k in range(n + 1)], ""
     return heights, [min(*heights, threshold) - 1, threshold, max(*heights, threshold) + 1], key
 
 

@@ -216,7 +216,9 @@ def test_xor_that_is_stuck_on_a_dead_relu_is_told_so(seed):
 @pytest.mark.parametrize(("activation", "low", "high"), [("sigmoid", 10, 40), ("tanh", 0, 2), ("sigmoid", -1, 1)])
 def test_targets_that_the_output_cannot_reach(activation, low, high):
     model, targets = MLP(2, [8, 1], output_activation=activation, rng=0), [high if y else low for y in Y]
-    fit(model, X, targets)
+    with pytest.raises(ValueError, match=f"ends with a {activation}"):
+        fit(model, X, targets)
+    fit(model, X, targets, loss=lambda p, t: (p - t) ** 2)  # it cannot know what a loss of one's own aims at
     assert kinds(model, y=targets) == ["out-of-range"]
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import micrograd_plus as mg
-from micrograd_plus import MLP, Layer, Maxout, MinMaxScaler, Neuron, Perceptron, StandardScaler, Value, load, save
+from micrograd_plus import MLP, Layer, Maxout, Neuron, Perceptron, StandardScaler, Value, load, save
 
 from ..helpers import run_python
 
@@ -92,12 +92,11 @@ def looped():
         ),
         (type("Mine", (MLP,), {})(2, [1]), "Mine, not plain data.*state_dict"),
         ({"scaler": StandardScaler(), "notes": {1}}, r"\['notes'\] is a set"),
-        ({1: MinMaxScaler()}, "key"),
         (looped(), "nested"),
         (spoiled(lambda a, b: setattr(a.w[1], "data", math.nan)), r"weights\[1\] must be a finite number"),
         (spoiled(lambda a, b: setattr(a, "b", b.b)), "shares a weight"),
         ({"whole": (tied := MLP(2, [1, 2])), "part": tied.layers[0]}, r"\['part'\].*shares a weight"),
-        (mg.Sequential(mg.Layer(2, 2), mg.softmax), "the function 'softmax'"),
+        (mg.Sequential(mg.Layer(2, 2), lambda x: x), "the function '<lambda>'"),
         (spoiled(lambda a, b: setattr(a, "b", Value(1) * 2)), "leaf"),
     ],
 )

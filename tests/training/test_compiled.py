@@ -63,7 +63,7 @@ def test_every_optimizer(name, options, kernel, sources):
     ("loss", "sizes", "last", "y"),
     [
         ("mse", 2, "linear", X),
-        ("sse", 2, "tanh", X),
+        ("sse", 2, "tanh", [[a / 3, b / 3] for a, b in X]),
         ("mae", 1, "linear", Y),
         ("hinge", 1, "linear", [2 * y - 1 for y in Y]),
         ("binary_cross_entropy", 1, "sigmoid", Y),

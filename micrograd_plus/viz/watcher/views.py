@@ -4,11 +4,11 @@ import math
 import random
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import replace
 from typing import override
 
 from ... import ops
-from ...nn.classification import Decision, classes_of, decision_of
-from ...nn.data_spec import spec_of
+from ...nn.classification import Decision, decision_of
 from ...nn.module import Model
 from ...training.examples import Data
 from .. import colours
@@ -37,7 +37,7 @@ class View:
     points = 1  # how often a frame runs the model at full detail, besides once for each row
 
     def __init__(self, model: Model, data: Data, probe: Probe, most_rows: int) -> None:
-        columns = list(spec_of(model).columns or data.columns)
+        columns = list(data.spec.columns)
         self.names = [input_name(columns, i) for i in range(data.inputs)]
         self.probe, self.units = probe, Units(probe, self.names)
         picked = sorted(random.Random(0).sample(range(len(data.examples)), min(most_rows, len(data.examples))))
@@ -47,7 +47,7 @@ class View:
         labels = set(self.targets) if not isinstance(self.targets[0], list) else set()
         if probe.outputs == 1 and labels in ({0, 1}, {-1, 1}):
             with suppress(ValueError):  # with no known threshold, it is shaded as a regression
-                self.decision = decision_of(model, self.rows[0], None, labels)
+                self.decision = replace(decision_of(model, self.rows[0], spec=data.spec), classes=tuple(sorted(labels)))
         self.has_classes = bool(self.decision or (probe.outputs > 1 and labels and labels <= set(range(probe.outputs))))
         # A picture has room for only one target of each row.
         self.firsts = [target[0] if isinstance(target, list) else target for target in self.targets]
@@ -75,7 +75,8 @@ class View:
     def guesses(self, results: Results) -> Sequence[float]:
         if not self.has_classes:
             return results[0]
-        return classes_of(results[0] if self.decision else list(zip(*results[: self.probe.outputs])), self.decision)
+        decision = self.decision or Decision(tuple(range(self.probe.outputs)))
+        return list(map(decision, zip(*results[: self.probe.outputs])))
 
     def _with_dots(self, say: str, xs: list[Position], ys: list[Position]) -> Main:
         dots = [Dot(x, y, *self._look(target)) for x, y, target in zip(xs, ys, self.firsts)]
@@ -102,7 +103,7 @@ class Curve(View):
         self._xs = spaced(self.x.low, self.x.high, self.points)
         columns = self.probe.columns
         self._picks_largest = self.has_classes and self.probe.outputs > 1
-        self._is_logit = self.decision == Decision(0.0, 0, 1)
+        self._is_logit = self.decision == Decision((0, 1), 0.0)
         self._hidden = columns[-2] if len(columns) > 1 and columns[-1].weights and not self._picks_largest else None
 
     @override
