@@ -84,7 +84,7 @@ CATALOGUE = [
     entry(ops.SAFE_LOG, ops.SAFE_LOG, mp.log, positive),
     entry(ops.IDENTITY, ops.IDENTITY, lambda x: x, number),
     entry(ops.DETACH, ops.DETACH, lambda x: x, number, slopes_of=lambda x: mp.mpf(0)),
-    entry(perceptron.FIRE, perceptron.fire, lambda x: mp.mpf(x > 0), nonzero, slopes_of=lambda x: x),
+    entry(perceptron.FIRE, perceptron.FIRE, lambda x: mp.mpf(x > 0), nonzero, slopes_of=lambda x: x),
     entry(losses.SIGN_LABEL, losses.SIGN_LABEL, lambda t: t, st.sampled_from([-1.0, 1.0])),
     entry(losses.PROBABILITY, losses.PROBABILITY, lambda t: t, unit),
     entry(losses.PICK, losses.PICK, lambda k, *xs: xs[int(k)], st.integers(0, 1), number, number, fixed=(0,)),

@@ -5,6 +5,7 @@ A new activation is tested as soon as it is declared. Anything else needs one en
 
 import copy
 import random
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,7 +34,7 @@ class Example:
     changes: dict = field(default_factory=dict)
     rows: list = field(default_factory=lambda: ROWS)
     in_torch: Any = None  # for a layer that `to_torch` refuses: its output from (torch, row, its parameters)
-    compiles_unasked: bool = True
+    compiles: bool = True
 
 
 def maxout_in_torch(torch, x, p):
@@ -49,7 +50,7 @@ def perceptron_in_torch(torch, x, p):
 NEURON_CHANGES = {"activation": "sigmoid", "learn_bias": False}
 LAYER_EXAMPLES = {
     "Neuron": Example(lambda: mg.Neuron(3, activation="tanh"), NEURON_CHANGES),
-    "Perceptron": Example(lambda: mg.Perceptron(3), NEURON_CHANGES, ROWS, perceptron_in_torch, compiles_unasked=False),
+    "Perceptron": Example(lambda: mg.Perceptron(3), NEURON_CHANGES, ROWS, perceptron_in_torch, compiles=False),
     "Layer": Example(lambda: Layer(3, 2, activation="tanh")),
     "MLP": Example(lambda: MLP(3, [3, 2])),
     "Sequential": Example(lambda: Sequential(Layer(3, 3), mg.LayerNorm(3), mg.Dropout(0.5))),
@@ -184,10 +185,11 @@ def test_jit_gives_the_engines_results_as_each_field_changes(example):
             for row in example.rows * 10:
                 (output := penalised(row if example.rows is INDICES else values(*row))).backward()
                 seen += [output.data, *grads(layer.parameters())]
-            assert (output.op == "lambda") == (wrap is jit)
+            assert not example.compiles or (output.op == "lambda") == (wrap is jit)
         return seen
 
-    assert run(jit) == approx(run(lambda f: f), rel=1e-10, abs=1e-13)
+    with nullcontext() if example.compiles else pytest.warns(mg.NotCompiledWarning):
+        assert run(jit) == approx(run(lambda f: f), rel=1e-10, abs=1e-13)
 
 
 @every_example
@@ -195,7 +197,7 @@ def test_fit_compiles_and_gives_the_engines_results(example):
     def run(choice):
         model = in_a_network(example)
         history = fit(model, example.rows, [0.5, -1, 2, 0], epochs=40, jit=choice)
-        assert history.compiled == (choice is None and example.compiles_unasked)
+        assert history.compiled == (choice is None and example.compiles)
         return history.loss + data(model.parameters()) + model.predict(example.rows * 40)
 
     assert run(None) == approx(run(False), rel=1e-7, abs=1e-9)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import override
 
 from .. import ops
@@ -10,19 +11,28 @@ from .._core.fields import Setting, Weight, Weights
 from ..data.columns import column_names, in_order
 from ..data.tables import read_numbers
 from ..engine import Value, unary
+from .exact import decimal, decimal_dot, is_near_tie, nearest_float, unrounded, written
 from .mlp import Neuron
 from .module import read_inputs
 
 # A step is flat, so its true slope would teach nothing. Taking the slope as 1 turns gradient
 # descent on error**2 / 2 into the classic perceptron rule.
 FIRE = replace(ops.STEP, name="fire", slopes=ops.IDENTITY.slopes, is_activation=True)
+_SHORT_SUM = 21  # numbers: ten weights, ten inputs and the bias
 _NO_LINE = "no straight line separates the two classes"
-# With a fixed threshold a circle proves less, as the steps may be jumping over a line that would do.
-_NO_LINE_FOUND = "no straight line with this fixed threshold separates the two classes, or lr is too large to find it"
+# With something fixed a circle proves less, as the steps may be jumping over a line that would do.
+_NO_LINE_FOUND = f"with its fixed threshold or weights {_NO_LINE}, or lr is too large to find it"
 
 
 def fire(z: Value) -> Value:
-    """It is not `@traceable`, so a perceptron is never compiled unasked: rounding could tip its step."""
+    """1 if `z` is above 0, and else 0. It is not `@traceable`, as compiled code would add up in floats."""
+    # Rounding could tip the step, so the sum is worked out again as on paper. For a long one that is slow, and
+    # nobody checks its last digit by hand, so there it is done only near a tie.
+    if z.rule is ops.DOT and (len(z.numbers) <= _SHORT_SUM or is_near_tie(z.numbers, z.data)):
+        total = decimal_dot(z.numbers)
+        if total.is_nan():
+            raise ValueError("This perceptron's sum is nan. Look for a nan or an inf among its inputs and weights.")
+        z.data = z.computed = nearest_float(total)
     return unary(FIRE, z)
 
 
@@ -50,7 +60,7 @@ class Perceptron(Neuron):
     """A neuron that gives 1 when its weighted sum is strictly above `threshold`, and else 0.
 
     Without `weights` they are drawn at random. Without `threshold` it starts at 0, or is 1 if it
-    is not to be learned.
+    is not to be learned. It adds up and learns in exact decimals, so 0.1 + 0.2 is not above 0.3.
 
     >>> storm = Perceptron(2, weights=[0.6, 0.8], threshold=1)
     >>> storm.predict([[1, 1], [1, 0], [0, 1], [0, 0]])
@@ -113,8 +123,10 @@ class Perceptron(Neuron):
         )
         self.zero_grad()
         (error**2 / 2).backward()
-        for parameter in self.parameters():
-            parameter.data -= lr * parameter.grad
+        with unrounded():
+            for parameter in self.parameters():
+                if parameter.grad:
+                    parameter.data = float(decimal(parameter.data) - decimal(lr) * decimal(parameter.grad))
         return error.data
 
     def train(
@@ -139,18 +151,23 @@ class Perceptron(Neuron):
             raise ValueError("lr must be above 0, or nothing is learned.")
         self.data_spec = replace(self.data_spec, columns=self.data_spec.columns or column_names(X))
         max_epochs, visited, epoch = check_int(max_epochs, "max_epochs", 0), set(), 0
+        # The weights are back where they were when the gradients since then cancel. Comparing the weights themselves
+        # would be fooled by one with too many digits, which rounding can hold still or make drift.
+        totals = (Decimal(0),) * len(self.parameters())
         while (predictions := self.predict(rows)) != targets:
-            state = tuple(round(parameter.data / lr, 9) for parameter in self.parameters())
             reason = self._stuck_row(rows, predictions, targets)
-            if not reason and state in visited:
-                reason = f"The weights go round in circles: {_NO_LINE if self.learn_threshold else _NO_LINE_FOUND}."
+            if not reason and totals in visited:
+                all_learn = len(totals) == len(self.w) + 1
+                reason = f"The weights go round in circles: {_NO_LINE if all_learn else _NO_LINE_FOUND}."
             if not reason and epoch == max_epochs:
                 reason = f"Still wrong after {epoch} epochs. Raise max_epochs or lr, unless no line separates the rows."
             if reason:
                 return Outcome(False, epoch, reason)
-            visited.add(state)
+            visited.add(totals)
             for i, (row, target) in enumerate(zip(rows, targets, strict=True)):
                 error = self.learn(row, target, lr)
+                if error:
+                    totals = self._plus_gradients(totals)
                 if error and on_update:
                     on_update(Update(epoch, i, error, lr, [weight.data for weight in (*self.w, self.b)]))
             epoch += 1
@@ -161,12 +178,16 @@ class Perceptron(Neuron):
         if self.activation is not fire:
             raise ValueError("activation must be a perceptron's step. For any other, use a Neuron.")
 
+    def _plus_gradients(self, totals: tuple[Decimal, ...]) -> tuple[Decimal, ...]:
+        with unrounded():
+            return tuple(total + decimal(parameter.grad) for total, parameter in zip(totals, self.parameters()))
+
     def _stuck_row(self, rows: list[list[float]], predictions: list[float], targets: list[float]) -> str:
         for i, (row, prediction, target) in enumerate(zip(rows, predictions, targets, strict=True)):
             if not self.learn_threshold and not any(row) and prediction != target:
                 return (
                     f"X[{i}] is all zeros, so it {'never' if target else 'always'} fires "
-                    f"with the threshold fixed at {self.threshold:g}. Use learn_threshold=True."
+                    f"with the threshold fixed at {written(self.threshold)}. Use learn_threshold=True."
                 )
         return ""
 
