@@ -1,8 +1,10 @@
 """The perceptron gives what a student gets on paper. The paper here is `fractions.Fraction`."""
 
+import copy
 import decimal
 import itertools
 import math
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -11,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import micrograd_plus as mg
-from micrograd_plus import Layer, Perceptron, Sequential
+from micrograd_plus import Layer, Perceptron, Sequential, Value
 from micrograd_plus.graph import is_weighted_sum
 
 from .helpers import data
@@ -176,3 +178,25 @@ def test_the_tools_see_one_dot_node_with_the_exact_sum():
     assert is_weighted_sum(z) and (z.data, z.computed) == (0, 0) and unit([0, 1]).inputs[0].data == -0.1
     assert "e-17" not in f"{mg.draw(output)}{mg.draw(output).source}{mg.explain(output**2, unit.b)}"
     assert mg.grad(lambda x: unit([x, 1]) ** 2)(1.0) == 0
+
+
+@pytest.mark.parametrize(
+    "clone", [lambda output: output, copy.copy, copy.deepcopy, lambda output: pickle.loads(pickle.dumps(output))]
+)
+def test_an_output_is_true_only_if_it_fired(clone):
+    off, on = clone(on_a_tie()([0, 0])), clone(Sequential(on_a_tie())([2, 2]))
+    assert not off and on and repr(off) == "Value(data=0.0, grad=0.0)"
+    off.backward()
+    assert off.inputs[0].inputs[-1].grad == 1
+
+
+def test_other_values_are_always_true():
+    assert Value(0) and mg.Neuron(2)([0, 0]) and on_a_tie()([0, 0]) * 1
+
+
+def test_jit_follows_an_if_on_an_output():
+    unit, rows = on_a_tie(), [[2.0, 2.0], [1.0, 1.0]] * 5
+    calls = mg.jit(lambda row: Value(1) * (5 if unit(row) else 7))
+    is_given = mg.jit(lambda output: output + (4 if output else 7))
+    with pytest.warns(mg.NotCompiledWarning):
+        assert [calls(row).data for row in rows] == [is_given(unit(row)).data for row in rows] == [5, 7] * 5

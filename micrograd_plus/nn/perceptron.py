@@ -24,6 +24,18 @@ _NO_LINE = "no straight line separates the two classes"
 _NO_LINE_FOUND = f"with its fixed threshold or weights {_NO_LINE}, or lr is too large to find it"
 
 
+class Firing(Value):
+    """A perceptron's output, which is false when it is 0. Any other Value is always true, as in micrograd.
+
+    Pickles name this class and this file, so both must keep their names.
+    """
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        return self.data != 0.0
+
+
 def fire(z: Value) -> Value:
     """1 if `z` is above 0, and else 0. It is not `@traceable`, as compiled code would add up in floats."""
     # Rounding could tip the step, so the sum is worked out again as on paper. For a long one that is slow, and
@@ -33,7 +45,9 @@ def fire(z: Value) -> Value:
         if total.is_nan():
             raise ValueError("This perceptron's sum is nan. Look for a nan or an inf among its inputs and weights.")
         z.data = z.computed = nearest_float(total)
-    return unary(FIRE, z)
+    output = unary(FIRE, z)
+    output.__class__ = Firing  # the engine makes only plain Values
+    return output
 
 
 @dataclass(frozen=True)
