@@ -144,6 +144,13 @@ def test_long_weights_circle_when_they_do_on_paper(seed):
     assert ending == "in circles" and ending in outcome.reason and outcome.epochs == epochs
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_random_weights_are_short_enough_to_stay_exact(seed):
+    weights = list(map(read, data(Perceptron(2, rng=seed).w)))
+    assert all((10_000 * weight).is_integer() for weight in weights)
+    assert_as_on_paper(weights, 0, SKY, NAND, read(0.1))
+
+
 def test_weights_too_large_to_move_are_not_taken_for_a_circle():
     outcome = Perceptron(1, weights=[1e20], threshold=1e20).train([2], [0], max_epochs=5)
     assert "Raise max_epochs or lr" in outcome.reason

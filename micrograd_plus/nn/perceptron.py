@@ -73,8 +73,8 @@ class Update:
 class Perceptron(Neuron):
     """A neuron that gives 1 when its weighted sum is strictly above `threshold`, and else 0.
 
-    Without `weights` they are drawn at random. Without `threshold` it starts at 0, or is 1 if it
-    is not to be learned. It adds up and learns in exact decimals, so 0.1 + 0.2 is not above 0.3.
+    Without `weights` they are drawn at random, to four decimals. Without `threshold` it starts at 0,
+    or is 1 if it is not to be learned. It adds up and learns in exact decimals, so 0.1 + 0.2 is not above 0.3.
 
     >>> storm = Perceptron(2, weights=[0.6, 0.8], threshold=1)
     >>> storm.predict([[1, 1], [1, 0], [0, 1], [0, 0]])
@@ -100,8 +100,9 @@ class Perceptron(Neuron):
         # Given weights replace the drawn ones, so the draws must not use up the caller's random numbers.
         super().__init__(nin, rng=rng if weights is None else 0)
         del self.activation  # so that it is the class's
-        if weights is not None:
-            self.w = [Value(number) for number in read_numbers(weights, "weights", nin)]
+        if weights is None:  # with all of a float's 17 digits, nobody could follow it by hand
+            weights = [round(weight.data, 4) for weight in self.w]
+        self.w = [Value(number) for number in read_numbers(weights, "weights", nin)]
         self.learn_threshold = learn_threshold
         if threshold is None:
             threshold = 0.0 if learn_threshold else 1.0
