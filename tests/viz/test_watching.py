@@ -2,6 +2,8 @@ import base64
 import copy
 import math
 import random
+import re
+from fractions import Fraction
 
 import pandas as pd
 import pytest
@@ -33,6 +35,7 @@ RECORDINGS = {
     "storm": lambda: storm(learn_threshold=False),
     "never": lambda: storm([1, 1, 1, 1], learn_threshold=False),
     "three signs": lambda: watch(Perceptron(3), [[*row, 1] for row in XOR[0]], XOR[1], lr=0.5),
+    "long digits": lambda: watch(Perceptron(2, weights=[1 / 3, -2 / 3]), *MOONS, lr=1 / 7, max_epochs=2),
     "xor": lambda: watch(MLP(2, [3, 1], activation="tanh"), *XOR, lr=0.1, metrics=["accuracy"]),
     "spirals": lambda: watch(MLP(2, [20, 8, 3]), *datasets.spirals(60, classes=3), loss="cross_entropy", epochs=9),
     "sine": lambda: watch(MLP(1, [4, 1], activation="tanh"), XS, list(map(math.sin, XS))),
@@ -109,6 +112,50 @@ def test_a_perceptron_update_by_update():
     assert "w[0] = 0.3131 - 0.01 × (-1) × 1 = 0.3231" in first["text"] and len(first["edge"]) == 2
     stuck = RECORDINGS["never"]().frames[-1]
     assert "all zeros" in stuck["say"] and 3 in stuck["rings"]
+
+
+def on_paper(text, row=()):
+    """Work out a printed formula in fractions."""
+    formula = re.sub(r"(?<![\[\d])\d[\d.]*(e[-+]\d+)?", r"Fraction('\g<0>')", text.replace("×", "*"))
+    return eval(formula, {"Fraction": Fraction, "x": list(map(Fraction, row))})
+
+
+def rows_wrong(recording):
+    """The heights of that curve, as shares of its highest."""
+    ((_, _, heights),) = recording._content()["loss"]["lines"]
+    return [height / max(heights) for height in heights]
+
+
+@pytest.mark.parametrize(
+    ("weights", "targets"), [([0.6, 0.8], [1, 0, 0, 0]), ([0, 0], [0, 1, 1, 1]), ([0.1000001, 1.23456], [0, 0, 1, 1])]
+)
+def test_what_a_perceptrons_page_prints_is_true(weights, targets):
+    recording = watch(Perceptron(2, weights=weights), XOR[0], targets, lr=0.1)
+    _, *updates, last = recording.frames
+    for frame in updates:
+        weighted, how, threshold = re.search(r"sum, (.*), is (.*) the threshold, (.*), so", frame["say"]).groups()
+        assert (Fraction(weighted) > Fraction(threshold)) == (how == "above")
+        for line in frame["text"].splitlines():
+            _, formula, result = line.split(" = ")
+            assert on_paper(formula) == on_paper(result)
+    assert [on_paper(last["text"].removeprefix("It fires where "), row) for row in XOR[0]] == targets
+    assert last["rings"] == [] and rows_wrong(recording)[-1] == 0
+
+
+def test_a_row_on_the_line_is_not_ringed():
+    last = watch(Perceptron(2, weights=[0.1, 0.2], threshold=0.3), XOR[0], [0, 0, 0, 0]).frames[-1]
+    assert (last["title"], last["rings"]) == ("Settled", [])
+
+
+def test_long_numbers_are_marked_as_cut_or_rounded():
+    frame = watch(Perceptron(1, weights=[0.1 + 0.2], threshold=0.3), [1], [0], lr=1).frames[1]
+    assert "Its sum, 0.30000000000000004, is above the threshold, 0.3," in frame["say"]
+    assert "w[0] = 0.300000… - 1 × 1 × 1 ≈ -0.7\nthreshold = 0.3 + 1 × 1 = 1.3" in frame["text"]
+
+
+def test_rows_with_no_dot_count_as_wrong_too():
+    recording = watch(Perceptron(1, weights=[0], threshold=0), [-1, 1] * 200, [0, 1] * 200, lr=1)
+    assert rows_wrong(recording)[:2] == [1, 0]
 
 
 def test_pointing_at_a_unit_enlarges_it(visit):

@@ -1,13 +1,16 @@
 """The content of the page for a perceptron: update by update."""
 
 import math
+import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from ...nn import Perceptron
+from ...nn.exact import decimal, decimal_dot, is_near_tie, nearest_float, unrounded, written
 from ...nn.perceptron import Outcome, Update
 from ...tutor.narration import shortened
-from ...tutor.notation import factor, show
 from ..pages.canvas import Point
 from ..pages.charts import FULL, Axis
 from .content import Content, Dot, Frame, Main, Outline
@@ -15,6 +18,7 @@ from .epochs import loss_chart
 from .views import MOST_ROWS, input_name, two_class_look
 
 _ALL_OF_THE_FIRST, _MOST_LATER = 200, 100  # updates that get a frame
+_LINE_LENGTH = 90  # letters that fit across a GIF
 type State = list[float]  # the weights, and then the bias
 
 
@@ -32,13 +36,14 @@ class PerceptronFrameBuilder:
         shown = sorted({*first, *later[:: 1 + len(later) // _MOST_LATER], numbers[-1]})
         self._seen = range(len(self.rows))[:: 1 + (len(self.rows) - 1) // MOST_ROWS]  # the rows that get a dot
         self._set_axes([states[k] for k in shown])
-        wrong = [self._wrong(states[k]) for k in shown]
+        wrong = [self._wrong(states[k]) for k in shown]  # of all the rows, also those that get no dot
         across = "update" if len(shown) == len(states) else "frame"
         curve, time_axis = loss_chart({"rows wrong": [len(rows) for rows in wrong]}, across, "rows wrong", first=0)
         frames = [self._picture(start) | {"title": "Before training", "say": self._rule(start), "text": ""}]
         frames += [self._update(k, updates[k - 1], states[k - 1]) for k in shown[1:]]
         ending = "Settled" if outcome.converged else "It does not settle"
-        words = Frame(title=ending, say=outcome.reason, text=self._rule(states[-1]), rings=wrong[-1])
+        rule = textwrap.fill(self._rule(states[-1]), _LINE_LENGTH)
+        words = Frame(title=ending, say=outcome.reason, text=rule, rings=self._rings(wrong[-1]))
         frames.append(self._picture(states[-1]) | words)
         for i, frame in enumerate(frames):
             frame["cursor"] = time_axis.position(min(i, len(shown) - 1))
@@ -60,26 +65,32 @@ class PerceptronFrameBuilder:
         for i in self._seen:
             x, y = self.rows[i] if is_plane else (i, 0.0)
             dots.append(Dot(self.x.position(x), self.y.position(y), *two_class_look(self.targets[i])))
-        say = "It fires in the blue area. Triangles should be inside it, and circles outside. A ring marks a wrong row"
+        say = "It fires in the blue area, but not on its edge. Triangles should fire, and circles should not. "
+        say += "A ring marks a wrong row"
         say += ", and the dashed line is where the edge was before." if is_plane else "."
         return {"axes": {"x": self.x.shown(), "y": self.y.shown()}, "dots": dots, "say": say}
 
     def _update(self, number: int, update: Update, before: State) -> Frame:
         row, target, error = self.rows[update.row], self.targets[update.row], update.error
-        threshold, weighted = -before[-1], _sum(before, row) - before[-1]
-        say = f"Row {update.row}, ({', '.join(shortened(list(map(show, row)), 5))}), should give {target:g}. Its sum, "
-        say += f"{show(weighted)}, is {'above' if error > 0 else 'not above'} the threshold, {show(threshold)}, "
+        weighted, threshold = _comparable(decimal_dot([*before[:-1], *row]), -before[-1])
+        say = f"Row {update.row}, ({', '.join(shortened(list(map(_shown, row)), 5))}), should give {target:g}. "
+        say += f"Its sum, {weighted}, is {'above' if error > 0 else 'not above'} the threshold, {threshold}, "
         say += f"so it gives {target + error:g}."
-        lines = [f"error = {target + error:g} - {target:g} = {error:g}"]
-        step = f"{show(update.lr)} × {factor(error)}"
-        weights = enumerate(zip(before, row, update.after))
-        changes = [f"w[{i}] = {show(w)} - {step} × {factor(x)} = {show(new)}" for i, (w, x, new) in weights]
-        lines += shortened(changes, 4)
-        moved = f"= {show(threshold)} + {step} = {show(-update.after[-1])}"
-        lines.append(f"threshold {moved if self.unit.learn_threshold else f'stays at {show(threshold)}'}")
+        lines = [f"error = {target + error:g} - {target:g} = {error:g}", *self._changes(update, before)]
         words = Frame(title=f"Epoch {update.epoch + 1}, update {number}", say=say, text="\n".join(lines))
-        rings = [self._seen.index(update.row)] if update.row in self._seen else []
+        rings = self._rings([update.row])
         return self._picture(update.after) | words | {"rings": rings, "before": self._picture(before).get("edge", [])}
+
+    def _changes(self, update: Update, before: State) -> list[str]:
+        """The arithmetic for the first few weights, and for the threshold."""
+        learning, step = set(self.unit.parameters()), f"{_shown(update.lr)} × {_factor(update.error)}"
+        lines = []
+        for i, (weight, old, x, new) in enumerate(zip(self.unit.w, before, self.rows[update.row], update.after)):
+            moved = f"= {_shown(old)} - {step} × {_factor(x)} {_result(old, update.lr, -update.error * x, new)}"
+            lines.append(f"w[{i}] {moved if weight in learning else f'stays at {_shown(old)}'}")
+        old, new = -before[-1], -update.after[-1]
+        moved = f"= {_shown(old)} + {step} {_result(old, update.lr, update.error, new)}"
+        return [*shortened(lines, 4), f"threshold {moved if self.unit.b in learning else f'stays at {_shown(old)}'}"]
 
     def _picture(self, state: State) -> Frame:
         if len(self.rows[0]) != 2:  # there is no plane to draw, so each row's dot is as high as its sum
@@ -106,11 +117,14 @@ class PerceptronFrameBuilder:
         return [(self.x.position(x), self.y.position(y)) for x, y in points]
 
     def _wrong(self, state: State) -> list[int]:
-        return [k for k, i in enumerate(self._seen) if (_sum(state, self.rows[i]) > 0) != self.targets[i]]
+        return [i for i, row in enumerate(self.rows) if (_sum(state, row) > 0) != self.targets[i]]
+
+    def _rings(self, rows: list[int]) -> list[int]:
+        return [self._seen.index(i) for i in rows if i in self._seen]
 
     def _rule(self, state: State) -> str:
-        terms = shortened([f"{factor(w)} × {input_name(self.names, i)}" for i, w in enumerate(state[:-1])], 4)
-        return f"It fires where {' + '.join(terms)} > {show(-state[-1])}"
+        terms = shortened([f"{_factor(w)} × {input_name(self.names, i)}" for i, w in enumerate(state[:-1])], 4)
+        return f"It fires where {' + '.join(terms)} > {_shown(-state[-1])}"
 
 
 def _near_the_line(state: State, columns: list[tuple[float, ...]]) -> list[Point]:
@@ -122,4 +136,28 @@ def _near_the_line(state: State, columns: list[tuple[float, ...]]) -> list[Point
 
 
 def _sum(state: State, row: Sequence[float]) -> float:
-    return math.sumprod(state[:-1], row) + state[-1]
+    """The weighted sum with the bias, on the same side of 0 as the perceptron has it."""
+    rounded, numbers = math.sumprod(state[:-1], row) + state[-1], [*state[:-1], *row, state[-1]]
+    return nearest_float(decimal_dot(numbers)) if is_near_tie(numbers, rounded) else rounded
+
+
+def _shown(number: float | Decimal) -> str:
+    """A rounded number could make a line false, so one with ten decimals or more is cut short, and says so."""
+    return re.sub(r"(\.\d{6})\d{4,}", r"\1…", written(number))
+
+
+def _factor(number: float) -> str:
+    return f"({_shown(number)})" if number < 0 else _shown(number)
+
+
+def _comparable(weighted: Decimal, threshold: float) -> tuple[str, str]:
+    """Near a tie it may take every digit to see which is larger."""
+    spell = written if math.isclose(weighted, threshold, rel_tol=1e-5, abs_tol=1e-5) else _shown
+    return spell(weighted), spell(threshold)
+
+
+def _result(old: float, lr: float, direction: float, new: float) -> str:
+    """The end of an equation. It has ≈ where the true result has more digits than a float can hold."""
+    with unrounded():
+        is_exact = decimal(old) + decimal(lr) * decimal(direction) == decimal(new)
+    return f"{'=' if is_exact else '≈'} {_shown(new)}"
