@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import micrograd_plus as mg
 from micrograd_plus import Layer, Perceptron, Sequential, Value
+from micrograd_plus.course.basics import all_but_both, one_update
 from micrograd_plus.graph import is_weighted_sum
 
 from .helpers import data
@@ -207,3 +208,19 @@ def test_jit_follows_an_if_on_an_output():
     is_given = mg.jit(lambda output: output + (4 if output else 7))
     with pytest.warns(mg.NotCompiledWarning):
         assert [calls(row).data for row in rows] == [is_given(unit(row)).data for row in rows] == [5, 7] * 5
+
+
+@pytest.mark.parametrize(
+    ("weights", "threshold", "words"),
+    [
+        ([-0.1, -0.7], -0.8, "Right!"),
+        ([0.1, 0.2], 0.3, "the sum, 0.1, is not above the threshold, 0.3."),
+        ([-0.5, -0.5], -1.000001, "the sum, -1, is above the threshold, -1.000001."),
+    ],
+)
+def test_the_course_judges_a_tie_as_on_paper(weights, threshold, words):
+    assert words in all_but_both(Perceptron(2, weights=weights, threshold=threshold))
+
+
+def test_the_course_does_not_round_a_wrong_answer_to_the_right_one():
+    assert "is 0.60001, against" in one_update(0.60001, 0.9) and "Right!" in one_update(0.2 + 0.4, 0.9)

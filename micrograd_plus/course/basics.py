@@ -7,6 +7,7 @@ from ..data import datasets
 from ..data.scalers import Scaler
 from ..engine import Value
 from ..nn import Module, Perceptron
+from ..nn.exact import decimal_dot, written
 from ..training.history import History
 from ..tutor.explain import explain
 from ..tutor.notation import counted, show
@@ -64,9 +65,9 @@ def all_but_both(unit: Perceptron) -> str:
     if outputs == [0, 1, 1, 1]:
         return right("Each sign counts against firing, and it takes both to stop it.")
     row = next(row for row, got, wanted in zip(_SKY, outputs, [0, 1, 1, 1]) if got != wanted)
-    total = sum(w * x for w, x in zip(weights, row))
-    how = "is above" if total > unit.threshold else "is not above"
-    what = f"For ({row[0]:g}, {row[1]:g}) the sum, {show(total)}, {how} the threshold, {show(unit.threshold)}."
+    total = decimal_dot([*weights, *row])
+    how = "is above" if unit(row) else "is not above"
+    what = f"For ({row[0]:g}, {row[1]:g}) the sum, {written(total)}, {how} the threshold, {written(unit.threshold)}."
     if unit.threshold >= 0:
         return wrong(what, "It must fire on (0, 0), whose sum is 0. What does that say about the threshold?")
     return wrong(what, "One sign alone must leave the sum above the threshold, and both must take it below.")
@@ -76,7 +77,8 @@ def one_update(weight: object, threshold: object) -> str:
     w, t = number(weight), number(threshold)
     if math.isclose(w, 0.6) and math.isclose(t, 0.9):
         return right("The error is -1, so the weight rises and the threshold falls.")
-    what = f"Then the sum for (1, 0) is {show(w)}, against a threshold of {show(t)}. Before, it was 0.5 against 1."
+    what = f"Then the sum for (1, 0) is {written(w)}, against a threshold of {written(t)}. "
+    what += "Before, it was 0.5 against 1."
     if not math.isclose(w, 0.6):
         return wrong(what, "Is the prediction 0 or 1? The weight loses rate * (prediction - target) * x.")
     return wrong(what, "The weight is right. Which way must the threshold move to make firing easier, and how far?")
