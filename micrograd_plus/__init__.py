@@ -29,9 +29,10 @@ from .data import datasets
 from .data.scalers import MinMaxScaler, StandardScaler
 from .engine import Value
 from .functions import dot, logsumexp, maximum, mean, minimum, softmax, total
+from .io.from_torch import from_torch
 from .io.load import load
-from .io.pytorch import from_torch, to_torch
 from .io.save import save
+from .io.to_torch import to_torch
 from .nn import MLP, DataSpec, Dropout, Embedding, Layer, LayerNorm, Maxout, Module, Neuron, Perceptron, Sequential
 from .training import losses
 from .training.clip_grad_norm import clip_grad_norm

@@ -1,88 +1,14 @@
-"""To PyTorch and back, for when scalars have become too slow.
-
-A `Layer` is a Linear and its activation. Any other layer names its counterpart in `torch_name`. That class is given
-the shape of the layer's first weights and then its settings by name, and each field goes to the attribute of its name.
-"""
+"""From PyTorch: `to_torch` in reverse. Whatever the copy would lose is refused by name."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 from .._core.fields import Generator, Setting, Table, Weights, fields_like
-from ..nn import LAYERS, MLP, Dropout, Layer, Module, Neuron, Sequential
+from ..nn import LAYERS, MLP, Dropout, Layer, Module, Sequential
 from ..nn.activations import ACTIVATIONS, Activation
-from ..nn.mlp import activation_name
-from ..nn.sequential import layers_in_order
-from .weights import numbers_of, weights_from
-
-if TYPE_CHECKING:
-    from torch import nn
-
-type TorchModule = nn.Module  # an alias is evaluated only if asked, so `help` works where PyTorch is not imported
+from .to_torch import TorchModule, activation_counterpart, declared_counterpart, imported_torch
+from .weights import weights_from
 
 _NO_EFFECT = ("inplace", "sparse")  # settings of PyTorch's that change no number
-
-
-def to_torch(model: Module) -> TorchModule:
-    """A float64 `torch.nn.Sequential` with a copy of the weights of a built-in model.
-
-    >>> to_torch(MLP(2, [3, 1]))[1]
-    ReLU()
-    """
-    modules = [module for layer in layers_in_order(model) for module in _counterparts(layer)]
-    weights = [weight for layer in layers_in_order(model) for weight in layer.parameters()]
-    if len(set(weights)) < len(weights):
-        raise ValueError("This model uses one Value as two parameters, which has no counterpart in a Sequential.")
-    return _torch().nn.Sequential(*modules)
-
-
-def _counterparts(layer: Module) -> list[TorchModule]:
-    if type(layer) in LAYERS.values() and layer.torch_name:
-        # We give a table's rows end to end, and PyTorch gives them as a matrix.
-        return [_declared_counterpart(layer), *[_torch().nn.Flatten(-2) for _ in fields_like(layer, Table)]]
-    parts = layer.neurons if type(layer) is Layer else [layer]
-    neurons = [part for part in parts if type(part) is Neuron]
-    if strangers := [part for part in parts if type(part) is not Neuron]:
-        raise ValueError(f"{type(strangers[0]).__name__} has no counterpart in a torch.nn.Sequential.")
-    activation = ACTIVATIONS.get(activation_name(layer))
-    if (
-        not activation
-        or any(callable(neuron.activation) for neuron in neurons)
-        or (activation.op and not activation.torch)
-    ):
-        raise ValueError(f"The activation {activation_name(layer)!r} has no counterpart in PyTorch.")
-    return [_linear(neurons), *([_activation_counterpart(activation)] if activation.op else [])]
-
-
-def _declared_counterpart(layer: Module) -> TorchModule:
-    settings = {field.torch or name: getattr(layer, name) for name, field in fields_like(layer, Setting)}
-    weights = {
-        field.torch or name: _parameter(numbers_of(getattr(layer, name), field.axes))
-        for name, field in fields_like(layer, Weights)
-    }
-    shape = next((parameter.shape for parameter in weights.values()), ())
-    with _torch().device("meta"):  # where a new layer draws no random numbers
-        module = getattr(_torch().nn, layer.torch_name)(*shape, **settings)
-    for name, parameter in weights.items():
-        setattr(module, name, parameter)
-    return module
-
-
-def _linear(neurons: list[Neuron]) -> TorchModule:
-    has_bias = any(neuron.learn_bias or neuron.b.data for neuron in neurons)
-    linear = _torch().nn.Linear(len(neurons[0].w), len(neurons), has_bias, device="meta")
-    linear.weight = _parameter(numbers_of([neuron.w for neuron in neurons], 2))
-    if has_bias:
-        linear.bias = _parameter([neuron.b.data for neuron in neurons])
-        linear.bias.requires_grad = any(neuron.learn_bias for neuron in neurons)
-    return linear
-
-
-def _activation_counterpart(activation: Activation) -> TorchModule:
-    return getattr(_torch().nn, activation.torch)(**activation.torch_settings)
-
-
-def _parameter(numbers: object) -> nn.Parameter:
-    return _torch().nn.Parameter(_torch().tensor(numbers, dtype=_torch().float64))
 
 
 def from_torch(module: TorchModule) -> MLP | Sequential:
@@ -161,14 +87,14 @@ def _declared_layer(kind: type[Module], theirs: TorchModule) -> Module:
         elif isinstance(field, Setting):
             value = field.check(value, path)
         setattr(layer, name, None if isinstance(field, Generator) else value)
-    _refuse_other_settings(theirs, _declared_counterpart(layer))
+    _refuse_other_settings(theirs, declared_counterpart(layer))
     return layer
 
 
 def _activation(theirs: TorchModule) -> Activation:
     for activation in ACTIVATIONS.values():
         if _is(theirs, activation.torch):
-            _refuse_other_settings(theirs, _activation_counterpart(activation), type(theirs)())
+            _refuse_other_settings(theirs, activation_counterpart(activation), type(theirs)())
             return activation
     known = [*[kind.torch_name for kind in LAYERS.values()], *[activation.torch for activation in ACTIVATIONS.values()]]
     raise ValueError(f"{type(theirs).__name__} has no counterpart. These do: Linear, {', '.join(filter(None, known))}.")
@@ -182,12 +108,4 @@ def _refuse_other_settings(theirs: TorchModule, *acceptable: TorchModule) -> Non
 
 
 def _is(module: TorchModule, class_name: str) -> bool:
-    return type(module) is getattr(_torch().nn, class_name, None)
-
-
-def _torch() -> Any:
-    try:
-        import torch
-    except ImportError as error:
-        raise ImportError("This needs PyTorch, which is in the torch extra: pip install torch") from error
-    return torch
+    return type(module) is getattr(imported_torch().nn, class_name, None)
