@@ -7,22 +7,21 @@ import math
 from collections.abc import Callable
 from dataclasses import asdict
 from random import Random
-from types import FunctionType, SimpleNamespace
+from types import FunctionType
 from typing import Any
 
 from .._core.checks import DICTS, as_float, check_names
-from .._core.fields import Field, Generator, Parts, Setting, Weights, fields_of, saved_fields
+from .._core.fields import Field, Generator, Parts, Setting, Weights, saved_fields
 from ..data.scalers import SCALERS, Scaler
 from ..engine import AS_DEFINED, Value
 from ..functions import logsumexp, maximum, mean, minimum, softmax, total
 from ..nn import LAYERS, DataSpec, Module
 from ..nn.attributes import attributes_state, decoded_attributes, set_attributes
-from ..nn.contents import held_weights
 from ..nn.data_spec import spec_from
 from ..nn.sequential import is_value_method
 from ..nn.state_dict import Generators, generator_from, generator_state
 from ..training.history import History
-from .weights import is_finite, numbers_of, own_weights, weights_from
+from .weights import added_attributes, is_finite, numbers_of, own_weights, weights_from
 
 FORMAT, VERSION = "micrograd_plus", 3
 MAX_BYTES = 64 * 2**20  # some three million weights
@@ -92,11 +91,7 @@ class Writer:
 
     def _extras(self, layer: Module, path: str, depth: int) -> Record:
         """What any layer may have besides its fields."""
-        for name, part in vars(layer).items():
-            if name not in fields_of(type(layer)) and held_weights(SimpleNamespace(part=part)):
-                raise ValueError(
-                    f"{path}.{name} holds weights that are no part of a {type(layer).__name__}. Save its state_dict()."
-                )
+        added_attributes(layer, path)
         attributes = attributes_state(layer)
         extras = {
             "data": layer.data_spec.as_plain_data(),

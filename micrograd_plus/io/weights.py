@@ -3,8 +3,9 @@
 import sys
 from typing import Any
 
-from .._core.fields import Weights, fields_like
+from .._core.fields import Weights, fields_like, fields_of
 from ..engine import Value
+from ..nn.contents import NOTES, held_weights
 
 
 def flattened(nested: Any, axes: int) -> list[Any]:
@@ -33,6 +34,19 @@ def own_weights(layer: object) -> list[Value]:
     """The Values in a layer's own fields, in the order of their declaration."""
     fields = fields_like(layer, Weights)
     return [weight for name, field in fields for weight in flattened(getattr(layer, name), field.axes)]
+
+
+def added_attributes(layer: object, path: str) -> dict[str, object]:
+    """What the user has put on a built-in layer, such as a scaler. Weights of theirs are refused."""
+    ours = (*fields_of(type(layer)), NOTES, "data_spec", "training")
+    added = {name: part for name, part in vars(layer).items() if name not in ours}
+    for name, part in added.items():
+        if held_weights([part]):
+            raise ValueError(
+                f"{path}.{name} holds weights that are no part of a {type(layer).__name__}. "
+                "Only the model's state_dict() can carry them."
+            )
+    return added
 
 
 def is_finite(number: object) -> bool:

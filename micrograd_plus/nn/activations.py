@@ -55,7 +55,14 @@ def check_activation(activation: ActivationLike) -> ActivationLike:
     """An error for an unknown name. `Value.tanh` becomes "tanh", which can be saved and compiled."""
     if not callable(activation):
         return check_choice(ACTIVATIONS, activation, "activation").name
-    return next((name for name in ACTIVATIONS if activation is getattr(Value, name, None)), activation)
+    named = named_activation(activation)
+    return named.name if named else activation
+
+
+def named_activation(function: object) -> Activation | None:
+    """The one that a method such as `Value.tanh` stands for."""
+    methods = [(getattr(Value, name), ACTIVATIONS[name]) for name in ACTIVATIONS if hasattr(Value, name)]
+    return next((activation for method, activation in methods if method is function), None)
 
 
 def check_activation_name(activation: object, what: str) -> str:

@@ -12,7 +12,7 @@ from .._core.trust import traceable
 from ..data.columns import in_order, row_names
 from ..engine import AS_DEFINED, Value
 from ..functions import softmax
-from .activations import ACTIVATIONS
+from .activations import named_activation
 from .data_spec import DataSpec, spec_of
 from .modes import as_default
 from .module import Module, Sizes, check_inputs, has_declared_call, one_or_all, sizes_of
@@ -64,15 +64,18 @@ class Sequential(Module):
     @override
     def known_spec(self) -> DataSpec:
         """Until it is fitted itself, it knows what its first layer knows of the inputs, and its last of the outputs."""
-        shaping = [layer for layer in self.layers if not (sizes_of(layer).keeps_width or _keeps_order(layer))] or [None]
+        shaping = self._shaping_layers() or [None]
         columns = self.data_spec.columns or spec_of(shaping[0]).columns
         is_fitted = replace(self.data_spec, columns=()) != DataSpec()
         return replace(self.data_spec if is_fitted else spec_of(shaping[-1]), columns=columns)
 
     @override
     def known_sizes(self) -> Sizes:
-        shaping = [sizes for sizes in map(sizes_of, self.layers) if not sizes.keeps_width]
+        shaping = list(map(sizes_of, self._shaping_layers()))
         return Sizes(shaping[0].inputs, shaping[-1].outputs) if shaping else Sizes(keeps_width=True)
+
+    def _shaping_layers(self) -> list[Any]:
+        return [layer for layer in self.layers if not (sizes_of(layer).keeps_width or _keeps_order(layer))]
 
     @override
     def check_fields(self) -> None:
@@ -94,9 +97,7 @@ def is_value_method(function: object) -> bool:
 
 def _keeps_order(layer: object) -> bool:
     """Whether each of its outputs still stands for the same column or class as its input."""
-    return layer is softmax or (
-        is_value_method(layer) and layer in [getattr(Value, name, None) for name in ACTIVATIONS]
-    )
+    return layer is softmax or named_activation(layer) is not None
 
 
 def layers_in_order(model: object) -> list[Any]:

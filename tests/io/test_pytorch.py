@@ -6,13 +6,17 @@ from micrograd_plus import (
     Dropout,
     Embedding,
     Layer,
+    LayerNorm,
     Maxout,
     Neuron,
     Perceptron,
     Sequential,
+    StandardScaler,
+    Value,
     fit,
     from_torch,
     nn,
+    softmax,
     to_torch,
     total,
 )
@@ -73,7 +77,7 @@ def test_theirs_with_no_counterpart(torch):
         (torch.nn.GELU("tanh"), "approximate"),
         (torch.nn.Embedding(3, 2, padding_idx=0), "padding_idx"),
         (torch.nn.LeakyReLU(0.2), "negative_slope=0.2"),
-        (torch.nn.ReLU(), torch.nn.Tanh(), "right after a Linear"),
+        (torch.nn.Softmax(dim=0), "Softmax has no"),
         (first, "shares its weights"),
         (torch.nn.Linear(3, 1), "2 outputs"),
     ]:
@@ -98,3 +102,79 @@ def test_the_new_layers_there_and_back(torch):
     assert module(torch.tensor([[4, 0, 4], [1, 2, 3]])).flatten().tolist() == approx(
         from_torch(module).predict([[4, 0, 4], [1, 2, 3]])
     )
+
+
+def test_activations_that_stand_alone_and_softmax(torch):
+    module = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.LayerNorm(3), torch.nn.GELU(), torch.nn.Softmax(-1))
+    model = from_torch(module)
+    assert [type(model.layers[1]), *model.layers[2:]] == [LayerNorm, Value.gelu, softmax]
+    assert model.predict([ROW]) == [approx(module(torch.tensor(ROW)).tolist())]
+    assert to_torch(model)(torch.tensor(ROW)).tolist() == approx(module(torch.tensor(ROW)).tolist())
+
+
+def test_the_mode_carries_over_both_ways(torch):
+    module = torch.nn.Sequential(torch.nn.Linear(2, 30), torch.nn.Dropout(0.5), torch.nn.Linear(30, 1))
+    model = from_torch(module.eval())
+    assert not model.training and model(ROW).data == approx(module(torch.tensor(ROW)).item())
+    assert [part.training for part in to_torch(model).modules()] == [False] * 4
+    module[1].train()
+    model = from_torch(module)
+    assert [part.training for part in to_torch(model).modules()] == [False, False, True, False]
+    model.training = True
+    assert all(part.training for part in to_torch(model).modules())
+
+
+def test_frozen_weights_stay_frozen_both_ways(torch):
+    table = torch.nn.Embedding.from_pretrained(torch.tensor([[1.0, 2.0], [3.0, 4.0]]))
+    module = torch.nn.Sequential(table, torch.nn.Flatten(), torch.nn.Linear(2, 1))
+    module[2].bias.requires_grad = False
+    model = from_torch(module)
+    fit(model, [[0], [1]], [0.5, 2], epochs=5)
+    back = to_torch(model)
+    assert back[0].weight.tolist() == [[1, 2], [3, 4]] and back[2].bias.tolist() == module[2].bias.tolist()
+    assert [parameter.requires_grad for parameter in back.parameters()] == [False, True, False]
+
+
+def test_what_a_model_knows_and_holds_goes_there_and_back(torch):
+    model = MLP(2, [1], rng=0)
+    fit(model, [{"a": 0, "b": 1}, {"a": 1, "b": 0}], ["no", "yes"], loss="hinge", lr=0.1, epochs=100)
+    model.scaler, model.layers[0].offset = StandardScaler().fit([1, 3]), 2.5
+    back = from_torch(to_torch(model))
+    assert back.classify([{"b": 0, "a": 1}, {"b": 1, "a": 0}]) == ["yes", "no"]
+    assert (back.scaler.transform([3]), back.layers[0].offset) == ([1], 2.5) and back.scaler is not model.scaler
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda model: model.layers[0].neurons[0].requires_grad_(False), "Only some of a layer's weights"),
+        (lambda model: setattr(model.layers[0].neurons[0], "learn_bias", False), "Only some of a layer's biases"),
+        (lambda model: setattr(model, "head", Neuron(1)), "model.head holds weights"),
+        (lambda model: setattr(model.layers[0].neurons[1], "note", 1), r"neurons\[1\].note has no place"),
+        (lambda model: setattr(model, "eval", 1), "model.eval has no place"),
+        (lambda model: model.parameters()[0].register_hook(print), "has a hook"),
+        (lambda model: model.layers.append(model.layers[0]), "one Value as two"),
+        (lambda model: model.layers.append(total), "total has no counterpart"),
+    ],
+)
+def test_what_pytorch_cannot_carry_is_named(torch, change, words):
+    change(model := MLP(2, [2]))
+    with pytest.raises(ValueError, match=words):
+        to_torch(model)
+
+
+def test_what_a_copy_would_lose_is_named(torch):
+    for change, words in [
+        (lambda module: torch.nn.utils.spectral_norm(module[0]), "Linear has hooks"),
+        (lambda module: torch.nn.utils.parametrizations.weight_norm(module[0]), "ParametrizedLinear has no"),
+        (lambda module: module.register_forward_hook(lambda *_: 0), "Sequential has hooks"),
+        (lambda module: module[1].register_forward_pre_hook(lambda *_: 0), "Identity has hooks"),
+        (lambda module: module[0].weight.register_hook(abs), "Linear has hooks"),
+        (lambda module: module.register_buffer("mean", torch.ones(2)), "Sequential.mean"),
+        (lambda module: setattr(module[0], "forward", abs), "Linear.forward"),
+        (lambda module: setattr(module[0], "gate", torch.nn.Linear(1, 1)), "Linear.gate"),
+        (lambda module: setattr(module[1], "note", 1), "Identity.note"),
+    ]:
+        change(module := torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.Identity()))
+        with pytest.raises(ValueError, match=words):
+            from_torch(module)
