@@ -36,6 +36,7 @@ from .io.to_torch import to_torch
 from .nn import MLP, DataSpec, Dropout, Embedding, Layer, LayerNorm, Maxout, Module, Neuron, Perceptron, Sequential
 from .training import losses
 from .training.clip_grad_norm import clip_grad_norm
+from .training.convergence import ConvergenceWarning
 from .training.fit import fit
 from .training.history import History
 from .training.optim import SGD, Adam, AdamW, Optimizer, RMSprop
@@ -59,7 +60,7 @@ __version__ = "0.2.0"
 __all__ = [  # noqa: RUF022  # by topic, as in the manual
     "Value", "dot", "total", "mean", "logsumexp", "maximum", "minimum", "softmax",
     "Module", "Neuron", "Layer", "MLP", "Maxout", "Sequential", "Embedding", "Dropout", "LayerNorm", "Perceptron",
-    "fit", "History", "DataSpec", "DivergenceError", "clip_grad_norm", "losses",
+    "fit", "History", "DataSpec", "DivergenceError", "ConvergenceWarning", "clip_grad_norm", "losses",
     "Optimizer", "SGD", "RMSprop", "Adam", "AdamW",
     "datasets", "StandardScaler", "MinMaxScaler", "save", "load", "to_torch", "from_torch",
     "grad", "value_and_grad", "jacobian", "hessian", "gradients", "jvp", "primitive", "jit", "NotCompiledWarning",

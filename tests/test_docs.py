@@ -32,6 +32,7 @@ def replay_in_pdb(block):
 def test_the_code_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     warnings.simplefilter("error", micrograd_plus.NotCompiledWarning)
+    warnings.simplefilter("error", micrograd_plus.ConvergenceWarning)
     variables = {}
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
         assert language in ("python", "pycon", "pdb") or (language in ("sh", "text") and page.parent == ROOT)

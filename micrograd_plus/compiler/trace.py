@@ -251,7 +251,7 @@ def _agree(ours: object, theirs: object) -> bool:
     return a is not None and b is not None and (math.isclose(a, b, rel_tol=1e-12) or (a != a and b != b))
 
 
-def warn(name: str, problem: Exception) -> None:
+def warn(name: str, problem: Exception | str) -> None:
     """Say why `name` runs uncompiled, at the line that is the cause."""
     location = getattr(problem, "location", None) or user_location(sys._getframe())
     message = f"{name} runs uncompiled: {problem} ({location})."

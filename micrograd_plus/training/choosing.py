@@ -18,15 +18,15 @@ SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
 def fastest(eager: Trainer, examples: list[Example], batch_size: int, config: Config) -> tuple[Trainer, str]:
     """A compiled trainer if that is asked for, or is sure to be right and quicker. Else why not, if that would help."""
     jit = config.jit
-    if (jit is not None and not jit) or not config.epochs or is_tracing():
+    if (jit is not None and not jit) or not config.max_epochs or is_tracing():
         return eager, ""
     if jit is None:
-        if own := _own_code(eager):
+        if own := own_code(eager):
             return eager, f"{own} is your own code. With jit=True it compiles if it can, and often runs 5 times as fast"
         # A user who holds the optimizer can stop and go on, which must give the same bits as one long run. Compiled
         # code rounds otherwise than the engine, so in that case the number of epochs has no say.
         may_resume = config.optimizer is not None and batch_size == len(examples)
-        if not (may_resume or pays_off(eager.model, len(examples) * config.epochs)):
+        if not (may_resume or pays_off(eager.model, len(examples) * config.max_epochs)):
             return eager, ""
     try:
         return _compiled(eager, examples, batch_size, config), ""
@@ -38,7 +38,7 @@ def fastest(eager: Trainer, examples: list[Example], batch_size: int, config: Co
         return eager, ""  # the engine will meet this error again, at the right moment
 
 
-def _own_code(eager: Trainer) -> str:
+def own_code(eager: Trainer) -> str:
     if declared_state(eager.model) is None:
         return "part of the model"
     if eager.loss not in losses.BY_NAME.values():
@@ -55,7 +55,9 @@ def _compiled(eager: Trainer, examples: list[Example], batch_size: int, config: 
     if is_built_in(eager.optimizer):
         if has_callback and not set(eager.optimizer.params).issuperset(read):
             raise Untraceable("the callback might read the gradients of weights that are not being trained")
-        has_many_small_steps = batch_size < SMALL_BATCH and len(examples) * config.epochs >= FEWEST_STEPS * batch_size
+        has_many_small_steps = (
+            batch_size < SMALL_BATCH and len(examples) * config.max_epochs >= FEWEST_STEPS * batch_size
+        )
         if has_many_small_steps and len(traced.captured) <= MOST_FUSED and not traced.looks_up and eager.clip is None:
             # Stepping straight into the weights keeps no gradients, and rounds otherwise.
             keeps_gradients = has_callback or batch_size == len(examples)

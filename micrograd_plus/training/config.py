@@ -14,14 +14,17 @@ from .optim import Adam
 type Callback = Callable[[int, History], object]
 
 
-@dataclass
+DEFAULT_EPOCHS = 100
+
+
+@dataclass(kw_only=True)
 class Config:
     """`fit` has the defaults, and says what each option means. They are checked here."""
 
     loss: str | losses.LossFunction
     optimizer: Stepper | None
     lr: float | None
-    epochs: int
+    epochs: int | None
     batch_size: int | None
     shuffle: bool
     seed: Seed
@@ -35,7 +38,7 @@ class Config:
 
     def __post_init__(self) -> None:
         self.loss_function = self.loss if callable(self.loss) else check_choice(losses.BY_NAME, self.loss, "loss")
-        self.epochs = check_int(self.epochs, "epochs", 0)
+        self.max_epochs = DEFAULT_EPOCHS if self.epochs is None else check_int(self.epochs, "epochs", 0)
         self.batch_size = None if self.batch_size is None else check_int(self.batch_size, "batch_size")
         self.patience = None if self.patience is None else check_int(self.patience, "patience")
         self.clip = None if self.clip is None else checked_max_norm(self.clip, "clip")

@@ -5,10 +5,11 @@ for epoch in range(epochs):                  # Run.epochs, below
         optimizer.zero_grad()                # these three are Trainer.train, in eager.py
         loss(batch).backward()
         optimizer.step()
-    print(validation_loss())                 # Run._score, below
+    val_loss.append(loss(validation))        # Run._score, below
 """
 
 import time
+import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import batched, islice
@@ -19,14 +20,16 @@ from .._core.checks import Seed, random_source
 from ..compiler.trace import warn
 from ..nn import Module
 from ..nn.module import Model
-from .choosing import fastest
+from .choosing import fastest, own_code
 from .config import Callback, Config, check_model
+from .convergence import ConvergenceWarning, Review
 from .eager import Batches, Stepper, Trainer
 from .examples import Data, Example, read_data, read_validation
 from .history import History
 from .losses import LossFunction
 from .metrics import chosen_metrics
 from .progress import progress_bar
+from .seeding import seeded
 from .stopping import Patience, divergence, has_blown_up, has_stalled, refuse_if_stuck
 from .untrained import WeightCheck, refuse_weights_in
 
@@ -42,7 +45,7 @@ def fit(
     loss: str | LossFunction = "mse",
     optimizer: Stepper | None = None,
     lr: float | None = None,
-    epochs: int = 100,
+    epochs: int | None = None,
     batch_size: int | None = None,
     shuffle: bool = True,
     seed: Seed = None,
@@ -56,8 +59,9 @@ def fit(
 ) -> History:
     """Train `model` to minimise the mean over rows of `loss(model(row), target)`.
 
-    `loss` is a name from `losses` or a function. The defaults are Adam at `lr=0.01` and the full batch. `clip` bounds
-    the joint norm of the gradients.
+    `loss` is a name from `losses` or a function. The defaults are 100 epochs of Adam at `lr=0.01`, on the full batch.
+    `clip` bounds the joint norm of the gradients, and `seed` makes the whole run repeat. A run that did not work gives
+    a `ConvergenceWarning`.
 
     After each epoch, `validation`, a pair `(X, y)`, is scored, and so are the `metrics`: "accuracy", "mae" or functions
     of `(predictions, y)`. `patience` stops after so many epochs with no better validation loss, and puts the best
@@ -73,33 +77,14 @@ def fit(
     (2.0, 1.0)
     """
     config = Config(
-        loss,
-        optimizer,
-        lr,
-        epochs,
-        batch_size,
-        shuffle,
-        seed,
-        validation,
-        metrics,
-        patience,
-        clip,
-        callback,
-        progress,
-        jit,
-    )
-    run = Run(model, X, y, config)
-    try:
-        for _ in run.epochs():
-            pass
-        return run.history
-    except KeyboardInterrupt:
-        problem: BaseException = run.interruption()
-    except RuntimeError as error:
-        if not isinstance(error.__cause__, StopIteration):
-            raise
-        problem = error.__cause__  # it came from the user's code, and the generator has wrapped it
-    raise problem  # out here, its traceback does not lead through the library
+        loss=loss, optimizer=optimizer, lr=lr, epochs=epochs, batch_size=batch_size, shuffle=shuffle, seed=seed,
+        validation=validation, metrics=metrics, patience=patience, clip=clip, callback=callback, progress=progress,
+        jit=jit,
+    )  # fmt: skip
+    history = Run(model, X, y, config).to_the_end()
+    if history.warning:
+        warnings.warn(history.warning, ConvergenceWarning, stacklevel=2)
+    return history
 
 
 class Run:
@@ -107,45 +92,72 @@ class Run:
 
     def __init__(self, model: Model, X: object, y: object, config: Config) -> None:
         self.model, self.config, self.history = check_model(model), config, History()
+        with seeded(config.seed, model):
+            self._prepare(X, y)
+            self._choose_trainer()
+        self._next_stall_check = 2  # the epoch from which a loss that stands still is looked into
+        if isinstance(model, Module):
+            model.data_spec = self.data.spec
+        if hasattr(model, "interrupted_history"):
+            vars(model).pop("interrupted_history", None)
+
+    def _prepare(self, X: object, y: object) -> None:
+        model, config = self.model, self.config
         weight_check = WeightCheck(model, config.loss_function)
         self.data = data = read_data(model, config.loss_function, X, y)
         self._eager = Trainer(model, config.loss_function, config.optimizer_for(model), config.clip)
-        self._eager.inputs, rows = data.inputs, len(data.examples)
+        self._eager.inputs, self._eager.inspect = data.inputs, weight_check
         self._held_out = read_validation(model, config.loss_function, config.validation, data)
         self._metrics = chosen_metrics(config.metrics, model, [data, self._held_out or data])
         self._patience = Patience(config.patience, self._eager.trained()) if config.patience else None
-        batch_size = min(rows, config.batch_size or rows)
-        self._rng = random_source(config.seed) if config.shuffle and batch_size < rows else None
-        self._schedule = _schedule(data.examples, batch_size, self._rng)
-        self._next_stall_check = 2  # the epoch from which a loss that stands still is looked into
+        self._review = Review(self._eager, data)
         weight_check.trained.update(self._eager.trained())
         for name, table in (("X", X), ("y", y), ("validation", config.validation)):
             refuse_weights_in(table, name, weight_check.trained)
-        self._eager.inspect = weight_check
-        if config.epochs:
+        if config.max_epochs:
             refuse_if_stuck(self._eager, data.examples, self.history)
-        self._trainer, self._why_slow = fastest(self._eager, data.examples, batch_size, config)
+        if not own_code(self._eager):  # the user's code may use other weights for other rows, so that is watched on
+            self._eager.inspect = None
+
+    def _choose_trainer(self) -> None:
+        config, examples = self.config, self.data.examples
+        batch_size = min(len(examples), config.batch_size or len(examples))
+        self._rng = random_source(config.seed) if config.shuffle and batch_size < len(examples) else None
+        self._schedule = _schedule(examples, batch_size, self._rng)
+        self._trainer, self._why_slow = fastest(self._eager, examples, batch_size, config)
         self.history.compiled = self._trainer is not self._eager
-        if isinstance(model, Module):
-            model.data_spec = data.spec
+
+    def to_the_end(self) -> History:
+        try:
+            for _ in self.epochs():
+                pass
+            return self.history
+        except KeyboardInterrupt:
+            problem: BaseException = self.interruption()
+        except RuntimeError as error:
+            if not isinstance(error.__cause__, StopIteration):
+                raise
+            problem = error.__cause__  # it came from the user's code, and Python wraps it as it leaves a generator
+        raise problem  # out here, its traceback does not lead through the library
 
     def epochs(self, pause_at: Collection[int] = ()) -> Iterator[int]:
-        """Train. After the epochs in `pause_at`, and after the last, give its number with the weights in the model."""
-        history, start, done = self.history, time.monotonic(), 0
-        with progress_bar(self.config.epochs, self.config.progress) as show:
+        """Train. So that `watch` can take its pictures, pause after the epochs in `pause_at` and after the last."""
+        history, last, start, done = self.history, self.config.max_epochs, time.monotonic(), 0
+        with progress_bar(last, self.config.progress) as show, seeded(self.config.seed, self.model):
             try:
-                while done < self.config.epochs:
+                while done < last:
                     done = self._train(self._epochs_at_once(done, pause_at))
                     show(history.loss)
                     self._say_why_slow(time.monotonic() - start)
                     stop = self._should_stop()
-                    if stop or done in pause_at or done == self.config.epochs:
-                        self._trainer.write_back()
+                    if stop or done in pause_at or done == last:
+                        self._trainer.write_back()  # compiled code works on a copy of the weights
                         yield done
                     if stop:
                         break
             finally:
                 self._finish()
+            history.warning = self._review.complaint(history, self.config.epochs is None and done == last)
 
     def _train(self, epochs: int) -> int:
         """Take a step on each batch of so many epochs, and score the model. Give the number of epochs done in all."""
@@ -157,13 +169,14 @@ class Run:
             if self._held_out:
                 self.history.val_loss.append(self._score(self._held_out, "val_"))
         except (FloatingPointError, OverflowError) as error:
-            if hooks.raised(error):
+            if hooks.raised(error):  # it is the user's own, from a hook
                 raise
             raise divergence(self.history, examples, optimizer, is_finite=False) from error
+        self._eager.inspect = None  # every row has now been seen
         if has_blown_up(losses):
             raise divergence(self.history, examples, optimizer, is_finite=True)
         if len(losses) >= self._next_stall_check and not self.config.callback and has_stalled(losses):
-            self._next_stall_check = 4 * len(losses)
+            self._next_stall_check = 4 * len(losses)  # the look costs an epoch, so it is taken ever more rarely
             self._trainer.write_back()
             refuse_if_stuck(self._eager, examples, self.history)
         return len(losses)
@@ -204,15 +217,21 @@ class Run:
         if config.callback or self._held_out or self._metrics or (self._rng and not isinstance(config.seed, int)):
             return 1
         most = min(1 + _ROWS_AT_ONCE // len(self.data.examples), max(1, done // 2))  # early on, runs tend to blow up
-        return min([most, config.epochs - done, *[epoch - done for epoch in pause_at if epoch > done]])
+        return min([most, config.max_epochs - done, *[epoch - done for epoch in pause_at if epoch > done]])
 
     def _say_why_slow(self, seconds: float) -> None:
         if self._why_slow and seconds > SLOW_SECONDS:
             reason, self._why_slow = self._why_slow, ""
-            warn("fit", Exception(reason))
+            warn("fit", reason)
 
     def interruption(self) -> KeyboardInterrupt:
-        """What to raise in place of Ctrl-C."""
+        """What to raise in place of Ctrl-C. `fit` cannot give back the history, so it is left on the model."""
+        history = self.history
+        curves = [history.loss, *history.metrics.values(), *([history.val_loss] if self._held_out else [])]
+        scored = min(map(len, curves))
+        for curve in curves:
+            del curve[scored:]
+        history.best_epoch = min(history.best_epoch or 0, scored) or None
         with suppress(TypeError):
             vars(self.model)["interrupted_history"] = self.history
         return KeyboardInterrupt(

@@ -106,6 +106,7 @@ def test_frozen_and_unused_parameters(kernel, sources):
         lambda model, optimizer: optimizer.step(),
     ],
 )
+@pytest.mark.filterwarnings("ignore::micrograd_plus.ConvergenceWarning")
 def test_a_callback_may_change_anything(change, kernel, sources):
     agree(
         optimizer=lambda model: SGD(model.parameters(), lr=0.1, momentum=0.9),

@@ -130,7 +130,7 @@ def test_ctrl_c_leaves_a_usable_model():
     model = MLP(2, [3, 1], activation="tanh", rng=0)
     with pytest.raises(KeyboardInterrupt, match=r"5 epochs.*model.interrupted_history") as caught:
         fit(model, X, Y, callback=interrupt)
-    assert len(caught.traceback) == 2 and caught.value.__context__ is None
+    assert len(caught.traceback) == 3 and caught.value.__context__ is None
     assert model.interrupted_history.loss == approx(trained(X, Y)[0])
     assert data(model.parameters()) == approx(trained(X, Y)[1])
 
@@ -182,6 +182,7 @@ def test_a_blow_up_that_stays_finite_is_stopped(lr):
     assert len(caught.value.history.loss) < 30
 
 
+@pytest.mark.filterwarnings("ignore::micrograd_plus.ConvergenceWarning")
 @pytest.mark.parametrize("seed", range(8))
 def test_a_bumpy_run_is_not_stopped(seed):
     X, y = datasets.moons(24, seed=seed)

@@ -15,7 +15,7 @@ class Recorder:
     def __init__(self, run: Run) -> None:
         self.data, self.parameters = run.data, list(dict.fromkeys(run.model.parameters()))
         self.weights = {0: self._numbers()}  # by the number of epochs done
-        for epoch in run.epochs(pause_at=self._pauses(run.config.epochs)):
+        for epoch in run.epochs(pause_at=self._pauses(run.config.max_epochs)):
             self.weights[epoch] = self._numbers()
 
     def _numbers(self) -> list[float]:

@@ -1,0 +1,23 @@
+"""Makes all that a run draws from `random` follow from its seed, such as a Dropout that has no generator of its own."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .._core.checks import Seed, random_source
+from ..nn.module import Model
+
+
+@contextmanager
+def seeded(seed: Seed, model: Model) -> Iterator[None]:
+    """Afterwards `random` is where it was before, so the rest of the program does not start to repeat itself."""
+    if seed is None or not isinstance(source := random_source(seed), random.Random):
+        yield
+        return
+    before = random.getstate()
+    # The weights count too, or a loop of fit(epochs=1, seed=0) would drop the very same units in every epoch.
+    random.seed(hash((source.getstate()[1], *[parameter.data for parameter in model.parameters()])))
+    try:
+        yield
+    finally:
+        random.setstate(before)
