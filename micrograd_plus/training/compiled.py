@@ -1,4 +1,4 @@
-"""The steps of `trainers.py` in compiled code."""
+"""The steps of `eager.py` in compiled code."""
 
 import copy
 import math
@@ -9,7 +9,7 @@ from itertools import batched, chain
 from typing import Any, TypeGuard, override
 
 from .._core import hooks
-from .._core.fields import fields_of
+from .._core.fields import fields_of, own_fields
 from .._core.trust import is_traceable
 from ..compiler.epoch_kernel import compile_epochs
 from ..compiler.model_tracer import ModelTracer
@@ -27,7 +27,8 @@ def is_built_in(optimizer: object) -> TypeGuard[Optimizer]:
     """Whether its whole step is a traceable rule on all its parameters, which needs no Value to be up to date."""
     if not steps_by_its_rule(optimizer) or not all(parameter.requires_grad for parameter in optimizer.params):
         return False
-    return is_traceable(getattr(optimizer.update, "__func__", None))
+    is_declared = own_fields(type(optimizer)) is not None  # a subclass of the user's may change what the rule reads
+    return is_declared and is_traceable(getattr(optimizer.update, "__func__", None))
 
 
 class CompiledTrainer(Trainer):

@@ -3,11 +3,13 @@
 import copy
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, ClassVar, TypeGuard, override
 
 from .. import ops
-from .._core.checks import DICTS, as_float, check_float, check_int, check_numbers, check_positive
-from .._core.fields import Field, Setting, fields_of
+from .._core.checks import DICTS, as_float, as_items, check_float, check_int, check_numbers, check_positive
+from .._core.fields import Field, Setting, fields_of, own_fields
 from .._core.pickling import PicklesByPublicName
 from .._core.trust import traceable
 from .._core.walk import items_of
@@ -66,6 +68,11 @@ class Optimizer(PicklesByPublicName):
         field = fields_of(type(self)).get(name)
         super().__setattr__(name, field.check(value, name) if isinstance(field, Setting) else value)
 
+    @cached_property
+    def params(self) -> list[Value]:
+        """`__init__` assigns it, so we only get here if that never ran."""
+        raise TypeError(f"{type(self).__name__}.__init__ must call super().__init__(params, lr).")
+
     @property
     def memory_count(self) -> int:
         """How many numbers the rule remembers for each parameter. They start at 0."""
@@ -93,18 +100,22 @@ class Optimizer(PicklesByPublicName):
     def advance(self, weights: Numbers, grads: Numbers) -> Numbers:
         """One step on bare numbers."""
         steps, memories = self.current_memory()
-        result = self.update(weights, grads, memories, steps + 1)
-        moved, memories = result if type(result) is tuple and len(result) == 2 else ([], [])
-        if list(map(len, (moved, *memories))) != [len(weights)] * (1 + self.memory_count):
-            raise TypeError(
-                f"update must give a pair: a list of the new weights, and a list of memory_count = {self.memory_count} "
-                "lists. Each needs one number per parameter."
-            )
+        moved, memories = self._checked(self.update(weights, grads, memories, steps + 1), len(weights))
         if not math.isfinite(sum(map(sum, (grads, moved, *memories)))):  # a sum is finite only if its terms are
             self._refuse("gradient", [grads])
             self._refuse("update", [moved, *memories])
         self.restore_memory(steps + 1, memories)
         return moved
+
+    def _checked(self, result: Any, count: int) -> Update:
+        with suppress(TypeError, ValueError):
+            moved, memories = result
+            if list(map(len, (moved, *memories))) == [count] * (1 + self.memory_count):
+                return moved, memories
+        raise TypeError(
+            f"update must give a pair: a list of the new weights, and a list of memory_count = {self.memory_count} "
+            "lists. Each needs one number per parameter, as in: return moved, [squares]"
+        )
 
     def current_memory(self) -> tuple[int, list[Numbers]]:
         """How many steps it has taken, and what the rule remembers of them."""
@@ -123,7 +134,8 @@ class Optimizer(PicklesByPublicName):
 
     def state_dict(self) -> dict[str, Any]:
         """What it remembers of the steps so far, and its settings: each public attribute that holds plain data."""
-        about = dict(zip(_BOOKKEEPING, (type(self).__name__, len(self.params), *self.current_memory())))
+        count, (steps, memories) = len(self.params), self.current_memory()
+        about = dict(zip(_BOOKKEEPING, (type(self).__name__, count, steps, list(map(as_items, memories)))))
         settings = {key: getattr(self, name) for key, name in self._setting_names().items()}
         return copy.deepcopy(about | settings)
 
@@ -133,6 +145,8 @@ class Optimizer(PicklesByPublicName):
         for key in ("type", "parameters") if isinstance(state, Mapping) else ():
             if state.get(key, own[key]) != own[key]:
                 raise ValueError(f"This state has {key} {state[key]!r}, but the optimizer has {own[key]!r}.")
+        if isinstance(state, Mapping) and own_fields(type(self)) is None:  # the user's rule may set more as it goes
+            names = {key: key.removeprefix("self.") for key in state if self._may_be_a_setting(key)} | names
         check_keys(state, [*_BOOKKEEPING, *fields_of(type(self))], names, "this optimizer")
         draft = copy.copy(self)
         for key in names.keys() & state.keys():
@@ -143,6 +157,10 @@ class Optimizer(PicklesByPublicName):
         if len(lists) != draft.memory_count and (lists or draft.memory_count > 1):  # SGD had none before its first step
             raise ValueError(f"state['memories'] has {len(lists)} lists, but it needs {draft.memory_count}.")
         vars(self).update(vars(draft))
+
+    def _may_be_a_setting(self, key: object) -> bool:
+        is_public = isinstance(key, str) and key not in _BOOKKEEPING and not key.removeprefix("self.").startswith("_")
+        return is_public and not callable(getattr(self, str(key), None)) and not hasattr(type(self), str(key))
 
     def _setting_names(self) -> dict[str, str]:
         """Each setting's attribute, by its key in a state."""
@@ -278,6 +296,8 @@ class AdamW(Adam):
     >>> round(w.data, 6)
     2.7
     """
+
+    fields = {}  # none besides Adam's
 
     def __init__(
         self,

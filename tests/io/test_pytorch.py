@@ -87,7 +87,7 @@ def test_theirs_with_no_counterpart(torch):
 
 def test_a_linear_without_a_bias_learns_none(torch):
     model = from_torch(torch.nn.Linear(2, 1, bias=False))
-    fit(model, [[1, 2], [3, 4]], [5, 5])
+    fit(model, [[1, 2], [3, 4]], [5, 5], epochs=5)
     assert model.layers[0].biases == [0] and to_torch(model)[0].bias is None
 
 

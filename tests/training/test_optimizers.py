@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -154,9 +155,55 @@ def test_a_subclasses_own_settings_go_through_state_dict(base):
     assert (restored.eps, restored.steps, restored.log, restored.state_dict()["steps"]) == (0.5, 0.5, [0.5], 0)
 
 
-@pytest.mark.parametrize("result", [None, [1.0, 2.0], ([1.0], []), ([1.0, 2.0], [[0.0, 0.0]])], ids=repr)
+@pytest.mark.parametrize(
+    "result",
+    [None, [1.0, 2.0], ([1.0, 2.0], None), ([1.0, 2.0], [0.0, 0.0]), ([1.0], []), ([1.0, 2.0], [[0.0, 0.0]])],
+    ids=repr,
+)
 def test_a_rule_that_gives_the_wrong_shape_changes_nothing(result):
     optimizer = type("Wrong", (Optimizer,), {"update": lambda *_: result})(values(5, 6), 0.1)
     with pytest.raises(TypeError, match="update must give a pair"):
         optimizer.step()
     assert data(optimizer.params) == [5, 6]
+
+
+class Scheduled(SGD):
+    """Its rate is worked out on each read, which a rule that is written into compiled code would not see."""
+
+    lr = property(lambda self: 0.1 / (1 + self.current_memory()[0]), lambda self, rate: None)
+
+
+class Fading(AdamW):
+    def _decayed(self, weights, grads):
+        self.calls = getattr(self, "calls", 0) + 1
+        return [w * (1 - 0.1 / self.calls) for w in weights], grads
+
+
+@pytest.mark.parametrize("kind", [Scheduled, Fading])
+def test_a_subclass_is_not_trusted_for_the_rule_that_it_inherits(kind):
+    def run(choice):
+        model = mg.MLP(2, [3, 1], rng=0)
+        options = {"optimizer": kind(model.parameters()), "epochs": 40, "batch_size": 1, "seed": 0, "jit": choice}
+        return mg.fit(model, *mg.datasets.moons(30), **options)
+
+    assert run(None).compiled and run(None).loss == approx(run(False).loss)
+
+
+def test_memories_in_arrays_and_settings_made_on_the_way_go_through_a_file(tmp_path):
+    class Own(Optimizer):
+        memory_count = 1
+
+        def update(self, weights, grads, memories, step):
+            self.largest = max(weights)
+            return weights, [np.array(memories[0]) + 2]
+
+    first, second = Own(values(3), 0.1), Own(values(3), 0.1)
+    first.step()
+    mg.save(first.state_dict(), tmp_path / "state.json")
+    second.load_state_dict(mg.load(tmp_path / "state.json"))
+    assert (second.largest, second.current_memory()) == (3, (1, [[2]]))
+
+
+def test_forgetting_the_base_class_is_named():
+    with pytest.raises(TypeError, match=r"Own.__init__ must call super"):
+        type("Own", (Optimizer,), {"__init__": lambda self: None})().step()
