@@ -65,6 +65,7 @@ class _Examination:
     def findings(self) -> list[Finding]:
         graph, layers = self.graph, self.layers
         flat = _first_of_each(out_of_reach(graph, layers)) or _first_of_each(self.dead_relus(), self.saturated())
+        flat = flat or _first_of_each(self.no_gradient())
         mistakes = _first_of_each(self.stale(), unused(graph, self.listed), squashed_twice(graph), self.symmetric())
         stuck = [] if mistakes or flat else _first_of_each(chain(cannot_bend(graph, layers), blocked(graph, layers)))
         vanishing = [] if flat or stuck else self.vanishing()  # either of those explains a small gradient already
@@ -145,6 +146,16 @@ class _Examination:
                 example = f"{self._name(flat[0])} = {formula(flat[0])}"
                 fix = 'Scale the inputs with StandardScaler, and start with smaller weights (init="xavier").'
                 yield Finding("saturated", f"{what}, such as {example}, so almost no gradient gets through. {fix}")
+
+    def no_gradient(self) -> Iterator[Finding]:
+        if abs(self.graph.root.data) < 1e-6 or any(abs(self.gradients[node]) > 1e-30 for node in self.parameters):
+            return
+        for node in reversed(self.graph.results):
+            has_flat_parts = node.rule.is_activation or node.rule in (ops.CLIP, ops.MAXIMUM, ops.MINIMUM)
+            is_flat = has_flat_parts and all(abs(slope) < 1e-12 for _, slope in node.edges()) and not is_hinge(node)
+            if is_flat and abs(self.gradients[node]) > 1e-6:
+                what = f"No parameter has a gradient: it stops at {self._name(node)} = {formula(node)}, which is flat"
+                yield Finding("no-gradient", f"{what} there. Scale the data, or start with smaller weights.")
 
     def exploding(self) -> Iterator[Finding]:
         largest = max(self.parameters, key=lambda node: abs(self.gradients[node]), default=None)

@@ -42,6 +42,8 @@ def one_dead():
         ("stale-gradient", lambda: kinds(MLP(2, [8, 1]), passes=2)),
         ("dead-relu", lambda: kinds(changed(MLP(2, [4, 1]), bias=-5, layers=slice(1)))),
         ("dead-relu", lambda: kinds(one_dead())),
+        ("no-gradient", lambda: kinds(MLP(2, [3, 1]), loss=lambda p, t: (p.clip(50, 60) - t) ** 2)),
+        ("no-gradient", lambda: kinds(changed(MLP(2, [1], output_activation="gelu"), bias=-50))),
         ("saturated", lambda: kinds(MLP(2, [8, 1], activation="tanh"), X=[[a * 100, b * 100] for a, b in X])),
         ("vanishing", lambda: kinds(MLP(2, [4] * 8 + [1], activation="sigmoid"))),
         ("exploding", lambda: kinds(changed(MLP(2, [8] * 4 + [1]), lambda w: w * 10))),
