@@ -21,5 +21,9 @@ INITS: dict[str, Init] = {
 
 def starting_weights(init: str | Init, rng: Random, nin: int, nout: int) -> list[Value]:
     """The weights of one neuron, in a layer of `nout`."""
-    draw = init if callable(init) else check_choice(INITS, init, "init")
-    return [Value(check_float(draw(rng, nin, nout), "What init gives")) for _ in range(nin)]
+    try:
+        draw = init if callable(init) else check_choice(INITS, init, "init")
+        return [Value(check_float(draw(rng, nin, nout), "What init gives")) for _ in range(nin)]
+    except (TypeError, ValueError) as error:
+        error.add_note("init is a name, or a function such as lambda rng, nin, nout: rng.gauss(0, 1) / nin.")
+        raise

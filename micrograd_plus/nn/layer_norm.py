@@ -2,7 +2,7 @@
 
 from typing import Any, override
 
-from .._core.checks import as_items, check_int, check_positive
+from .._core.checks import as_items, check_int, check_positive, is_list
 from .._core.fields import Setting, Weights
 from .._core.trust import traceable
 from ..data.columns import in_order
@@ -29,6 +29,8 @@ class LayerNorm(Module):
     @traceable
     def __call__(self, x: object) -> Any:
         row, size = as_items(in_order(x, self.data_spec.columns)), len(self.gain)
+        if row and not isinstance(row[0], (Value, float)) and is_list(row[0]):
+            raise TypeError("LayerNorm takes one row at a time. For several, write [norm(row) for row in rows].")
         if len(row) != size:
             raise ValueError(f"This LayerNorm takes one row of {size} numbers, not {len(row)}.")
         centre = mean(row)
@@ -48,4 +50,5 @@ class LayerNorm(Module):
 
     @traceable
     def __repr__(self) -> str:
-        return f"LayerNorm({len(self.gain)})"
+        setting = "" if self.eps == 1e-5 else f", eps={self.eps:g}"
+        return f"LayerNorm({len(self.gain)}{setting})"

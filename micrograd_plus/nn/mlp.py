@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any, override
 
 from .._core.checks import Seed, check_flag, check_int, random_source
-from .._core.fields import Parts, Setting, Weight, Weights
+from .._core.fields import Parts, Setting, Weight, Weights, fields_like
 from .._core.text import Text
 from .._core.trust import traceable
 from ..data.columns import in_order
@@ -211,7 +211,8 @@ class MLP(Sequential):
         """
         rows: list[tuple[object, ...]] = [("layer", "weights", "activation", "parameters")]
         for i, layer in enumerate(self.layers):
-            shape = f"({sizes_of(layer).outputs}, {sizes_of(layer).inputs})"
+            sizes, is_dense = sizes_of(layer), isinstance(layer, Module) and not any(fields_like(layer, Weights))
+            shape = f"({sizes.outputs}, {sizes.inputs})" if sizes.inputs and (is_dense or sizes.outputs == 1) else "-"
             rows.append((i, shape, activation_name(layer), len(list(layer.parameters()))))
         rows.append(("total", "", "", len(list(self.parameters()))))
         return Text("\n".join("{:<6} {:<11} {:<11} {}".format(*row) for row in rows))

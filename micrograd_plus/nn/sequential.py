@@ -35,7 +35,9 @@ class Sequential(Module):
         if not modules:
             raise ValueError("Sequential needs at least one layer.")
         for i, module in enumerate(modules):
-            if not callable(module) or isinstance(module, type):
+            if isinstance(module, type):
+                raise TypeError(f"Layer {i} is the class {module.__name__}. Make one: {module.__name__}(...).")
+            if not callable(module):
                 raise TypeError(f"Layer {i} is {module!r:.40}. Give layers one by one: Sequential(Layer(2, 3), ...).")
         self.layers: list[Any] = list(modules)
 

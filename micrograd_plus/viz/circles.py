@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from .._core.fields import Table, Weights, fields_like
 from ..engine import Value
 from ..nn import LAYERS, Layer, Maxout, Neuron, Perceptron
+from ..nn.exact import written
 from ..nn.mlp import activation_name
 from ..nn.module import Model
 from ..nn.sequential import layers_in_order
@@ -96,7 +97,7 @@ class _Drawing:
         )
         for i in range(self.shown[column]):
             bias = units[i][0].b.data if units else 0.0
-            text = f"> {0.0 - bias:.2g}" if self.is_perceptron else f"{bias:.2g}"
+            text = f"> {written(0.0 - bias)}" if self.is_perceptron else f"{bias:.2g}"
             text = f"x[{i}]" if units is None else "max" if len(units[i]) > 1 else text
             self.dot.node(
                 f"unit{column}_{i}", f"<{literal(text if self.roomy else '')}>", shape="circle", style="filled",
@@ -128,7 +129,8 @@ class _Drawing:
             if labelled:  # nearer to the side with more circles, where the lines are further apart
                 along = 0.72 if self.shown[column + 1] > self.shown[column] else 0.3
                 height = (1 - along) * self._height(column, i) + along * self._height(column + 1, j)
-                self._words(f"weight{column}_{i}_{j}", f" {weight:+.3g} ", column + along, height, colours.INK)
+                text = f"{'+' * (weight >= 0)}{written(weight)}" if self.is_perceptron else f"{weight:+.3g}"
+                self._words(f"weight{column}_{i}_{j}", f" {text} ", column + along, height, colours.INK)
 
     def _height(self, column: int, i: int) -> float:
         return ((self.shown[column] - 1) / 2 - i) * self.down
