@@ -19,10 +19,11 @@ from ._core.trust import traceable
 from .ops import Number, Op
 
 type Operands = tuple[Value | None, ...]  # None stands for a plain number, like the 2 in `x * 2`
-type Many = tuple[Operands, tuple[float, ...], Operands]  # operands, their numbers, and those that may be results
+# An op's operands, their numbers, and the operands to search for older results (a neuron's weights need no search).
+type Many = tuple[Operands, tuple[float, ...], Operands]
 
 
-class Value(MicrogradAttributes, ComparesAndPrints):
+class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and its kin, `<` and `repr`, but no calculus
     """One real number, `data`, and the gradient of some result with respect to it, `grad`.
 
     >>> x = Value(3.0)  # a *leaf*: no op made it
@@ -113,7 +114,7 @@ class Value(MicrogradAttributes, ComparesAndPrints):
 
     def _pass_back_to_many(self, many: Many) -> None:
         grad, (operands, numbers, _) = self.grad, many
-        if self.rule.backward is not None:
+        if self.rule.backward is not None:  # a hand-written closure, or a quicker form of the loop below
             self.rule.backward(self)
         elif grad != 0.0:
             for operand, slope in zip(operands, self.rule.slopes(self.computed, *numbers)):
@@ -299,7 +300,7 @@ by_birth = attrgetter("born")
 
 
 def reverse_topological_order(roots: Iterable[Value], since: int = 0) -> list[Value]:
-    """The results among `roots` and all that they were made from, newest first, back to the one born at `since`.
+    """The results among `roots` and all that they were made from, newest first. Tools skip those older than `since`.
 
     Read backwards, that is the lecture's topological order. A loop, unlike recursion, copes with any depth.
     """
@@ -329,13 +330,13 @@ def start_pass(root: Value, nodes: list[Value]) -> list[tuple[Value, float]]:
             earlier.append((node, node.grad))
             node.grad = 0.0
     if root.rule is None:
-        root.grad += 1.0  # a leaf always adds up
+        root.grad += 1.0  # a leaf's gradient adds up over passes, even when it is the root
     else:
-        root.grad = 1.0
+        root.grad = 1.0  # the root changes exactly as fast as itself
     return earlier
 
 
-# For the compiler: the functions that it need not read, and the class as it is before anyone assigns to it.
+# The rest is only for the compiler: which functions it can trust, and how to notice that a user has changed the class.
 
 for function in (Value.__init__, Value.__pow__, Value.detach, binary, unary, apply):
     traceable(function)

@@ -35,6 +35,26 @@ def grads(nodes):
     return [node.grad for node in nodes]
 
 
+def numbers_read(function, *arguments):
+    """How a function looks at Values' numbers: by naming `.data` itself, or by a comparison in anything it calls."""
+    seen = []
+
+    def listen(frame, event, _):
+        code = frame.f_code
+        if code.co_qualname.startswith(function.__qualname__) and "data" in code.co_names:
+            seen.append(".data")
+        elif code.co_name in ("__lt__", "__le__", "__gt__", "__ge__", "__eq__") and "comparing" in code.co_filename:
+            seen.append(code.co_name)
+
+    before = sys.getprofile()
+    sys.setprofile(listen)
+    try:
+        function(*arguments)
+    finally:
+        sys.setprofile(before)
+    return seen
+
+
 def run_python(code, *, stdin="", cwd=None, **env):
     """What `code` prints in a fresh interpreter."""
     done = subprocess.run(

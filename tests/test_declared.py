@@ -19,7 +19,7 @@ from micrograd_plus._core.fields import Generator, Parts, Setting, Weights, fiel
 from micrograd_plus.nn import LAYERS
 from micrograd_plus.nn.activations import ACTIVATIONS
 
-from .helpers import data, grads, values
+from .helpers import data, grads, numbers_read, values
 
 pytestmark = pytest.mark.filterwarnings("error::micrograd_plus.NotCompiledWarning")
 ROWS = [[0.5, -1.5, 2.0], [-0.3, 0.8, 0.1], [1.2, 0.4, -0.9], [-2.0, -0.6, 0.7]]
@@ -93,7 +93,16 @@ def subclasses(kind):
 
 def test_every_layer_is_declared_exported_and_has_an_example():
     ours = {kind.__name__ for kind in subclasses(Module) if kind.__module__.startswith("micrograd_plus.nn.")}
-    assert ours - {"Line"} == set(LAYERS) == set(LAYER_EXAMPLES) and set(LAYERS) <= set(mg.__all__)
+    assert ours - {"Line"} == set(LAYERS), "Add it to __all__ in nn/__init__.py, and give it `fields`."
+    assert not set(LAYERS) - set(mg.__all__), "Add it to __all__ in the package's __init__.py."
+    assert set(LAYERS) == set(LAYER_EXAMPLES), "Add it to LAYER_EXAMPLES."
+
+
+@pytest.mark.parametrize("name", [name for name in LAYER_EXAMPLES if LAYER_EXAMPLES[name].compiles])
+def test_a_traceable_layer_never_branches_on_a_number(name):
+    example = LAYER_EXAMPLES[name]
+    row = example.rows[0] if example.rows is INDICES else values(*example.rows[0])
+    assert not numbers_read(LAYERS[name].__call__, example.make(), row), "Use clip, maximum or minimum."
 
 
 @pytest.mark.parametrize("name", LAYER_EXAMPLES)
@@ -251,6 +260,12 @@ def test_a_loss_is_pytorchs(torch, name, wrap):
     for result in results:
         result.backward()
     assert [results[0].data, *grads(ours)] == approx([results[1].item(), *theirs.grad.tolist()], rel=1e-12)
+
+
+@every_loss
+def test_a_loss_never_branches_on_a_number(name):
+    outputs, targets, _ = LOSS_EXAMPLES[name]
+    assert not numbers_read(losses.BY_NAME[name], values(*outputs), targets), "Use clip, maximum or minimum."
 
 
 @every_loss

@@ -14,7 +14,7 @@ from micrograd_plus._core.spelling import as_python, literal
 from micrograd_plus.ops import Op
 
 from .catalogue import CATALOGUE, IDS, derivative, free
-from .helpers import grads, values
+from .helpers import grads, numbers_read, values
 
 every_op = pytest.mark.parametrize("entry", CATALOGUE, ids=IDS)
 
@@ -46,6 +46,11 @@ def test_a_rule_given_values_yields_the_same_slopes_as_graph(entry, data):
     out = entry.op.value(*numbers)
     as_graph = entry.op.slopes(Value(out), *values(*numbers))
     assert [getattr(slope, "data", slope) for slope in as_graph] == list(entry.op.slopes(out, *numbers))
+    assert not numbers_read(entry.op.slopes, Value(out), *values(*numbers)), "In place of an if, use STEP."
+
+
+def test_a_branch_on_a_number_is_seen():
+    assert numbers_read(lambda x: 1 if x > 0 else 0, Value(1)) and numbers_read(lambda x: x.data, Value(1))
 
 
 @every_op
