@@ -114,7 +114,7 @@ class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and it
 
     def _pass_back_to_many(self, many: Many) -> None:
         grad, (operands, numbers, _) = self.grad, many
-        if self.rule.backward is not None:  # a hand-written closure, or a quicker form of the loop below
+        if self.rule.backward is not None:  # a hand-written closure or compiled code does the loop below for itself
             self.rule.backward(self)
         elif grad != 0.0:
             for operand, slope in zip(operands, self.rule.slopes(self.computed, *numbers)):

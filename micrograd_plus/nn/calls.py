@@ -24,9 +24,10 @@ if TYPE_CHECKING:
 
 
 def start_notes(module: Module) -> Notes:
-    if NOTES not in vars(module):
-        vars(module)[NOTES] = Notes(WeakSet(), WeakSet(), {})
-    return Notes(*vars(module)[NOTES])
+    notes = vars(module).get(NOTES, ((), (), {}))
+    if not isinstance(notes, Notes):  # a copy has them as plain sets, since a WeakSet cannot be pickled
+        notes = vars(module)[NOTES] = Notes(WeakSet(notes[0]), WeakSet(notes[1]), notes[2])
+    return notes
 
 
 def with_notes(call: Callable[..., object]) -> Callable[..., object]:

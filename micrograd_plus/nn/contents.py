@@ -19,9 +19,6 @@ class Notes(NamedTuple):
     weights: WeakSet[Value]  # leaves that the module held before it was given any, so that these never count as data
     assigned: dict[str, bool]  # attributes that calls have assigned, and whether that has replaced Values
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return tuple, (tuple(self),)
-
 
 def notes_of(module: object) -> Notes | None:
     notes = getattr(module, "__dict__", {}).get(NOTES)

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 from itertools import pairwise
 from types import FunctionType
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeGuard
-from weakref import WeakSet
 
 from .._core.checks import check_flag
 from .._core.fields import Field, own_fields
@@ -17,7 +16,7 @@ from ..engine import Value
 from . import modes, state_dict
 from .calls import with_notes
 from .classification import decision_of
-from .contents import NOTES, Holder, Notes, contents, held_weights, notes_of, weights_of
+from .contents import NOTES, Holder, contents, held_weights, notes_of, weights_of
 from .data_spec import DataSpec, Label, spec_of
 from .outputs import outputs_of
 
@@ -78,8 +77,8 @@ class Module(Holder, PicklesByPublicName):
         state = super().__getstate__()
         if (notes := notes_of(self)) and isinstance(state, dict):
             held = [part for _, part in contents(self) if isinstance(part, Value)]
-            data, weights = (WeakSet(filter(kept.__contains__, held)) for kept in notes[:2])
-            return state | {NOTES: Notes(data, weights, notes.assigned)}
+            data, weights = (set(filter(kept.__contains__, held)) for kept in (notes.data, notes.weights))
+            return state | {NOTES: (data, weights, dict(notes.assigned))}
         return state
 
     @traceable

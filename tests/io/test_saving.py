@@ -215,6 +215,19 @@ def test_version_3_loads():
     assert model.predict([[1, 0]]) == [approx([2 * z, 0.5 - z])] and model.layers[1].gain[0].label == "g"
 
 
+def test_version_3_loads_with_a_models_whole_state():
+    """Every later release must read this file as it is. Never change it."""
+    found = load(VERSION_1.with_name("version_3_state.json"))
+    twin = mg.Sequential(Layer(2, 2, activation="linear"), Value.tanh, mg.softmax)
+    twin.load_state_dict(found["state"])
+    for model in (found["model"], twin):
+        assert model.predict([{"pay": 0, "age": 1}])[0][1] == approx(1 / (1 + math.exp(math.tanh(1))))
+        assert model.classify(model.scaler.transform([{"age": 1, "pay": 30}])) == ["pilot"]
+        assert (model.training, len(model.parameters()), model.seen) == (False, 5, {"rows": 2})
+        assert model.data_spec.target_names == ("job",)
+    assert (found["tags"].classify([[1]]), found["history"].warning, found["names"]) == ([[1, 0]], "Worse.", {0: "a"})
+
+
 @pytest.mark.parametrize("make", ["SGD(ps, 0.01)", "SGD(ps, 0.01, 0.9)", "Adam(ps, 0.05)", "RMSprop(ps, momentum=0.5)"])
 @pytest.mark.parametrize("drop", ["Dropout(0)", "Dropout(0.2)"])
 def test_going_on_from_a_checkpoint_in_another_process_gives_the_same_bits(make, drop, tmp_path):
