@@ -15,13 +15,13 @@ from .optim import steps_by_its_rule
 SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
 
 
-def fastest(eager: Trainer, examples: list[Example], batch_size: int, config: Config) -> tuple[Trainer, str]:
+def fastest(eager: Trainer, examples: list[Example], batch_size: int, config: Config, own: str) -> tuple[Trainer, str]:
     """A compiled trainer if that is asked for, or is sure to be right and quicker. Else why not, if that would help."""
     jit = config.jit
     if (jit is not None and not jit) or not config.max_epochs or is_tracing():
         return eager, ""
     if jit is None:
-        if own := own_code(eager):
+        if own:
             return eager, f"{own} is your own code. With jit=True it compiles if it can, and often runs 5 times as fast"
         # A user who holds the optimizer can stop and go on, which must give the same bits as one long run. Compiled
         # code rounds otherwise than the engine, so in that case the number of epochs has no say.
@@ -39,6 +39,7 @@ def fastest(eager: Trainer, examples: list[Example], batch_size: int, config: Co
 
 
 def own_code(eager: Trainer) -> str:
+    """Which part of the run the user has written, or ""."""
     if declared_state(eager.model) is None:
         return "part of the model"
     if eager.loss not in losses.BY_NAME.values():

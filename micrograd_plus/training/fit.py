@@ -116,7 +116,8 @@ class Run:
             refuse_weights_in(table, name, weight_check.trained)
         if config.max_epochs:
             refuse_if_stuck(self._eager, data.examples, self.history)
-        if not own_code(self._eager):  # the user's code may use other weights for other rows, so that is watched on
+        self._own_code = own_code(self._eager)
+        if not self._own_code:  # only the user's code may use other weights for other rows
             self._eager.inspect = None
 
     def _choose_trainer(self) -> None:
@@ -124,7 +125,7 @@ class Run:
         batch_size = min(len(examples), config.batch_size or len(examples))
         self._rng = random_source(config.seed) if config.shuffle and batch_size < len(examples) else None
         self._schedule = _schedule(examples, batch_size, self._rng)
-        self._trainer, self._why_slow = fastest(self._eager, examples, batch_size, config)
+        self._trainer, self._why_slow = fastest(self._eager, examples, batch_size, config, self._own_code)
         self.history.compiled = self._trainer is not self._eager
 
     def to_the_end(self) -> History:
