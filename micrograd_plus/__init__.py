@@ -15,6 +15,7 @@ class _EveryModule:
 # Python 3.15 imports each name below only when it is first used, so a program that needs just `Value` starts quickly.
 __lazy_modules__ = _EveryModule()
 
+from . import math as math  # not in `__all__`, so that `import *` does not replace the standard one
 from ._core.backends import predictors as _predictors
 from .autodiff.primitive import primitive
 from .autodiff.transforms import grad, gradients, hessian, jacobian, jvp, value_and_grad

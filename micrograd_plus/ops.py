@@ -8,6 +8,7 @@ for `x` is `y`, and the slope for `y` is `x`. `slopes` gets the output, `out`, a
 """
 
 import math
+import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
@@ -51,9 +52,17 @@ class Op:
     def __repr__(self) -> str:
         return f"Op({self.name!r})"
 
-    def __reduce__(self) -> str | tuple[object, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """For pickle and deepcopy. Tools ask `rule is ops.ADD`, so a copy of an op below must be that very op."""
-        return NAMES.get(self) or (Op, tuple(vars(self).values()))
+        return (pkgutil.resolve_name, (NAMES[self],)) if self in NAMES else (Op, tuple(vars(self).values()))
+
+
+NAMES: dict[Op, str] = {}  # such as ADD: "micrograd_plus.ops:ADD"
+
+
+def publish(module: dict[str, object]) -> None:
+    """Note the names of the ops among a public module's globals, so that they are pickled by those names."""
+    NAMES.update({op: f"{module['__name__']}:{name}" for name, op in module.items() if isinstance(op, Op)})
 
 
 # The ops of the micrograd lecture
@@ -196,4 +205,4 @@ SAFE_LOG = Op("safe_log", floats.safe_log, lambda out, x: (SAFE_POW(x, -1.0),), 
 IDENTITY = Op("identity", lambda x: x, lambda out, x: (1.0,), "{0}")
 DETACH = Op("detach", lambda x: x, lambda out, x: (0.0,), "{0}")
 
-NAMES = {op: name for name, op in list(globals().items()) if isinstance(op, Op)}  # such as ADD: "ADD"
+publish(globals())

@@ -7,7 +7,7 @@ import mpmath as mp
 from hypothesis import strategies as st
 
 import micrograd_plus as mg
-from micrograd_plus import ops
+from micrograd_plus import math, ops
 from micrograd_plus.nn import perceptron
 from micrograd_plus.training import losses
 
@@ -16,6 +16,7 @@ mp.mp.dps = 60
 positive = st.floats(0.05, 8)
 nonzero = positive | positive.map(lambda x: -x)
 number = nonzero | st.just(0.0)
+inside_one = st.floats(0.02, 0.98) | st.floats(-0.98, -0.02) | st.just(0.0)
 unit = st.floats(0.02, 0.98)
 
 
@@ -84,6 +85,19 @@ CATALOGUE = [
     entry(ops.SAFE_LOG, ops.SAFE_LOG, mp.log, positive),
     entry(ops.IDENTITY, ops.IDENTITY, lambda x: x, number),
     entry(ops.DETACH, ops.DETACH, lambda x: x, number, slopes_of=lambda x: mp.mpf(0)),
+    entry(math.LOG_BASE, math.log, mp.log, positive, st.floats(1.2, 8) | st.floats(0.1, 0.8)),
+    entry(math.LOG1P, math.log1p, mp.log1p, positive | inside_one),
+    entry(math.TAN, math.tan, mp.tan, inside_one | st.floats(2, 4)),
+    entry(math.ASIN, math.asin, mp.asin, inside_one),
+    entry(math.ACOS, math.acos, mp.acos, inside_one),
+    entry(math.ATAN, math.atan, mp.atan, number),
+    entry(math.ATAN2, math.atan2, mp.atan2, nonzero, number),
+    entry(math.SINH, math.sinh, mp.sinh, number),
+    entry(math.COSH, math.cosh, mp.cosh, number),
+    entry(math.ERF, math.erf, mp.erf, number),
+    Entry(math.HYPOT, math.hypot, lambda *xs: mp.norm(xs), st.lists(nonzero, min_size=1, max_size=4)),
+    entry(math.ONE_MINUS_SQUARE, math.ONE_MINUS_SQUARE, lambda x: 1 - x * x, number),
+    entry(math.SAFE_DIV, math.SAFE_DIV, lambda x, y: x / y, number, positive),
     entry(perceptron.FIRE, perceptron.FIRE, lambda x: mp.mpf(x > 0), nonzero, slopes_of=lambda x: x),
     entry(losses.SIGN_LABEL, losses.SIGN_LABEL, lambda t: t, st.sampled_from([-1.0, 1.0])),
     entry(losses.PROBABILITY, losses.PROBABILITY, lambda t: t, unit),

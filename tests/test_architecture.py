@@ -16,7 +16,7 @@ from .helpers import ROOT
 
 PACKAGE = ROOT / "micrograd_plus"
 SOURCES = {path.relative_to(PACKAGE): ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
-ENGINE = ["_core", "ops", "engine", "functions", "graph"]  # each may import only those before it
+ENGINE = ["_core", "ops", "engine", "functions", "math", "graph"]  # each may import only those before it
 FOLDERS = sorted(path.parent for path in SOURCES if path.name == "__init__.py" and path.parent.name)
 
 

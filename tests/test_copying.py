@@ -101,6 +101,8 @@ def fitted():
         lambda: MLP(2, [2, 1], activation=primitive("half", half, half_slopes)),
         lambda: mg.MinMaxScaler().fit([1, 2]),
         lambda: MLP(2, [2, 1])([1, 2]).gelu(),
+        lambda: mg.math.hypot(mg.math.asin(Value(0.5)), 2),
+        lambda: MLP(2, [2, 1], activation=mg.math.atan),
     ],
 )
 def test_a_pickle_names_only_public_modules(make):
@@ -113,7 +115,7 @@ def test_a_pickle_names_only_public_modules(make):
 
     original = make()
     assert type(Listener(io.BytesIO(pickle.dumps(original))).load()) is type(original)
-    public = {f"micrograd_plus.{name}" for name in ("engine", "ops", "functions")}
+    public = {f"micrograd_plus.{name}" for name in ("engine", "ops", "functions", "math")}
     assert {module for module in named if module.startswith("micrograd_plus")} <= public
 
 

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import NoReturn, Self
 
+from . import errors
 from .checks import as_float
 from .node import Node
 from .observers import tell_read
@@ -49,7 +50,7 @@ class ComparesAndPrints(Node):
     def __float__(self, *digits: int) -> NoReturn:
         raise TypeError(
             "Turning a Value into a float would drop its gradient. "
-            "Use v.data for the bare number, or a method such as v.exp() in place of math.exp(v)."
+            f"Use v.data for the bare number, or a method such as v.exp(). {errors.USE_OUR_MATH}"
         )
 
     __int__ = __round__ = __float__

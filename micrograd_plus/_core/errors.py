@@ -1,13 +1,21 @@
 """The wording of the engine's errors."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import TYPE_CHECKING
 
+from .node import Node
 from .spelling import in_words, literal
 
 if TYPE_CHECKING:
     from ..engine import Value
     from ..ops import Op
+
+MATH_FUNCTIONS = "exp log log1p sqrt sin cos tan asin acos atan atan2 sinh cosh tanh erf hypot".split()
+USE_OUR_MATH = (
+    f"In micrograd_plus.math, {', '.join(MATH_FUNCTIONS)} take both Values and floats: "
+    "write `from micrograd_plus import math`."
+)
 
 
 def explained(error: Exception, op: Op, operands: Sequence[Value | None], numbers: Sequence[float]) -> Exception:
@@ -27,6 +35,13 @@ def explained(error: Exception, op: Op, operands: Sequence[Value | None], number
         if location := getattr(node, "made_at", None):
             message += f" The {number!r} was made at {location}."
     return type(error)(message)
+
+
+def point_to_math(error: AttributeError) -> None:
+    """Restate the error of `x.sqrt()` on a plain number, or of `x.tan()` on a Value."""
+    if error.name in MATH_FUNCTIONS and isinstance(error.obj, (Real, Node)):
+        why = "" if isinstance(error.obj, Node) else " Only the arguments in argnums become Values."
+        raise AttributeError(f"{error}.{why} Write math.{error.name}(x). {USE_OUR_MATH}") from error
 
 
 def refuse_if_no_leaf(results: Sequence[Value]) -> None:

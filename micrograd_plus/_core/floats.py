@@ -71,6 +71,10 @@ def logsumexp(*numbers: float) -> float:
     return peak + math.log(sum([math.exp(x - peak) for x in numbers]))
 
 
+def one_minus_square(x: float) -> float:
+    return (1.0 - x) * (1.0 + x)
+
+
 def sign(x: float) -> float:
     return float((x > 0.0) - (x < 0.0))
 
@@ -85,6 +89,13 @@ def safe_sub(x: float, y: float) -> float:
 
 def safe_mul(x: float, y: float) -> float:
     return x * y if x and y else 0.0
+
+
+def safe_div(x: float, y: float) -> float:
+    """For a `y` that is not negative. Here 0 / 0 is 0, inf / inf is 1 and 1 / 0 is inf."""
+    if abs(x) == y:
+        return sign(x)
+    return x / y if y else x * math.inf
 
 
 def safe_pow(x: float, y: float) -> float:

@@ -5,7 +5,7 @@ from contextvars import ContextVar, copy_context
 from typing import NamedTuple
 
 from .. import ops
-from .._core import clock
+from .._core import clock, errors
 from .._core.checks import DICTS, as_items, check_int, check_real
 from .._core.observers import tell_differentiated
 from .._core.trust import traceable
@@ -159,7 +159,11 @@ def _call(f: Function, args: Sequence[object], kwargs: dict[str, object], argnum
         own = dict(zip(positions, tree_map(_as_result, inputs)))  # in containers of its own, in case `f` changes them
         context = copy_context()
         context.run(_under_way.set, calls)
-        result = tree_map(_as_result, context.run(f, *[own.get(i, arg) for i, arg in enumerate(args)], **kwargs))
+        try:
+            result = tree_map(_as_result, context.run(f, *[own.get(i, arg) for i, arg in enumerate(args)], **kwargs))
+        except AttributeError as error:
+            errors.point_to_math(error)
+            raise
         if given:
             refuse_other_routes(tree_leaves(result), given, calls.fresh, calls.start)
         return inputs, result

@@ -151,7 +151,7 @@ class Script:
             return self._spell(ops.TOTAL, dot_terms(args, _product), ())
         if op is ops.TOTAL and not 0 < len(args) <= LONGEST_SUM:
             return f"sum([{', '.join(text for text, _ in args)}], 0.0)", ATOM
-        if op.like and all(map(math.isfinite, [*numbers, op.value(*numbers)])):
+        if op.like and _is_ordinary(op.like, numbers):
             op = op.like
         self._words.update(re.findall(r"\w+", op.code))
         return as_python(op, args, self._function_name)
@@ -182,6 +182,14 @@ class Script:
             self._aliases[op] = alias = identifier(name, self._taken)
             self._imports[f"from {module} import {name}" + (f" as {alias}" if alias != name else "")] = None
         return self._aliases[op]
+
+
+def _is_ordinary(op: Op, numbers: Sequence[float]) -> bool:
+    """Whether the op takes these numbers with no inf, no nan and no error."""
+    try:
+        return all(map(math.isfinite, [*numbers, op.value(*numbers)]))
+    except ValueError, ArithmeticError:
+        return False
 
 
 def _home_of(op: Op) -> tuple[str, str]:
