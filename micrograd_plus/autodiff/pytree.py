@@ -2,8 +2,9 @@
 
 import importlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._core.checks import DICTS, as_items
 from ..engine import Value
@@ -12,15 +13,33 @@ type Tree = Any  # a leaf, or a container of trees. No type can say that, as the
 type TreeDef = type | Branch  # a tree without its leaves: the type of a leaf, or a Branch. It can be a dict's key
 type Branch = tuple[Any, Grid | tuple[Hashable, ...], tuple[TreeDef, ...]]  # a container's type, keys and items
 type Path = tuple[Hashable, ...]  # the keys and indices that lead to a leaf
+type Fill = Callable[[Grid, list[Tree]], Tree]  # makes an array from its cells
 
 _LEAVES = {float, int, Value}
 
 
-class Grid(NamedTuple):
+@dataclass(frozen=True)
+class Grid:
     """The keys of an array."""
 
-    axes: tuple[Sequence[Hashable], ...]  # a range for each, or for pandas the labels
-    dtype: str  # NumPy's code, such as "<f8"
+    shape: tuple[int, ...]
+    dtype: str = ""  # NumPy's code, such as "<f8"
+    labels: tuple[Any, ...] = field(default=(), compare=False)  # for pandas, the Index of each axis
+    name: Hashable = field(default=None, compare=False)  # of a Series
+
+    @property
+    def axes(self) -> tuple[Iterable[Hashable], ...]:
+        return self.labels or tuple(map(range, self.shape))
+
+    def filled(self, cells: Sequence[object], dtype: type = object) -> Tree:
+        """An array, a Series or a frame with these cells. The user's own array shows that its library is installed."""
+        array = importlib.import_module("numpy").fromiter(cells, dtype).reshape(self.shape)
+        if not self.labels:
+            return array
+        pandas = importlib.import_module("pandas")
+        if len(self.labels) == 1:
+            return pandas.Series(array, *self.labels, name=self.name)
+        return pandas.DataFrame(array, *self.labels)
 
 
 def tree_flatten(tree: Tree, leaves: list[Tree]) -> TreeDef:
@@ -31,10 +50,8 @@ def tree_flatten(tree: Tree, leaves: list[Tree]) -> TreeDef:
         items: Sequence[Tree] = tree
     elif kind not in _LEAVES and isinstance(tree, Mapping):
         keys, items = tuple(tree), list(tree.values())
-    elif kind not in _LEAVES and _is_array(tree):
-        keys, items = _grid_of(tree), as_items(tree)
-        for _ in tree.shape[1:]:
-            items = [cell for row in items for cell in row]
+    elif kind not in _LEAVES and is_array(tree):
+        keys, items = grid_and_cells(tree)
     else:
         leaves.append(tree)
         return kind
@@ -45,30 +62,40 @@ def tree_flatten(tree: Tree, leaves: list[Tree]) -> TreeDef:
     return kind, keys, tuple([tree_flatten(item, leaves) for item in items])
 
 
-def _is_array(tree: Tree) -> bool:
-    return not isinstance(tree, type) and isinstance(getattr(tree, "shape", None), tuple) and len(tree.shape) > 0
+def is_array(tree: Tree) -> bool:
+    shape = None if isinstance(tree, (type, list, tuple)) else getattr(tree, "shape", None)
+    return isinstance(shape, tuple) and len(shape) > 0
 
 
-def _grid_of(array: Tree) -> Grid:
-    axes = tuple(map(tuple, array.axes)) if hasattr(array, "axes") else tuple(map(range, array.shape))
-    return Grid(axes, getattr(getattr(array, "dtype", None), "str", ""))
+def grid_and_cells(array: Tree) -> tuple[Grid, list[Tree]]:
+    """An array's keys, and its cells row by row."""
+    if hasattr(type(array), "axes"):  # pandas. We ask the class, since on the object any label is an attribute too
+        grid = Grid(array.shape, labels=tuple(array.axes), name=array.name if array.ndim == 1 else None)
+        return grid, array.to_numpy(dtype=object).ravel().tolist()
+    cells = as_items(array)
+    for _ in array.shape[1:]:
+        cells = [cell for row in cells for cell in row]
+    return Grid(tuple(array.shape), getattr(getattr(array, "dtype", None), "str", "")), cells
 
 
-def tree_unflatten(treedef: TreeDef, leaves: Iterator[object]) -> Tree:
+def tree_unflatten(treedef: TreeDef, leaves: Iterator[object], fill: Fill = Grid.filled) -> Tree:
     """Undo `tree_flatten`, with other leaves. What cannot hold Values, such as a tensor, becomes an array."""
     if not isinstance(treedef, tuple):
         return next(leaves)
     kind, keys, inside = treedef
-    items = [tree_unflatten(item, leaves) if type(item) is tuple else next(leaves) for item in inside]
-    if isinstance(keys, Grid):
-        array = importlib.import_module("numpy").array(items, dtype=object)  # the user's container came with NumPy
-        array = array.reshape([*map(len, keys.axes), *array.shape[1:]])
-        return kind(array, *map(list, keys.axes)) if hasattr(kind, "axes") else array  # pandas has labels
-    if issubclass(kind, (list, range)):
+    items = [tree_unflatten(item, leaves, fill) if type(item) is tuple else next(leaves) for item in inside]
+    if kind is list:
         return items
-    if issubclass(kind, tuple):
-        return kind._make(items) if hasattr(kind, "_make") else tuple(items)
-    return (kind if kind in DICTS else dict)(zip(keys, items))
+    return fill(keys, items) if isinstance(keys, Grid) else container(kind, keys, items)
+
+
+def container(kind: Any, keys: Iterable[Hashable], items: list[Tree]) -> Tree:
+    """A list, a tuple or a dict of these items. A subclass is kept only if it says how to make one."""
+    if issubclass(kind, Mapping):
+        return (kind if kind in DICTS else dict)(zip(keys, items))
+    if hasattr(kind, "_make"):  # a named tuple, or a list that is like one
+        return kind._make(items)
+    return tuple(items) if issubclass(kind, tuple) else items
 
 
 def tree_leaves(tree: Tree) -> list[Tree]:
@@ -87,9 +114,9 @@ def tree_map(change: Callable[[Tree], object], tree: Tree) -> Tree:
     return tree_unflatten(tree_flatten(tree, leaves), map(change, leaves))
 
 
-def leaves_by_path(tree: Tree) -> dict[Path, Tree]:
-    leaves: list[Tree] = []
-    return dict(zip(_paths(tree_flatten(tree, leaves)), leaves))
+def tree_paths(tree: Tree) -> list[Path]:
+    """The path to each leaf. Where pandas repeats a label, so do the paths."""
+    return _paths(tree_flatten(tree, []))
 
 
 def _paths(treedef: TreeDef) -> list[Path]:

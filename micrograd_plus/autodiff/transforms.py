@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from .. import ops
 from .._core import clock, errors
-from .._core.checks import DICTS, as_items, check_int, check_real
+from .._core.checks import as_items, check_int, check_real
 from .._core.observers import tell_differentiated
 from .._core.trust import traceable
 from .._core.walk import names_used
 from ..engine import Value, apply
 from ..ops import Number
 from .chain_rule import Sweep
-from .pytree import Tree, leaves_by_path, tree_leaves, tree_like, tree_map
+from .layout import by_one_argument, by_several_arguments
+from .pytree import Tree, tree_leaves, tree_like, tree_map, tree_paths
 from .safeguards import refuse_data_reads, refuse_moved_numbers, refuse_other_routes
 
 type Function = Callable[..., Tree]
@@ -68,11 +69,11 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
     @traceable
     def rows(*args: object, **kwargs: object) -> Tree:
         inputs, outputs = _call(f, args, kwargs, argnums)
-        sweep = Sweep.between(tree_leaves(inputs), tree_leaves(outputs))
-        table = {output: _shaped(inputs, sweep.vjp({output: 1.0})) for output in tree_leaves(outputs)}
-        if isinstance(argnums, Sequence):  # each output holds one block per argument
-            return _by_argument(outputs, table, len(inputs))
-        return tree_map(table.__getitem__, outputs)
+        nodes, results = tree_leaves(inputs), tree_leaves(outputs)
+        sweep = Sweep.between(nodes, results)
+        table = {output: dict(zip(nodes, map(_as_result, sweep.vjp({output: 1.0})))) for output in results}
+        arrange = by_several_arguments if isinstance(argnums, Sequence) else by_one_argument
+        return arrange(outputs, inputs, table)
 
     return _named(rows, "jacobian", f)
 
@@ -100,12 +101,7 @@ def jvp(f: Function, args: Sequence[object], tangents: Sequence[object]) -> tupl
         raise TypeError("args and tangents are tuples with one item per argument, as in jvp(f, (x,), (1.0,)).")
     if len(args) != len(tangents):
         raise ValueError(f"Each argument needs a tangent, but there are {len(tangents)} for {len(args)}.")
-    given = leaves_by_path(tangents)
-    paths = leaves_by_path(args)
-    if odd := [path for path in (*paths, *given) if path not in given or path not in paths]:
-        where = "".join(f"[{key!r}]" for key in odd[0])
-        raise ValueError(f"Each tangent needs the sizes and keys of its argument, but only one side has {where}.")
-    speeds = [given[at] if isinstance(given[at], Value) else check_real(given[at], "A tangent") for at in paths]
+    speeds = [x if isinstance(x, Value) else check_real(x, "A tangent") for x in _matched(tangents, args)]
     inputs, outputs = _call(f, args, {}, range(len(args)))
     results = tree_leaves(outputs)
     return outputs, _shaped(outputs, Sweep.between(tree_leaves(inputs), results).jvp(speeds, results))
@@ -189,6 +185,20 @@ def _positions(argnums: Argnums, given: int) -> list[int]:
     return positions
 
 
+def _matched(tangents: Tree, args: Tree) -> list[Tree]:
+    """The leaves of the tangents, in the order of the arguments' keys."""
+    given, wanted = tree_paths(tangents), tree_paths(args)
+    if given == wanted:
+        return tree_leaves(tangents)
+    by_path, known = dict(zip(given, tree_leaves(tangents))), set(wanted)
+    if odd := [path for path in (*wanted, *given) if path not in by_path or path not in known]:
+        where = "".join(f"[{key!r}]" for key in odd[0])
+        raise ValueError(f"Each tangent needs the sizes and keys of its argument, but only one side has {where}.")
+    if not len(given) == len(wanted) == len(known):
+        raise ValueError("A label is used twice, so each tangent needs the labels of its argument in the same order.")
+    return [by_path[path] for path in wanted]
+
+
 def _fresh(x: object) -> Value:
     """A Value may also reach `f` some other way, as in a nested derivative. Only this use of it counts."""
     return apply(ops.IDENTITY, (x,)) if isinstance(x, Value) else Value(check_real(x, "Each number in an argument"))
@@ -200,19 +210,6 @@ def _as_result(output: object) -> Value:
 
 def _shaped(tree: Tree, numbers: Sequence[Number]) -> Tree:
     return tree_like(tree, map(_as_result, numbers))
-
-
-def _by_argument(outputs: Tree, table: dict[Value, Tree], arguments: int) -> Tree:
-    """As in JAX: the result's tuples and dicts come first, then the arguments, then the rows of a list or array."""
-    if isinstance(outputs, DICTS):
-        return {key: _by_argument(part, table, arguments) for key, part in outputs.items()}
-    if isinstance(outputs, tuple):
-        return tuple(_by_argument(part, table, arguments) for part in outputs)
-
-    def block(i: int) -> Tree:
-        return tree_map(lambda output: table[output][i], outputs)
-
-    return tuple(map(block, range(arguments)))
 
 
 def _named(derivative: Function, how: str, f: Function) -> Function:

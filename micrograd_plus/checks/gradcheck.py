@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .._core import clock
 from .._core.checks import check_real
 from .._core.handwritten import Closure
-from ..autodiff.pytree import leaves_by_path, tree_flatten, tree_unflatten
+from ..autodiff.pytree import tree_flatten, tree_leaves, tree_paths, tree_unflatten
 from ..engine import Value
 from ..graph import ancestors, trial_gradients
 from ..ops import IDENTITY
@@ -65,9 +65,9 @@ class _Evidence(NamedTuple):
 
 class _Check:
     def __init__(self, f: Callable[..., Value], args: tuple[object, ...]) -> None:
-        self._f, self._treedef, leaves = f, tree_flatten(args, []), leaves_by_path(args)
-        self.names = [f"argument {i}" + "".join(f"[{key!r}]" for key in keys) for i, *keys in leaves]
-        self.inputs = list(map(_as_leaf, leaves.values()))
+        self._f, self._treedef = f, tree_flatten(args, [])
+        self.names = [f"argument {i}" + "".join(f"[{key!r}]" for key in keys) for i, *keys in tree_paths(args)]
+        self.inputs = list(map(_as_leaf, tree_leaves(args)))
         if not self.inputs:
             raise ValueError("gradcheck needs the point at which to check, as in gradcheck(f, 0.5, [1.0, 2.0]).")
         self.skipped: list[str] = []
