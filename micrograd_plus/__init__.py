@@ -18,6 +18,7 @@ __lazy_modules__ = _EveryModule()
 from . import math as math  # not in `__all__`, so that `import *` does not replace the standard one
 from ._core.backends import predictors as _predictors
 from .autodiff.primitive import primitive
+from .autodiff.to_floats import to_floats
 from .autodiff.transforms import grad, gradients, hessian, jacobian, jvp, value_and_grad
 from .checks.check_engine import check_engine
 from .checks.diagnose import diagnose
@@ -64,7 +65,8 @@ __all__ = [  # noqa: RUF022  # by topic, as in the manual
     "fit", "History", "DataSpec", "DivergenceError", "ConvergenceWarning", "clip_grad_norm", "losses",
     "Optimizer", "SGD", "RMSprop", "Adam", "AdamW",
     "datasets", "StandardScaler", "MinMaxScaler", "save", "load", "to_torch", "from_torch",
-    "grad", "value_and_grad", "jacobian", "hessian", "gradients", "jvp", "primitive", "jit", "NotCompiledWarning",
+    "grad", "value_and_grad", "jacobian", "hessian", "gradients", "jvp", "to_floats", "primitive",
+    "jit", "NotCompiledWarning",
     "draw", "play", "watch", "steps", "explain", "practice", "track_source", "plot",
     "to_source", "debug", "diagnose", "gradcheck", "check_engine", "Report", "Finding",
 ]  # fmt: skip
