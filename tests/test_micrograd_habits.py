@@ -147,3 +147,45 @@ def test_an_op_written_microgpts_way(make):
 def test_any_other_third_argument_is_refused(third, error):
     with pytest.raises(error, match="slope"):
         Value(1.0, (Value(2),), third)
+
+
+@pytest.mark.parametrize(
+    "names", [("_children", "_local_grads"), ("_local_grads", "_children"), ("_local_grads", "_prev")]
+)
+@pytest.mark.parametrize("start", [lambda x: Value(6.0), lambda x: Value(6.0, (x,), (9.0,)), lambda x: x * 3])
+def test_microgpts_attributes_can_be_assigned_in_any_order(start, names):
+    x, w = Value(2), Value(3)
+    out = start(x)
+    root = out * 10
+    for name in names:
+        setattr(out, name, (3.0, 2) if name == "_local_grads" else (x, w))
+    root.backward()
+    assert (x.grad, w.grad, out._children, out._local_grads) == (30, 20, (x, w), (3, 2))
+
+
+def test_assigning_only_the_slopes_or_only_the_children():
+    x, other = Value(2), Value(5)
+    square, product, cut = Value(4.0, (x,), "square"), other * 7, x * 100
+    square._local_grads, product._children, cut._children = (4.0,), (x,), ()
+    (square + product + cut).backward()
+    assert (x.grad, other.grad, square.op, product.op, cut.is_leaf) == (11, 0, "square", "*", True)
+
+
+def test_a_subclass_with_microgpts_own_constructor():
+    class Theirs(Value):
+        def __init__(self, data, children=(), local_grads=()):
+            self.data, self.grad = data, 0
+            self._children = children
+            self._local_grads = local_grads
+
+    x = Theirs(2.0)
+    (Theirs(4.0, (x,), (4.0,)) * 3).backward()
+    assert x.is_leaf and x.grad == 12
+
+
+@pytest.mark.parametrize(("slopes", "error"), [((1.0, 2.0), ValueError), ((), ValueError), (4.0, TypeError)])
+def test_assigned_slopes_that_do_not_fit_are_refused(slopes, error):
+    out = Value(4.0, (Value(2),))
+    with pytest.raises(error, match="one slope per input"):
+        out._local_grads = slopes
+        out.backward()

@@ -7,7 +7,7 @@ out = Value(y, (a, b), (slope_a, slope_b))                # microgpt's
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from .. import ops
@@ -59,7 +59,7 @@ class MicrogradAttributes(Node):
         elif len(slopes) != len(inputs) or isinstance(given, set):
             raise ValueError(f"Give one slope per input, both in tuples, not {len(slopes)} for {len(inputs)}.")
         elif inputs:
-            self.become(known_slopes([check_real(slope, "Each slope") for slope in slopes]), inputs)
+            self.become(KnownSlopes(slopes), inputs)
 
     def become(self: Value, rule: Op | None, inputs: tuple[Value, ...]) -> None:
         """Turn this node into the result of `rule` on `inputs`, as they stand now."""
@@ -80,9 +80,38 @@ class MicrogradAttributes(Node):
 
     @_prev.setter
     def _prev(self: Value, children: Iterable[Value]) -> None:
+        rule, inputs = getattr(self, "rule", None), _checked(children)
+        if isinstance(rule, KnownSlopes) and inputs:
+            self.become(rule, inputs)
+        else:
+            self._use_closure(rule.function if isinstance(rule, Closure) else _nothing, inputs)
+        # A result must be younger than its inputs. Otherwise it keeps its age, so that it stays older than its users.
+        if not hasattr(self, "born") or any(source.born > self.born for source in inputs):
+            self.born = next(clock.ticks)
+
+    @property
+    def _children(self: Value) -> tuple[Value, ...]:
+        return self._prev
+
+    @_children.setter
+    def _children(self: Value, children: Iterable[Value]) -> None:
         rule = getattr(self, "rule", None)
-        self._use_closure(rule.function if isinstance(rule, Closure) else _nothing, _checked(children))
-        self.born = next(clock.ticks)  # the new inputs may be younger than the node
+        if rule is not None and not isinstance(rule, (Closure, KnownSlopes)):  # in microgpt, the slopes would stay
+            self._local_grads = self._local_grads
+        self._prev = children
+
+    @property
+    def _local_grads(self: Value) -> tuple[float, ...]:
+        return tuple([slope for _, slope in self.edges()])
+
+    @_local_grads.setter
+    def _local_grads(self: Value, slopes: Sequence[float]) -> None:
+        if not isinstance(slopes, (tuple, list)):
+            raise TypeError(f"_local_grads is a tuple of one slope per input, such as (2.0,), not {slopes!r:.60}.")
+        inputs = self._prev if hasattr(self, "rule") else ()
+        if inputs:
+            self._name = self._op
+        self.become(KnownSlopes(slopes) if inputs or slopes else None, inputs)
 
     @property
     def _op(self: Value) -> str:
@@ -99,7 +128,7 @@ class MicrogradAttributes(Node):
         if self.rule is None or isinstance(self.rule, Closure):
             return _nothing if self.rule is None else self.rule.function
         # A twin keeps the slopes, so a closure that replaces this one can still call it.
-        twin = self._apply(known_slopes([slope for _, slope in self.edges()]), self._prev)
+        twin = self._apply(KnownSlopes(self._local_grads), self._prev)
 
         def backward() -> None:
             twin.grad = self.grad
@@ -119,15 +148,13 @@ class MicrogradAttributes(Node):
         # A closure would go on feeding the original graph, and a lambda cannot be pickled. So a copy keeps the slopes.
         slopes = self.rule.slopes(self.computed, *self.numbers)
         many = self.operands, self.numbers, self.operands
-        return pickling.reduce(self, {"rule": known_slopes(slopes), "_name": self._op, "_many": many})
+        return pickling.reduce(self, {"rule": KnownSlopes(slopes), "_name": self._op, "_many": many})
 
     __setstate__ = pickling.restore
 
-    # Public names, which a debugger's variables pane does not hide, and microgpt's.
+    # Public names, which a debugger's variables pane does not hide.
     op: Overridable[str] = Overridable(_op.fget)  # type: ignore[attr-defined]
     inputs: Overridable[tuple[Value, ...]] = Overridable(_prev.fget)  # type: ignore[attr-defined]
-    _children = inputs
-    _local_grads: Overridable[tuple[float, ...]] = Overridable(lambda node: tuple([slope for _, slope in node.edges()]))
 
 
 class Closure(Op):
@@ -176,18 +203,32 @@ class Closure(Op):
                 source.data = now
 
 
+class KnownSlopes(Op):
+    """The rule of one node whose slopes are known only as numbers."""
+
+    name, kind = "", "hand-written"
+
+    def __init__(self, slopes: Sequence[float]) -> None:
+        self._slopes = tuple([check_real(slope, "Each slope") for slope in slopes])
+
+    def value(self, *numbers: float) -> float:
+        return 0.0
+
+    def slopes(self, out: float, *numbers: float) -> tuple[float, ...]:
+        """The inputs and the slopes may be assigned one after the other, so they are counted only when used."""
+        if len(self._slopes) != len(numbers):
+            raise ValueError(
+                f"A Value has {len(numbers)} _children but {len(self._slopes)} _local_grads. Give one slope per input."
+            )
+        return self._slopes
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return KnownSlopes, (self._slopes,)
+
+
 def members_of(kind: type) -> dict[str, object]:
     """The methods and other attributes of a class and its bases."""
     return {name: member for base in reversed(kind.__mro__[:-1]) for name, member in vars(base).items()}
-
-
-def known_slopes(slopes: Sequence[float]) -> Op:
-    """The rule of one node whose slopes are known only as numbers."""
-    return Op("", partial(_always, 0.0), partial(_always, tuple(slopes)), kind="hand-written")
-
-
-def _always[T](answer: T, *numbers: float) -> T:
-    return answer
 
 
 def pass_back_alone(node: Value) -> None:
