@@ -49,6 +49,6 @@ def refuse_if_no_leaf(results: Sequence[Value]) -> None:
         if node.rule.kind == "hand-written" or any(source and source.is_leaf for source in node.operands):
             return
     raise ValueError(
-        "This Value was made from plain numbers only, so backward() has nothing to give a gradient to. "
+        "This Value was made from plain numbers only, so there is nothing to give a gradient to. "
         "predict() and .data give plain numbers: call model(row) instead, and keep the Values."
     )

@@ -10,7 +10,7 @@ from .._core.checks import as_items, check_int, check_real
 from .._core.observers import tell_differentiated
 from .._core.trust import traceable
 from .._core.walk import names_used
-from ..engine import Value, apply
+from ..engine import Value, apply, reverse_topological_order
 from ..ops import Number
 from .chain_rule import Sweep
 from .layout import by_one_argument, by_several_arguments
@@ -127,6 +127,8 @@ def gradients(output: Value, inputs: Tree) -> Tree:
             raise TypeError(f"The inputs must be Values, such as model.parameters(). {node!r:.40} has no gradient.")
     tell_differentiated(nodes)
     sweep = Sweep.between(nodes, [output])
+    if output not in sweep.moving and not output.is_leaf:
+        errors.refuse_if_no_leaf(reverse_topological_order([output]))
     refuse_moved_numbers(sweep.moving.difference(nodes))
     return _shaped(inputs, sweep.vjp({output: 1.0}))
 

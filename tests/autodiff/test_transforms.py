@@ -23,6 +23,7 @@ from micrograd_plus import (
     jacobian,
     jit,
     jvp,
+    losses,
     mean,
     primitive,
     value_and_grad,
@@ -193,6 +194,15 @@ def test_gradients_by_parameters_can_be_differentiated_again():
     assert numbers(gradients(by_w, (w, b))) == (8, 4) and grads([h, w, b]) == [0, 0, 0]
     with pytest.raises(TypeError, match="must be Values"):
         gradients(h, [1.0])
+
+
+def test_gradients_of_a_loss_of_plain_numbers_is_the_error_of_backward():
+    model = MLP(1, [1])
+    loss = losses.mse(model.predict([[1], [2]]), [0, 1]) * 2
+    for differentiate in (loss.backward, lambda: gradients(loss, model.parameters())):
+        with pytest.raises(ValueError, match=r"plain numbers only.*call model\(row\)"):
+            differentiate()
+    assert data(gradients(Value(2) * 3, model.parameters())) == [0, 0]
 
 
 def sine_of_data(x):
