@@ -338,6 +338,6 @@ def start_pass(root: Value, nodes: list[Value]) -> list[tuple[Value, float]]:
 
 # The rest is only for the compiler: which functions it can trust, and how to notice that a user has changed the class.
 
-for function in (Value.__init__, Value.__pow__, Value.detach, binary, unary, apply):
+for function in (Value.__init__, Value.__pow__, Value.detach, binary, unary, apply, split):
     traceable(function)
 AS_DEFINED = members_of(Value)

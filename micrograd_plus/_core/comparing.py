@@ -15,6 +15,7 @@ class ComparesAndPrints(Node):
     __slots__ = ()
     grad: float
 
+    @traceable
     def _compare(self, compare: Callable[[float, float], bool], other: object) -> bool:
         tell_read("compares a Value")
         number = other.data if isinstance(other, Node) else as_float(other)

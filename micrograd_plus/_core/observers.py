@@ -12,6 +12,8 @@ type Getter = Callable[[Any], Sequence[Value | float]]
 
 
 class Observer:
+    needs_every_op = False  # if so, nothing runs as compiled code while it listens
+
     def made(self, node: Value, copy_of: object) -> None:
         """A node was made. For a leaf, `copy_of` is where its number came from, which may be another node."""
 
@@ -55,10 +57,10 @@ def fetch(get: Getter, argument: object, undrawn: list[float] | None = None) -> 
     return get(argument)
 
 
-def run_observed[T](observer: Observer, call: Callable[[], T]) -> T:
+def run_observed[T](observer: Observer, call: Callable[[], T], *, alone: bool = False) -> T:
     """The observer lives in a throwaway context, so not even Ctrl-C can leave it behind."""
     context = copy_context()
-    context.run(_current.set, (*observers(), observer))
+    context.run(_current.set, (observer,) if alone else (*observers(), observer))
     return context.run(call)
 
 

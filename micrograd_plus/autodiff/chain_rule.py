@@ -40,11 +40,11 @@ class Sweep:
         self._inputs, self._slopes = inputs, slopes
         self._edges: dict[Value, list[tuple[Value, Number]]] = {}
         self.moving = set(inputs)
-        self._nodes = []
+        self.nodes = []
         for node in nodes:
             if not self.moving.isdisjoint(node.operands):
                 self.moving.add(node)
-                self._nodes.append(node)
+                self.nodes.append(node)
 
     @classmethod
     def between(cls, inputs: Sequence[Value], outputs: Sequence[Value]) -> Sweep:
@@ -54,7 +54,7 @@ class Sweep:
     def vjp(self, seeds: Mapping[Value, Number]) -> list[Number]:
         """The gradient of each input, if each output starts with its seed."""
         arrived = {output: [seed] for output, seed in seeds.items()}
-        for node in reversed(self._nodes):
+        for node in reversed(self.nodes):
             if node in arrived:
                 gradient = _sum(arrived[node])
                 for source, slope in self._edges_of(node):
@@ -64,7 +64,7 @@ class Sweep:
     def jvp(self, tangents: Sequence[Number], outputs: Sequence[Value]) -> list[Number]:
         """How fast each output moves when the inputs move at the speeds in `tangents`."""
         speeds = {node: speed for node, speed in zip(self._inputs, tangents) if not _is(speed, 0.0)}
-        for node in self._nodes:
+        for node in self.nodes:
             if any(source in speeds for source in node.operands):
                 edges = self._edges_of(node)
                 speeds[node] = _sum([_product(speeds[source], slope) for source, slope in edges if source in speeds])

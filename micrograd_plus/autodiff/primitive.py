@@ -1,25 +1,25 @@
 """Ops of the user's own."""
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from .._core.checks import check_real
 from .._core.observers import tell_read
 from .._core.pickling import PublicName
-from .._core.walk import names_used
 from ..engine import Value, apply
 from ..graph import bare
-from ..ops import Number, Op
+from ..ops import IDENTITY, Number, Op
 from .chain_rule import first_order_only
+from .watcher import Watcher
 
 
 def primitive(name: str, value: Callable[..., float], slopes: Callable[..., object]) -> Op:
     """Make an op from `value(*inputs)`, on floats, and `slopes(out, *inputs)`, which gives one slope per input.
 
-    Write the slopes with operators and Value's methods, and they serve for derivatives of any
-    order. A rule that calls into `math` gives first derivatives only.
+    Write the slopes with operators, Value's methods and `micrograd_plus.math`, and they serve for derivatives of any
+    order. A rule that calls into the standard `math` gives first derivatives only.
 
     >>> cube = primitive("cube", lambda x: x**3, lambda out, x: (3 * x * x,))
     >>> x = Value(2.0)
@@ -60,18 +60,14 @@ class _Slopes(_Wrapper):
         return _numbers(self._one_per_input(list(map(Value, _numbers(operands)))))
 
     def _as_graph(self, operands: Sequence[Number]) -> Sequence[Number]:
-        names = names_used(self.__wrapped__)
-        if "data" not in names:  # on Values, such a rule would give what passes for a constant
-            with suppress(TypeError):  # a rule that says math.cos(x) needs floats
-                slopes = self._one_per_input([x if isinstance(x, Value) else Value(x) for x in operands])
-                if names.isdisjoint(("==", "!=")) or self._agrees(slopes, operands):
-                    return slopes
+        """What a rule makes of `x.data` would pass for a constant. And by `out == x` it means their numbers."""
+        own, watcher = [apply(IDENTITY, (x,)) if isinstance(x, Value) else Value(x) for x in operands], Watcher()
+        with suppress(TypeError, ValueError):  # a rule that says math.cos(x) or inputs.index(out) needs floats
+            slopes = watcher.run(partial(self._one_per_input, own), older=own)
+            if watcher.first_read(own) is None and not watcher.has_compared:
+                return slopes
+        tell_read("differentiates a primitive that has first derivatives only")
         return slopes_by_calling(self.name, self, operands)
-
-    def _agrees(self, slopes: Sequence[Number], operands: Sequence[Number]) -> bool:
-        """A rule that asks `out == x` means their numbers, but two Values are never equal."""
-        tell_read("compares a Value")
-        return all(map(math.isclose, _numbers(slopes), _numbers(self(*_numbers(operands)))))
 
     def _one_per_input(self, operands: Sequence[Number]) -> Sequence[Number]:
         given, inputs = self.__wrapped__(*operands), len(operands) - 1
@@ -92,7 +88,7 @@ def slopes_by_calling(name: str, rule: Callable[..., Sequence[Any]], operands: S
     """One node per slope, whose value is found by calling the rule on floats. It works for any rule."""
     message = (
         f"The slopes of {name!r} work on floats only, so it has first derivatives only. "
-        "Write them with operators and Value's methods: x.cos(), not math.cos(x)."
+        "Write them with operators, Value's methods and micrograd_plus.math: not with .data or the standard math.cos."
     )
 
     def slope(i: int) -> Value:

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._core.checks import DICTS, as_items
 from ..engine import Value
+from .watcher import Watched
 
 type Tree = Any  # a leaf, or a container of trees. No type can say that, as the user's containers may be of any class
 type TreeDef = type | Branch  # a tree without its leaves: the type of a leaf, or a Branch. It can be a dict's key
@@ -54,7 +55,7 @@ def tree_flatten(tree: Tree, leaves: list[Tree]) -> TreeDef:
         keys, items = grid_and_cells(tree)
     else:
         leaves.append(tree)
-        return kind
+        return Value if kind is Watched else kind
     kinds = tuple(map(type, items))
     if _LEAVES.issuperset(kinds):
         leaves += items

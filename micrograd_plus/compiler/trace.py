@@ -16,10 +16,11 @@ from .._core.checks import as_float
 from .._core.locations import Location, is_ours, last_user_location, user_location
 from .._core.node import PlainNumber
 from .._core.observers import Getter, Observer, observers, run_observed, tell_read
+from .._core.trust import traceable
 from ..autodiff.chain_rule import Sweep, slopes_as_graph
 from ..autodiff.primitive import slopes_by_calling
 from ..engine import Value, apply
-from ..graph import arguments, bare
+from ..graph import arguments
 from ..ops import Number
 
 MAX_SIZE = 250_000  # operands in one graph: about twice the number of weights
@@ -132,6 +133,7 @@ class NumberTracer(Tracer, PlainNumber):
     __bool__ = _looked_at(lambda node: True)
 
 
+@traceable
 def _tracer_for(x: Number) -> Value:
     return Tracer(x.data) if isinstance(x, Value) else NumberTracer(x)
 
@@ -144,6 +146,7 @@ def _is_of_plain_numbers(node: Value) -> bool:
 class DryRun(Observer):
     """A run on the real arguments. It gives up at once if it is too large to compile."""
 
+    needs_every_op = True
     size = 0
     has_drawn = False
 
@@ -206,7 +209,7 @@ class _Recorder(DryRun):
 
 
 def is_tracing() -> bool:
-    return any(isinstance(observer, DryRun) for observer in observers())
+    return any(observer.needs_every_op for observer in observers())
 
 
 def trace(f: Callable[[list[Value]], Sequence[Number]], given: Sequence[Number]) -> Trace:
@@ -246,8 +249,9 @@ def checked_trace(
     return traced
 
 
-def _agree(ours: object, theirs: object) -> bool:
-    a, b = as_float(bare(ours)), as_float(bare(theirs))
+@traceable
+def _agree(ours: Value, theirs: object) -> bool:
+    a, b = as_float(ours.data), as_float(theirs.data if isinstance(theirs, Value) else theirs)
     return a is not None and b is not None and (math.isclose(a, b, rel_tol=1e-12) or (a != a and b != b))
 
 

@@ -104,6 +104,6 @@ class Printer:
             return self._number(node.data)
         if op.kind != "built-in":
             raise ValueError(f"The op {op.name!r} has no formula to print.")
-        if op is ops.SAFE_POW and type(args[1]) is float and args[1] == 1.0:
+        if op is ops.IDENTITY or (op is ops.SAFE_POW and type(args[1]) is float and args[1] == 1.0):
             return self._code(args[0])
         return self._spell(op, [self._code(arg) for arg in args], node.numbers)

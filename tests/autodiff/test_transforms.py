@@ -1,5 +1,6 @@
 import collections
 import math
+import types
 
 import mpmath as mp
 import numpy as np
@@ -26,6 +27,7 @@ from micrograd_plus import (
     losses,
     mean,
     primitive,
+    to_floats,
     value_and_grad,
 )
 from micrograd_plus.graph import ancestors
@@ -205,37 +207,40 @@ def test_gradients_of_a_loss_of_plain_numbers_is_the_error_of_backward():
     assert data(gradients(Value(2) * 3, model.parameters())) == [0, 0]
 
 
-def sine_of_data(x):
-    return math.sin(x.data)
+class Reader:
+    def cosine(self, x):
+        return math.cos(x.data)
 
 
 @pytest.mark.parametrize(
-    "f", [sine_of_data, lambda x: x * x.data, lambda x: x + Value(x.data) ** 2, lambda x: x * sine_of_data(x * 2)]
-)
-@pytest.mark.parametrize("transform", [grad, hessian, lambda f: lambda x: jvp(f, [x], [1])])
-def test_a_cut_by_data_is_an_error(f, transform):
-    with pytest.raises(ValueError, match="no graph joins"):
-        transform(f)(1.0)
-
-
-@pytest.mark.parametrize(
-    ("f", "slope"),
+    "rule",
     [
-        (lambda x: x * x if x.data > 0 else x, 2),
-        (lambda x: ((x - x.data).exp() + (0 - Value(x.data)).exp()).log() + x.data, math.e / (1 + math.e)),
-        (lambda x: x * x.detach(), 1),
-        (lambda x: float(x.data > 0), 0),
+        lambda out, x: (math.cos(x.data),),
+        lambda out, x: Reader().cosine(x * 1),
+        lambda out, x: math.cos(to_floats(x)) + 0 * x.data,
     ],
 )
-def test_harmless_uses_of_data(f, slope):
-    assert grad(f)(1.0).data == approx(slope)
-
-
-def test_a_rule_that_reads_data_has_first_derivatives_only():
-    sine = primitive("s", math.sin, lambda out, x: (math.cos(x.data),))
-    assert grad(sine)(1.0).data == approx(math.cos(1))
+@pytest.mark.parametrize("kind", [Value, type("Named", (Value,), {})])
+def test_a_rule_that_reads_data_has_first_derivatives_only(rule, kind):
+    sine, x = primitive("s", math.sin, rule), kind(1.0)
+    slope = gradients(sine(x), x)
+    assert slope.data == approx(math.cos(1))
     with pytest.raises(NotImplementedError, match="first derivatives only"):
-        grad(grad(sine))(1.0)
+        gradients(slope, x)
+    with pytest.warns(NotCompiledWarning):
+        assert jit(grad(sine))(1.0).data == approx(math.cos(1))
+
+
+def test_a_rule_that_only_mentions_data_has_all_its_derivatives():
+    settings = types.SimpleNamespace(data=3)
+    cube = primitive("cube", lambda x: x**3, lambda out, x: settings.data * x * x if x != 0 else 0 * x)
+    assert grad(grad(cube))(2).data == 12
+
+
+def test_jit_of_the_derivative_of_a_rule_for_floats():
+    slope = jit(grad(primitive("s", math.sin, lambda out, x: math.cos(x))))
+    with pytest.warns(NotCompiledWarning, match="first derivatives only"):
+        assert slope(Value(1.0)).data == approx(math.cos(1))
 
 
 def test_tangents_are_matched_by_key():
@@ -270,13 +275,6 @@ def test_a_scaler_passes_the_gradient_on():
     scaler = StandardScaler().fit([1, 4])  # a spread of 1.5
     assert grad(lambda x: scaler.transform([[x]])[0][0])(2.0).data == approx(1 / 1.5)
     assert grad(lambda x: scaler.inverse_transform([x])[0])(2.0).data == approx(1.5)
-
-
-def test_predict_and_a_small_term_on_data_are_cuts_too():
-    model = MLP(1, [4, 1], activation="tanh", rng=0)
-    for f in (lambda x: x + model.predict([[x]])[0], lambda w: (w - 5) ** 2 + 1e-4 * w.data**2):
-        with pytest.raises(ValueError, match="no graph joins them"):
-            grad(f)(2.0)
 
 
 def test_gradients_refuses_a_graph_whose_numbers_have_moved():

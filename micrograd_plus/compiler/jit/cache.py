@@ -6,6 +6,7 @@ from ... import ops
 from ..._core.checks import DICTS
 from ...autodiff.pytree import Tree, containers, tree_flatten, tree_leaves, tree_unflatten
 from ...autodiff.transforms import Function
+from ...autodiff.watcher import Watched
 from ...engine import Value
 from ...nn.modes import being_evaluated
 from ..trace import DryRun, Trace, Untraceable, checked_trace
@@ -63,7 +64,7 @@ class Arguments:
 
 
 def _sorted_out(leaf: Tree, ints_fixed: int) -> object:
-    if type(leaf) in (Value, Fixed):
+    if type(leaf) in (Value, Watched, Fixed):
         return leaf
     if not allowlist.is_number(leaf) or (hasattr(leaf, "dtype") and allowlist.is_unlike_python(leaf.dtype.str)):
         return Fixed(leaf)
@@ -107,7 +108,7 @@ class Specialization:
         expected: list[Tree] = []
         self._treedef = tree_flatten(result, expected)
         kinds = {kind for kind, _ in containers(self._treedef)}
-        if not (kinds <= {list, tuple, *DICTS} and set(map(type, expected)) <= {Value, float}):
+        if not (kinds <= {list, tuple, *DICTS} and set(map(type, expected)) <= {Value, Watched, float}):
             raise Untraceable("it gives something other than Values, floats, and lists, tuples or dicts of them")
         self._floats = [i for i, leaf in enumerate(expected) if type(leaf) is float]
         self._ints = [i for i, leaf in enumerate(given.varying) if type(leaf) is int]
@@ -156,6 +157,6 @@ class Specialization:
 
     def _has_look_alikes(self, given: Arguments) -> bool:
         """Whether an `is` could be true for these arguments. For their tracers it never is."""
-        values = [id(leaf) for leaf in given.varying if type(leaf) is Value]
+        values = [id(leaf) for leaf in given.varying if isinstance(leaf, Value)]
         not_ints = [id(leaf) for leaf in given.varying if type(leaf) is not int]
         return len(set(values)) < len(values) or not self.guards.reached.keys().isdisjoint(not_ints)

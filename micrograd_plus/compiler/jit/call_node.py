@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Any
 
 from ..._core import clock
+from ..._core.trust import traceable
 from ...autodiff.chain_rule import Sweep
 from ...engine import Value, apply, record, split
 from ...functions import dot
@@ -27,6 +28,7 @@ class Compiled:
         self._captured_results = tuple([node for node in trace.captured if not node.is_leaf])
         self._start, self.source = self._generate()
 
+    @traceable
     def __call__(self, leaves: list[Any]) -> list[Value]:
         given, plain = tuple(compress(leaves, self.is_value)), list(compress(leaves, self._is_plain))
         inputs = given + self._captured

@@ -21,6 +21,7 @@ from ..._core.fields import Generator, Table, fields_of
 from ..._core.handwritten import Overridable
 from ..._core.locations import Location, is_library, is_ours
 from ..._core.trust import is_traceable
+from ...autodiff.watcher import Watched
 from ...engine import AS_DEFINED, Value
 from ...nn import DataSpec, Module
 from ...nn.activations import ACTIVATIONS
@@ -144,7 +145,7 @@ class Guards:
         if id(part) in self.reached:
             return
         self.reached[id(part)], kind = part, type(part)
-        if kind is Value:
+        if kind in (Value, Watched):
             self._values.append(part)
         elif kind is FunctionType:
             self._function(part, location)
