@@ -1,6 +1,5 @@
 """Walks through what an object holds. It is a quick look: unlike the compiler's guards, it proves nothing."""
 
-import dis
 import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -61,17 +60,10 @@ def reachable(root: object, most: int | None = None) -> Iterator[Any]:
     return (part for _, part in walk(root, lambda holder: [("", part) for part in _references(holder, most)]))
 
 
-def names_used(root: object) -> set[str]:
-    """The globals, attributes and comparisons that the user's code mentions, in `root` and in what it calls."""
-    codes = [part.__code__ for part in reachable(root, most=20) if type(part) is FunctionType]
-    return {name for code in codes if not is_library(code) for name in _names(code)}
-
-
 @functools.lru_cache(1024)
 def _names(code: CodeType) -> list[str]:
-    comparisons = [step.argval for step in dis.get_instructions(code) if step.opname == "COMPARE_OP"]
     inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return [*code.co_names, *comparisons, *[name for function in inner for name in _names(function)]]
+    return [*code.co_names, *[name for function in inner for name in _names(function)]]
 
 
 def _references(holder: object, most: int | None) -> Iterable[object]:

@@ -1,24 +1,21 @@
 """Functions that turn a function into its derivative, as in JAX. None of them touches a `.grad`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar, copy_context
-from typing import NamedTuple
 
-from .. import ops
-from .._core import clock, errors
-from .._core.checks import as_items, check_int, check_real
+from .._core import errors
+from .._core.checks import check_real
 from .._core.observers import tell_differentiated
 from .._core.trust import traceable
-from .._core.walk import names_used
-from ..engine import Value, apply, reverse_topological_order
+from ..engine import Value, reverse_topological_order
 from ..ops import Number
+from .calling import Argnums, as_result, call
 from .chain_rule import Sweep
 from .layout import by_one_argument, by_several_arguments
-from .pytree import Tree, tree_leaves, tree_like, tree_map, tree_paths
-from .safeguards import refuse_data_reads, refuse_moved_numbers, refuse_other_routes
+from .pytree import Tree, tree_leaves, tree_like, tree_paths
+from .safeguards import refuse_moved_numbers
+from .watcher import differentiating
 
 type Function = Callable[..., Tree]
-type Argnums = int | Sequence[int]
 
 
 @traceable
@@ -49,10 +46,11 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
 
     @traceable
     def both(*args: object, **kwargs: object) -> tuple[Value, Tree]:
-        inputs, output = _call(f, args, kwargs, argnums)
+        inputs, output = call(f, args, kwargs, argnums)
         if not isinstance(output, Value):
             raise TypeError("grad needs a function that gives one Value, not a list. For a list, use jacobian.")
-        return output, _shaped(inputs, Sweep.between(tree_leaves(inputs), [output]).vjp({output: 1.0}))
+        with differentiating([output]):
+            return output, _shaped(inputs, _sweep(tree_leaves(inputs), [output]).vjp({output: 1.0}))
 
     return _named(both, "value_and_grad", f)
 
@@ -68,10 +66,11 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
 
     @traceable
     def rows(*args: object, **kwargs: object) -> Tree:
-        inputs, outputs = _call(f, args, kwargs, argnums)
+        inputs, outputs = call(f, args, kwargs, argnums)
         nodes, results = tree_leaves(inputs), tree_leaves(outputs)
-        sweep = Sweep.between(nodes, results)
-        table = {output: dict(zip(nodes, map(_as_result, sweep.vjp({output: 1.0})))) for output in results}
+        with differentiating(results):
+            sweep = _sweep(nodes, results)
+            table = {output: dict(zip(nodes, map(as_result, sweep.vjp({output: 1.0})))) for output in results}
         arrange = by_several_arguments if isinstance(argnums, Sequence) else by_one_argument
         return arrange(outputs, inputs, table)
 
@@ -102,9 +101,10 @@ def jvp(f: Function, args: Sequence[object], tangents: Sequence[object]) -> tupl
     if len(args) != len(tangents):
         raise ValueError(f"Each argument needs a tangent, but there are {len(tangents)} for {len(args)}.")
     speeds = [x if isinstance(x, Value) else check_real(x, "A tangent") for x in _matched(tangents, args)]
-    inputs, outputs = _call(f, args, {}, range(len(args)))
+    inputs, outputs = call(f, args, {}, range(len(args)))
     results = tree_leaves(outputs)
-    return outputs, _shaped(outputs, Sweep.between(tree_leaves(inputs), results).jvp(speeds, results))
+    with differentiating([*results, *map(as_result, speeds)]):
+        return outputs, _shaped(outputs, _sweep(tree_leaves(inputs), results).jvp(speeds, results))
 
 
 @traceable
@@ -126,65 +126,16 @@ def gradients(output: Value, inputs: Tree) -> Tree:
         if not isinstance(node, Value):
             raise TypeError(f"The inputs must be Values, such as model.parameters(). {node!r:.40} has no gradient.")
     tell_differentiated(nodes)
-    sweep = Sweep.between(nodes, [output])
+    sweep = _sweep(nodes, [output])
     if output not in sweep.moving and not output.is_leaf:
         errors.refuse_if_no_leaf(reverse_topological_order([output]))
-    refuse_moved_numbers(sweep.moving.difference(nodes))
     return _shaped(inputs, sweep.vjp({output: 1.0}))
 
 
-class _Calls(NamedTuple):
-    """The transforms that are under way, one inside the other."""
-
-    start: int
-    given: set[Value]  # the Values from before the start that were passed as arguments
-    fresh: set[Value]
-
-
-_under_way: ContextVar[_Calls | None] = ContextVar("transforms", default=None)
-
-
-def _call(f: Function, args: Sequence[object], kwargs: dict[str, object], argnums: Argnums) -> tuple[Tree, Tree]:
-    """Call `f` with fresh nodes for the chosen arguments. Return those nodes, and the result."""
-    positions = _positions(argnums, len(args))
-    chosen = tuple([args[i] for i in positions])
-    outer = _under_way.get() or _Calls(clock.now(), set(), set())
-    given = outer.given | {x for x in tree_leaves(chosen) if isinstance(x, Value) and x.born < outer.start}
-
-    def run(point: Tree) -> tuple[Tree, Tree]:
-        inputs = tree_map(_fresh, point)
-        calls = _Calls(outer.start, given, outer.fresh.union(tree_leaves(inputs)))
-        own = dict(zip(positions, tree_map(_as_result, inputs)))  # in containers of its own, in case `f` changes them
-        context = copy_context()
-        context.run(_under_way.set, calls)
-        try:
-            result = tree_map(_as_result, context.run(f, *[own.get(i, arg) for i, arg in enumerate(args)], **kwargs))
-        except AttributeError as error:
-            errors.point_to_math(error)
-            raise
-        if given:
-            refuse_other_routes(tree_leaves(result), given, calls.fresh, calls.start)
-        return inputs, result
-
-    def run_at(numbers: Sequence[float]) -> tuple[list[Value], list[Value]]:
-        inputs, result = run(tree_like(chosen, numbers))
-        return tree_leaves(inputs), tree_leaves(result)
-
-    inputs, result = run(chosen)
-    names = names_used(f)
-    if names & {"data", "predict"} and "detach" not in names and tree_leaves(inputs):
-        refuse_data_reads(run_at, tree_leaves(inputs), tree_leaves(result))
-    return inputs if isinstance(argnums, Sequence) else inputs[0], result
-
-
-def _positions(argnums: Argnums, given: int) -> list[int]:
-    positions = [check_int(i, "argnums", -given) for i in as_items(argnums)]
-    if any(i >= given for i in positions):
-        raise TypeError(f"argnums is {argnums}, but the function was given {given} positional arguments.")
-    positions = [i % given for i in positions]
-    if len(set(positions)) < len(positions):
-        raise ValueError(f"argnums names an argument twice: {argnums}.")
-    return positions
+def _sweep(inputs: list[Value], outputs: list[Value]) -> Sweep:
+    sweep = Sweep.between(inputs, outputs)
+    refuse_moved_numbers(sweep.nodes)
+    return sweep
 
 
 def _matched(tangents: Tree, args: Tree) -> list[Tree]:
@@ -201,17 +152,8 @@ def _matched(tangents: Tree, args: Tree) -> list[Tree]:
     return [by_path[path] for path in wanted]
 
 
-def _fresh(x: object) -> Value:
-    """A Value may also reach `f` some other way, as in a nested derivative. Only this use of it counts."""
-    return apply(ops.IDENTITY, (x,)) if isinstance(x, Value) else Value(check_real(x, "Each number in an argument"))
-
-
-def _as_result(output: object) -> Value:
-    return output if isinstance(output, Value) else Value(check_real(output, "The result of the function"))
-
-
 def _shaped(tree: Tree, numbers: Sequence[Number]) -> Tree:
-    return tree_like(tree, map(_as_result, numbers))
+    return tree_like(tree, map(as_result, numbers))
 
 
 def _named(derivative: Function, how: str, f: Function) -> Function:
