@@ -208,7 +208,7 @@ class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and it
         if self.rule is None:
             return ()
         if self._many is not None:
-            return self._many[0]
+            return self.rule.own(self._many[0])
         return (self._left,) if self._y is None else (self._left, self._right)
 
     @property
@@ -217,7 +217,7 @@ class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and it
         if self.rule is None:
             return ()
         if self._many is not None:
-            return self._many[1]
+            return self.rule.own(self._many[1])
         return (self._x,) if self._y is None else (self._x, self._y)
 
     def edges(self) -> list[tuple[Value, float]]:

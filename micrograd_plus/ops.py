@@ -49,6 +49,13 @@ class Op:
                 return operand._apply(self, operands)
         return self.value(*operands)
 
+    def own[T](self, shared: tuple[T, ...]) -> tuple[T, ...]:
+        """The outputs of a compiled call share one tuple of operands, and each picks out those that it depends on."""
+        return shared
+
+    def hides_a_leaf(self) -> bool:
+        return self.kind == "hand-written"
+
     def __repr__(self) -> str:
         return f"Op({self.name!r})"
 

@@ -46,7 +46,7 @@ def point_to_math(error: AttributeError) -> None:
 
 def refuse_if_no_leaf(results: Sequence[Value]) -> None:
     for node in reversed(results):  # the oldest nearly always settles it
-        if node.rule.kind == "hand-written" or any(source and source.is_leaf for source in node.operands):
+        if node.rule.hides_a_leaf() or any(source and source.is_leaf for source in node.operands):
             return
     raise ValueError(
         "This Value was made from plain numbers only, so there is nothing to give a gradient to. "

@@ -10,6 +10,7 @@ from pytest import approx
 import micrograd_plus as mg
 from micrograd_plus import NotCompiledWarning, Value, dot, jit
 from micrograd_plus.compiler.jit import call_node
+from micrograd_plus.graph import ancestors
 
 from .. import programs
 from ..helpers import data, grads, values
@@ -43,6 +44,58 @@ def test_the_tools_see_through_several_outputs():
     assert (mg.explain(root, h).total, mg.explain(root, w).total, mg.gradients(root, x).data) == (12, 37, 25)
     list(mg.steps(root))
     assert grads([h, w, x]) == [12, 37, 25] and len(str(mg.draw(root)).splitlines()) == 6
+
+
+def test_an_outputs_inputs_are_those_that_it_depends_on():
+    w, u = values(2, 3)
+    a, b = jit(lambda x: (w * x, u * x))(2.0)
+    assert (a.inputs, b.inputs, b.numbers, b.edges(), b.op) == ((w,), (u,), (3,), [(u, 2)], "lambda")
+    assert mg.explain(b, w).path_count == 0 and mg.explain(b, u).total == 2
+
+
+@pytest.mark.parametrize("f", [lambda w, u: (w * 2, u * 3)[1], lambda w, u: w.detach() * u])
+def test_what_is_only_computed_or_detached_is_no_input(f):
+    w, u = values(3, 5)
+    out = jit(f)(w, u)
+    assert out.inputs == (u,) and data(mg.gradients(out * out, [w, u])) == [0, 90]
+
+
+def test_diagnose_finds_a_weight_that_only_another_output_uses():
+    model = mg.Layer(1, 2, activation="tanh")
+    loss = jit(model)([0.5])[0] ** 2
+    assert "unused" in " ".join(finding.kind for finding in mg.diagnose(loss, model).findings)
+
+
+@given(programs.programs, programs.points)
+def test_the_same_nodes_are_behind_each_output_as_on_the_engine(program, point):
+    def run(wrap):
+        leaves, heard = values(*point), []
+        a, b, c = outside = [leaf * 1 for leaf in leaves]
+        for i, node in enumerate(leaves + outside):
+            node.register_hook(lambda node, i=i: heard.append(i))
+
+        def block(a, b):
+            results = [a, b, c]
+            for name, *places in program:
+                results.append(programs.OURS[name](*[results[-1 - i % len(results)] for i in places]))
+            return [*results[3::2], a * 2, a * 3, b * c]
+
+        for output in wrap(block)(a, b):
+            behind = set(ancestors([output]))
+            heard.clear()
+            output.backward()
+            yield [node in behind for node in leaves + outside], sorted(heard)
+
+    assert list(run(jit)) == list(run(lambda f: f))
+
+
+def test_backward_needs_a_leaf_just_where_the_engine_does():
+    w = Value(2)
+    detached, constant, plain = jit(lambda x: (w.detach() * x, Value(3) * x, mg.mean([x, x])))(1.0)
+    detached.backward(), constant.backward()
+    with pytest.raises(ValueError, match="plain numbers only"):
+        plain.backward()
+    assert w.grad == 0
 
 
 def transformer(wrap, weights, word, dot, softmax, surprise):

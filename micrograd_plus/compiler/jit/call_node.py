@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Generator, Sequence
 from itertools import compress
-from typing import Any
+from operator import attrgetter
+from typing import Any, override
 
 from ..._core import clock
 from ..._core.trust import traceable
 from ...autodiff.chain_rule import Sweep
-from ...engine import Value, apply, record, split
+from ...engine import Many, Value, apply, record, split
 from ...functions import dot
 from ...graph import bare
 from ...ops import IDENTITY, Number, Op
 from ..codegen import Additions, CodeWriter, define, indented, may_raise, named_first, numbered, unpacked
 from ..ir import Program
 from ..trace import Trace
+from .dependencies import Dependencies
 
 type Run = Generator[list[float], list[float]]  # gives the outputs, and is then sent their gradients
+
+_rule_of = attrgetter("rule")
 
 
 class Compiled:
@@ -25,7 +29,7 @@ class Compiled:
         self.name, self.trace, self.is_value = name, trace, list(is_value)
         self._is_plain = [not flag for flag in is_value]
         self._captured = tuple(trace.captured)
-        self._captured_results = tuple([node for node in trace.captured if not node.is_leaf])
+        self.dependencies = Dependencies(trace, list(compress(trace.arguments, is_value)))
         self._start, self.source = self._generate()
 
     @traceable
@@ -36,13 +40,27 @@ class Compiled:
         if type(sum(numbers, 0.0)) is not float:  # someone has assigned a NumPy number
             numbers = split(inputs, self.name)[1]
         run = self._start(plain, numbers, given)
-        results, behind = next(run), given + self._captured_results
-        call, hub = Call(self, plain, inputs, numbers, run), None
-        if len(results) != 1:  # a hidden node, older than all the outputs, goes back once they all have their gradients
-            hub = record(call, 0.0, ((), (), behind))
-            behind = (hub,)
-        many = inputs, numbers, behind
-        return [record(Output(call, i, hub), float(out), many) for i, out in enumerate(results)]
+        results = next(run)
+        return self._nodes(Call(self, plain, inputs, numbers, run), given, results)
+
+    def _nodes(self, call: Call, given: tuple[Value, ...], results: list[float]) -> list[Value]:
+        """Each node holds all the call's inputs, as that costs nothing, and its rule picks out its own when asked."""
+        # A hidden node, older than all the outputs, goes back once they all have their gradients.
+        hub = record(call, 0.0, ((), (), ())) if len(results) > 1 else None
+        inputs, numbers, sources = call.inputs, call.numbers, given + self.dependencies.captured_results
+        if not any(map(_rule_of, sources)):  # they are all leaves, so there is no more graph to find
+            many: Many = inputs, numbers, (hub,)
+            return [record(Output(call, i, hub), float(out), many) for i, out in enumerate(results)]
+        nodes: list[Any] = list(results)
+        candidates = (hub, *sources)
+        for outputs, pick in self.dependencies.groups:
+            behind = pick(candidates)
+            if len(outputs) > 1:  # another hidden node saves `backward()` from searching these once for each output
+                behind = (record(call, 0.0, ((), (), behind)),)
+            many = inputs, numbers, behind
+            for i in outputs:
+                nodes[i] = record(Output(call, i, hub), float(results[i]), many)
+        return nodes
 
     def _generate(self) -> tuple[Callable[..., Run], str]:
         """A generator, since its variables then wait from the forward pass to the backward pass at no cost."""
@@ -74,19 +92,19 @@ class Compiled:
 
 
 class Call(Op):
-    """One call, waiting for its backward pass. With several outputs, it is the rule of their hub."""
+    """One call, waiting for its backward pass. With several outputs, it is the rule of their hidden nodes."""
 
     kind = "compiled"
 
     def __init__(
-        self, code: Compiled, plain: list[float], inputs: Sequence[Value], numbers: Sequence[float], run: Run
+        self, code: Compiled, plain: list[float], inputs: tuple[Value, ...], numbers: tuple[float, ...], run: Run
     ) -> None:
-        self.name, self._code, self._plain = code.name, code, plain
-        self._inputs, self._numbers, self._run = inputs, numbers, run
+        self.name, self.compiled, self._plain = code.name, code, plain
+        self.inputs, self.numbers, self._run = inputs, numbers, run
         self.seeds: list[float] = []  # the gradient of each output
 
     def clear_seeds(self) -> None:
-        self.seeds = [0.0] * len(self._code.trace.outputs)
+        self.seeds = [0.0] * len(self.compiled.trace.outputs)
 
     def backward(self, hub: Value) -> None:
         if hub.grad != 0.0:
@@ -96,19 +114,19 @@ class Call(Op):
         try:
             self._run.send(seeds)
         except StopIteration:  # it met an inf or a nan, where only the engine knows which paths are switched off
-            for source, gradient in zip(self._inputs, self.on_the_engine(seeds)):
+            for source, gradient in zip(self.inputs, self.on_the_engine(seeds)):
                 source.grad += gradient
 
     def on_the_engine(self, seeds: list[float]) -> list[float]:
-        twins = [Value(number) for number in self._numbers]
+        twins = [Value(number) for number in self.numbers]
         dot([Value(seed) for seed in seeds], self.expanded(twins)).backward()
         return [twin.grad for twin in twins]
 
-    def expanded(self, inputs: Sequence[Value]) -> list[Number]:
+    def expanded(self, inputs: Sequence[Number]) -> list[Number]:
         """The outputs as ordinary graph."""
         values, plain = iter(inputs), iter(self._plain)
-        arguments: list[Number] = [next(values) if is_value else next(plain) for is_value in self._code.is_value]
-        return self._code.trace.replay([*arguments, *values])
+        arguments: list[Number] = [next(values) if is_value else next(plain) for is_value in self.compiled.is_value]
+        return self.compiled.trace.replay([*arguments, *values])
 
 
 class Output(Op):
@@ -118,6 +136,14 @@ class Output(Op):
 
     def __init__(self, call: Call, index: int, hub: Value | None) -> None:
         self.name, self._call, self._index, self._hub = call.name, call, index, hub
+
+    @override
+    def own[T](self, shared: tuple[T, ...]) -> tuple[T, ...]:
+        return tuple([shared[i] for i in self._call.compiled.dependencies.positions(self._index)])
+
+    @override
+    def hides_a_leaf(self) -> bool:
+        return self._call.compiled.dependencies.has_inner_leaf(self._index)
 
     def backward(self, node: Value) -> None:
         if node.grad == 0.0:
@@ -132,7 +158,9 @@ class Output(Op):
     def slopes(self, out: Number, *inputs: Number) -> Sequence[Number]:
         """For tools and higher derivatives. `backward()` needs none of this."""
         fresh = [apply(IDENTITY, (x,)) if isinstance(out, Value) else Value(bare(x)) for x in inputs]
-        output = apply(IDENTITY, (self._call.expanded(fresh)[self._index],))
+        given = dict(zip(self._call.compiled.dependencies.positions(self._index), fresh))
+        everything = [given.get(i, number) for i, number in enumerate(self._call.numbers)]
+        output = apply(IDENTITY, (self._call.expanded(everything)[self._index],))
         if isinstance(out, Value):
             return Sweep.between(fresh, [output]).vjp({output: 1.0})
         (output + Value(0.0)).backward()
