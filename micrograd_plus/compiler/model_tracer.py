@@ -15,6 +15,7 @@ from ..engine import AS_DEFINED, Value
 from ..nn.module import Model, all_weights, has_declared_call
 from ..nn.sequential import is_value_method
 from ..ops import Number
+from .jit.allowlist import may_round_ints
 from .jit.guards import Guards
 from .row_kernel import ENGINE_ERRORS, Kernel
 from .trace import DryRun, Trace, Untraceable, checked_trace, is_tracing, trace
@@ -65,6 +66,8 @@ class ModelTracer:
 
     def trace(self, f: RowFunction, row: list[float]) -> Trace:
         if self._declared is None:
+            if may_round_ints(self._guards.reached.values()):  # any row may hold ints, even if this one does not
+                raise Untraceable("it assigns to an item of what may be an array of ints, which would round")
             return checked_trace(f, row, DryRun().run(lambda: f(row)), self.check)
         return replace(trace(f, row), built_in=True)
 

@@ -11,7 +11,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from micrograd_plus import MLP, NotCompiledWarning, Value, dot, grad, jit, losses, primitive, total, track_source
+from micrograd_plus import (
+    MLP,
+    Module,
+    NotCompiledWarning,
+    Value,
+    dot,
+    fit,
+    grad,
+    jit,
+    losses,
+    primitive,
+    total,
+    track_source,
+)
 from micrograd_plus.compiler import trace
 from micrograd_plus.compiler.jit import policy
 
@@ -243,3 +256,50 @@ def test_inside_track_source_and_beside_another_thread():
         compiled = jit(lambda x: x * x)
         assert outcome(compiled, 4) == [16, 16] and compiled.source
     assert [node.numbers for node in found.nodes] == [(1, 3)]
+
+
+def halve_first(z):
+    z[0] = z[0] / 2
+    return z
+
+
+def halve_slice(z):
+    z[:1] = z[:1] / 2
+    return z
+
+
+@pytest.mark.parametrize("halve", [halve_first, halve_slice])
+@pytest.mark.parametrize(
+    ("pack", "unpack"),
+    [
+        (np.array, lambda r: r.copy()),
+        (np.array, lambda r: r * 1),
+        (list, np.array),
+        (lambda r: r[0], lambda k: np.array([k, 5])),
+    ],
+)
+def test_an_array_of_ints_rounds_what_is_assigned_to_it(halve, pack, unpack):
+    warnings.simplefilter("ignore", NotCompiledWarning)
+    w = Value(2.0)
+    f = jit(lambda r: w * halve(unpack(r)).sum())
+    assert [f(pack([k, 5])).data for k in (2, 2, 3, 5)] == [12, 12, 12, 14]
+    assert [f(pack([k, 5.0])).data for k in (2.0, 3.0)] == [12, 13] and f(pack([5.0, 5.0])).op == "lambda"
+
+
+def test_ints_still_compile_where_no_array_is_assigned_to():
+    w = Value(2.0)
+    in_a_list, in_an_array = jit(lambda r: w * sum(halve_first([*r]))), jit(lambda r: w * (r / 2).sum())
+    assert [in_a_list([k, 5]).data for k in (2, 3)] == [12, 13] and in_a_list([7, 5]).op == "lambda"
+    assert [in_an_array(np.array([k, 5])).data for k in (2, 3)] == [7, 8] and in_an_array.source
+
+
+def test_fit_does_not_compile_an_assignment_into_a_row_of_ints():
+    class Halving(Module):
+        def __init__(self):
+            self.w = Value(1.0)
+
+        def __call__(self, x):
+            return self.w * halve_first(np.array(x)).sum()
+
+    with pytest.warns(NotCompiledWarning, match="array of ints"):
+        assert fit(Halving(), [[2, 5], [3, 5]], [0, 0], epochs=1, jit=True).loss == [36]

@@ -8,11 +8,12 @@ import math
 import operator
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from types import CodeType, FunctionType, MethodDescriptorType, NoneType, SimpleNamespace, WrapperDescriptorType
 from typing import Literal, NamedTuple
 
 from ..._core.checks import DICTS
+from ..._core.trust import is_traceable
 from ...engine import AS_DEFINED
 
 # These attributes of a Value, such as `data`, give numbers away. Its methods are read like any other function.
@@ -42,12 +43,13 @@ _STATEMENTS = {  # by how their bytecode starts
     "LOAD_BUILD_CLASS": "it defines a class",
     **dict.fromkeys(["STORE_ATTR", "STORE_GLOBAL", "DELETE_ATTR"], "it assigns to something outside itself"),
 }
+ROUNDS_INTS = "it assigns to an item of what may be an array of ints, which would round. Give it floats"
 
 
 class Mention(NamedTuple):
     """One instruction of a function that matters to the guards."""
 
-    kind: Literal["global", "attribute", "identity", "objection"]
+    kind: Literal["global", "attribute", "identity", "item", "objection"]
     text: str  # the name, or for an objection why it rules out compiling
     line: int
 
@@ -70,6 +72,8 @@ def _mentions_in(step: dis.Instruction, first_line: int) -> Iterator[Mention]:
         yield Mention("global", step.argval, line)
     elif step.opname == "IS_OP":
         yield Mention("identity", "is", line)
+    elif step.opname in ("STORE_SUBSCR", "STORE_SLICE"):
+        yield Mention("item", "=", line)
     if step.opname.startswith("FORMAT_") or step.argrepr in ("%", "format"):
         yield from (Mention("attribute", name, line) for name in ("__repr__", "__str__"))
 
@@ -81,6 +85,17 @@ def is_number(candidate: object) -> bool:
 def is_unlike_python(dtype: str) -> bool:
     """Whether this code of NumPy's is for bools or small or unsigned ints. They wrap around, and `~` means logic."""
     return dtype[1:].startswith(("b", "u", "i1", "i2"))
+
+
+def may_round_ints(reached: Collection[object]) -> bool:
+    """Whether this code may assign into an array. One of ints rounds what it is given, but one of tracers does not."""
+    numpy = sys.modules.get("numpy")
+    if numpy is None:
+        return False
+    makers = {id(numpy), id(numpy.ndarray), *[id(getattr(numpy, name)) for name in NUMPY & vars(numpy).keys()]}
+    functions = [part for part in reached if type(part) is FunctionType and not is_traceable(part)]
+    assigns = any(mention.kind == "item" for function in functions for mention in mentions(function.__code__))
+    return assigns and not makers.isdisjoint(map(id, reached))
 
 
 def is_constant(candidate: object) -> bool:

@@ -91,6 +91,9 @@ class Specialization:
         self._f, self.calls, self._next_check = f, 0, 2
         kinds = [_checked_container(kind, dtype) for kind, dtype in containers(given.treedef)]
         self.guards = Guards(f, *kinds, *[leaf.argument for leaf in given.fixed])
+        self._may_round = allowlist.may_round_ints(self.guards.reached.values())
+        if self._may_round and any(dtype[1:2] == "i" for _, dtype in containers(given.treedef)):
+            raise Untraceable(allowlist.ROUNDS_INTS)
 
     def dry_run(self, given: Arguments) -> Tree:
         self._before = given.with_ints_fixed(2)
@@ -103,6 +106,8 @@ class Specialization:
         before, after = self._before, given.with_ints_fixed(2)
         if before.key != after.key or before.varying != after.varying:
             raise Untraceable("it changes its arguments")
+        if self._may_round and given.has_ints:  # it may make an array of them. Once they are fixed, they stay ints
+            raise Untraceable(allowlist.ROUNDS_INTS)
         if self.draws and self.guards.check():  # a trace draws nothing, so compare it with a run that does not either
             result = self._without_drawing(given)
         expected: list[Tree] = []
