@@ -18,6 +18,12 @@ class Node:
         raise NotImplementedError
 
 
+class StandIn(Node):
+    """A node that stands for an argument while the compiler traces. Nothing may keep it."""
+
+    __slots__ = ()
+
+
 class PlainNumber(Node):
     """A node that stands for a plain number while the compiler traces, so `Value(x)` takes it."""
 

@@ -14,7 +14,7 @@ from .. import ops
 from .._core import clock
 from .._core.checks import as_float
 from .._core.locations import Location, is_ours, last_user_location, user_location
-from .._core.node import PlainNumber
+from .._core.node import PlainNumber, StandIn
 from .._core.observers import Getter, Observer, observers, run_observed, tell_read
 from .._core.trust import traceable
 from ..autodiff.chain_rule import Sweep, slopes_as_graph
@@ -118,7 +118,7 @@ def _noted(name: str) -> Any:
     return property(_looked_at(lambda node: getattr(super(Tracer, node), name)))
 
 
-class Tracer(Value):
+class Tracer(Value, StandIn):
     """Stands for a Value among the arguments. Asking which Value it is rules out compiling."""
 
     __slots__ = ()

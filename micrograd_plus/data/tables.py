@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from .._core.checks import as_float, as_items, is_frame, is_list
 from .._core.node import Node
+from .._core.trust import traceable
 from .columns import Names, column_names, in_order, order_of, row_names
 
 type Keep = Literal["ints", "values", None]  # what is not turned into a float
@@ -87,11 +88,16 @@ def rereadable(data: object) -> object:
     return list(data) if isinstance(data, Iterator) else data
 
 
+@traceable  # the number is only checked, so `grad` need not take this for a cut in the graph
+def _is_finite_node(cell: object) -> bool:
+    return isinstance(cell, Node) and math.isfinite(cell.data)
+
+
 def _number(cell: object, keep: Keep) -> object:
+    if keep == "values" and _is_finite_node(cell):
+        return cell
     number = as_float(cell.data if isinstance(cell, Node) else cell)
     if number is not None and math.isfinite(number):
-        if keep == "values" and isinstance(cell, Node):
-            return cell
         return int(cell) if keep == "ints" and isinstance(cell, Integral) else number
     if isinstance(cell, (str, bytes)):
         raise _BadCell(TypeError, f"is the text {cell[:40]!r}. Convert it to a number, or give each category a number.")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from .._core.checks import DICTS, is_object_array
+from .._core.node import StandIn
 from .._core.trust import traceable
 from ..data.columns import in_order
 from ..engine import Value
@@ -80,9 +81,9 @@ def values_in(nested: Any) -> Iterator[Value]:
     if isinstance(nested, DICTS):
         nested = nested.values()
     elif not isinstance(nested, (list, tuple)):
-        nested = nested.flat if is_object_array(nested) else [nested] if type(nested) is Value else ()
+        nested = nested.flat if is_object_array(nested) else [nested] if isinstance(nested, Value) else ()
     for item in nested:
-        if type(item) is Value:
-            yield item
-        elif type(item) is not float and not isinstance(item, Value):
+        if not isinstance(item, (float, Value)):
             yield from values_in(item)
+        elif not isinstance(item, (float, StandIn)):
+            yield item

@@ -231,3 +231,15 @@ def test_a_layers_gradients_come_shaped_as_its_weights():
     first, second = layer([1, 2, 3])
     (first + 10 * second).backward()
     assert (layer.weight_grads, layer.bias_grads) == ([approx([1, 2, 3]), approx([10, 20, 30])], [1, 10])
+
+
+def test_what_grad_hands_a_model_is_no_parameter_either():
+    model = Remembering()
+    mg.grad(lambda x: model(x) + model([Value(1.0), Value(2.0)]))([0.5, 1.5])
+    assert model.parameters() == model.cell.parameters()
+
+
+def test_grad_through_a_scaler_calls_once_and_goes_through_a_perceptron():
+    scaler, unit, calls = mg.StandardScaler().fit([0, 4]), mg.Perceptron(1, weights=[0.3]), []
+    assert mg.grad(lambda x: calls.append(0) or 3 * scaler.transform([x])[0])(1.0).data == 1.5 and calls == [0]
+    assert mg.grad(lambda x: unit([x]))(0.1).data == 0.3
