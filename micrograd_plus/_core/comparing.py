@@ -47,6 +47,10 @@ class ComparesAndPrints(Node):
     def __pos__(self) -> Self:
         return self
 
+    def conjugate(self) -> Self:
+        """As for any real number. NumPy's `var` and `std` ask for it."""
+        return self
+
     @traceable
     def __float__(self, *digits: int) -> NoReturn:
         raise TypeError(

@@ -103,4 +103,4 @@ def _number(cell: object, keep: Keep) -> object:
         raise _BadCell(TypeError, f"is the text {cell[:40]!r}. Convert it to a number, or give each category a number.")
     if number is not None or cell is None or type(cell).__name__ == "NAType":
         raise _BadCell(ValueError, f"is {cell}, not a finite number. Fill it in, or drop that row.")
-    raise _BadCell(TypeError, f"must be one real number, but it is {cell!r:.60}.")
+    raise _BadCell(TypeError, f"must be one real number, but it is {cell!r:.60}. Or, as a label, make it text.")

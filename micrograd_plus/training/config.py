@@ -9,6 +9,7 @@ from . import losses
 from .clip_grad_norm import checked_max_norm
 from .eager import Stepper
 from .history import History
+from .metrics import prediction_first
 from .optim import Adam
 
 type Callback = Callable[[int, History], object]
@@ -37,7 +38,8 @@ class Config:
     jit: bool | None
 
     def __post_init__(self) -> None:
-        self.loss_function = self.loss if callable(self.loss) else check_choice(losses.BY_NAME, self.loss, "loss")
+        loss = self.loss
+        self.loss_function = prediction_first(loss) if callable(loss) else check_choice(losses.BY_NAME, loss, "loss")
         self.max_epochs = DEFAULT_EPOCHS if self.epochs is None else check_int(self.epochs, "epochs", 0)
         self.batch_size = None if self.batch_size is None else check_int(self.batch_size, "batch_size")
         self.patience = None if self.patience is None else check_int(self.patience, "patience")

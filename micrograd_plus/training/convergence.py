@@ -85,7 +85,9 @@ class Review:
         if max(losses) > 3 * abs(self._loss_at(self._start)):
             return f"It shot up on the way, so lower the learning rate{self._rate(0.1)}, and start with a new model"
         is_smooth = all(after < before for before, after in pairwise(losses))
-        return f"{longer}, or raise the learning rate{self._rate(3)}" if is_smooth else longer
+        fall = (losses[0] - losses[-1]) / abs(losses[0] or 1.0)
+        factor = 100 if fall < 0.005 else 10 if fall < 0.05 else 3
+        return f"{longer}, or raise the learning rate{self._rate(factor)}" if is_smooth else longer
 
     @cached_property
     def _baseline(self) -> float | None:

@@ -32,15 +32,26 @@ def chosen_metrics(wanted: object, model: Model, data: list[Data]) -> dict[str, 
     return metrics
 
 
-def _own(function: Callable[..., object]) -> Metric:
-    """It is given (predictions, y). But scikit-learn's take `y_true` first, and say so by that name."""
+def prediction_first[R](function: Callable[[Any, Any], R]) -> Callable[[Any, Any], R]:
+    """We give the prediction and then the target. But scikit-learn and Keras take `y_true` first, and say so."""
     names: list[str] = []
     with suppress(ValueError):  # a function that is written in C may have no signature
         names = list(inspect.signature(function).parameters)
+    return (lambda prediction, target: function(target, prediction)) if names[:1] == ["y_true"] else function
+
+
+def _own(function: Callable[..., object]) -> Metric:
+    in_our_order = prediction_first(function)
 
     def metric(predictions: Rows, data: Data) -> float:
-        sides = (list(data.targets), predictions) if names[:1] == ["y_true"] else (predictions, list(data.targets))
-        return check_real(bare(function(*sides)), "What a metric gives")
+        try:
+            score = in_our_order(predictions, list(data.labels or data.targets))
+        except ValueError as error:
+            error.add_note(
+                'A metric is given the raw outputs, as from predict, and no classes. See metrics=["accuracy"].'
+            )
+            raise
+        return check_real(bare(score), "What a metric gives")
 
     return metric
 

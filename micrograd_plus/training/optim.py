@@ -59,7 +59,8 @@ class Optimizer(PicklesByPublicName):
                 raise ValueError(f"params[{i}] is the result of {parameter.op!r}. Only a leaf can be trained.")
         if not self.params:
             raise ValueError(
-                "There are no parameters to optimize. Frozen weights, with requires_grad False, do not count."
+                "There are no parameters to optimize. Frozen weights do not count, nor do those that a model holds "
+                "only in a closure or a method. Keep those in an attribute."
             )
         self.lr = lr  # assign to it between steps for a schedule
         self.restore_memory(0, [])
