@@ -99,6 +99,8 @@ def _carry_attributes(theirs: TorchModule, plain: TorchModule, ours: object) -> 
     for name, value in vars(theirs).items():
         if name == "data_spec" and isinstance(ours, Module):
             ours.data_spec = spec_from(value, "data_spec")
+        elif name == "data_spec" and any(hasattr(layer, name) for layer in theirs.children()):
+            continue  # its layers know the same
         elif name not in vars(plain) and not name.startswith("_"):
             if not isinstance(ours, Module) or hasattr(ours, name) or hasattr(plain, name):
                 raise ValueError(f"{_name(theirs)}.{name} has no counterpart, so a copy would lose it.")

@@ -199,7 +199,9 @@ class Reader:
                 weights[int(i)].requires_grad = False
         if "attributes" in unread.fields:
             path = f"{unread.path}.attributes"
-            set_attributes(layer, decoded_attributes(layer, self.read(unread.take("attributes"), path, depth), path))
+            set_attributes(
+                layer, decoded_attributes(layer, self.read(unread.take("attributes"), path, depth), path), layer
+            )
 
     def _field(self, field: Field, key: str, unread: _Unread, depth: int) -> object:
         path = f"{unread.path}.{key}"

@@ -43,8 +43,9 @@ def to_torch(model: Module) -> TorchModule:
     for layer, group in zip(layers, groups):
         for counterpart in group:
             counterpart.train(bool(getattr(layer, "training", model.training)))
-    if spec := spec_of(model).as_plain_data():
-        module.data_spec = spec
+    for ours, theirs in [*zip(layers, [group[0] for group in groups]), (model, module)]:
+        if spec := spec_of(ours).as_plain_data():
+            theirs.data_spec = spec
     return module
 
 

@@ -50,7 +50,7 @@ def decision_of(
     if threshold is None:
         threshold = _noted_threshold(spec, outputs[0])
     if threshold is None:
-        threshold = _natural_threshold(outputs[0], classes, may_be_targets=not spec.classes)
+        threshold = _natural_threshold(outputs[0], classes, spec)
     return Decision(classes, check_float(threshold, "threshold"), len(outputs) > 1)
 
 
@@ -87,28 +87,36 @@ def last_activation(output: object) -> str:
     return BY_OP[rule].name if rule in BY_OP else "linear"
 
 
+def last_op(output: object) -> str:
+    """Like `last_activation`, but of any other op than a neuron's sum it gives the name."""
+    name = last_activation(output)
+    return output.op if name == "linear" and isinstance(output, Value) and output.rule is not ops.DOT else name
+
+
 def _noted_threshold(spec: DataSpec, output: object) -> float | None:
     """None if the model has changed, so that what `fit` noted no longer holds."""
-    now = ACTIVATIONS.get(last_activation(output))
-    if spec.threshold is None or now is None:
+    if spec.threshold is None or not last_op(output):
         return spec.threshold
+    now = ACTIVATIONS[last_activation(output)]
     low, high = now.range
-    then = spec.activation or (now.name if low < spec.threshold < high else "linear")
-    if then == now.name:
+    then = spec.activation or (last_op(output) if low < spec.threshold < high else "linear")
+    if then == last_op(output):
         return spec.threshold
     # A sigmoid or a tanh that was put on afterwards keeps the order of the outputs, so the threshold moves with them.
-    return now.op.value(spec.threshold) if then == "linear" and now.op and now.saturates else None
+    if now.op and now.saturates and isinstance(output, Value) and last_op(output.operands[0]) == then:
+        return now.op.value(spec.threshold)
+    return None
 
 
-def _natural_threshold(output: object, classes: tuple[Label, ...], may_be_targets: bool) -> float:
+def _natural_threshold(output: object, classes: tuple[Label, ...], spec: DataSpec) -> float:
     low, high = ACTIVATIONS[last_activation(output) or "linear"].range
     rule = getattr(output, "rule", None)
     if (low, high) == (0, 1) or (rule and rule.value is ops.STEP.value):
         return 0.5
     numbers = [label for label in classes if not isinstance(label, str)]
     # With -1 and 1, a logit and an estimate of the label both change class at 0. With 0 and 1 they do not agree.
-    is_clear = numbers == [-1, 1] or (may_be_targets and numbers and numbers != [0, 1])
-    if is_clear and low < sum(numbers) / 2 < high:
+    is_clear = numbers == [-1, 1] or (not spec.classes and numbers and numbers != [0, 1])
+    if is_clear and spec.threshold is None and low < sum(numbers) / 2 < high:
         return sum(numbers) / 2
     raise ValueError(
         "Nothing tells where this model's output changes class. Give threshold=0 if it is a raw score (a logit), "

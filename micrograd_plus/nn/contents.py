@@ -1,10 +1,13 @@
 """Finds the Values that a model holds: in attributes and containers, and in the user's own objects at any depth."""
 
+from bisect import bisect
 from collections.abc import Callable, Container
+from itertools import accumulate
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
+from .._core.fields import own_fields
 from .._core.locations import is_users_class
 from .._core.walk import Parts, attributes_of, items_of, walk
 from ..engine import Value
@@ -15,9 +18,10 @@ NOTES = "_call_notes"
 class Notes(NamedTuple):
     """What `calls.py` has seen the calls of one module do."""
 
-    data: WeakSet[Value]  # leaves that calls were given, or have logged
-    weights: WeakSet[Value]  # leaves that the module held before it was given any, so that these never count as data
+    data: WeakSet[Value]  # leaves that calls were given, or have made
+    weights: WeakSet[Value]  # leaves that never count as data: those held before any was given, or made on demand
     assigned: dict[str, bool]  # attributes that calls have assigned, and whether that has replaced Values
+    calls: list[tuple[int, int]]  # when each call began and ended, until its leaves have been added to `data`
 
 
 def notes_of(module: object) -> Notes | None:
@@ -79,7 +83,32 @@ def weights_of(model: object, is_closed: Callable[[object], bool] | None, outer:
         elif notes_of(part):  # what is data to that part may be a weight elsewhere, so it is searched on its own
             weights += weights_of(part, is_closed, (*outer, id(model)))
     leaves = [weight for weight in dict.fromkeys(weights) if weight.rule is None]
-    return [leaf for leaf in leaves if leaf not in notes.data] if notes else leaves
+    if notes is None:
+        return leaves
+    if notes.calls and max([leaf.born for leaf in leaves], default=0) > min(notes.calls)[0]:
+        notes.data.update(leaf for leaf in _made_in_calls(model, notes) if leaf not in notes.weights)
+    notes.calls.clear()
+    return [leaf for leaf in leaves if leaf not in notes.data] if notes.data else leaves
+
+
+def _made_in_calls(model: object, notes: Notes) -> list[Value]:
+    """The leaves that calls have made and left in a model, such as a hidden state. A whole new layer's do not count."""
+    starts, ends = zip(*sorted(notes.calls))
+    latest_ends = list(accumulate(ends, max))
+
+    def is_new(leaf: Value) -> bool:
+        return bool(starts[0] < leaf.born < latest_ends[bisect(starts, leaf.born) - 1])
+
+    def searched(holder: object) -> Parts:
+        if holder is model:
+            return [(step, part) for step, part in parts_of(holder) if step[1:] not in notes.assigned]
+        if not (callable(holder) and is_owner(holder)):
+            return parts_of(holder)
+        minds_itself = own_fields(type(holder)) is not None or hasattr(type(holder).__call__, "__wrapped__")
+        inside = (part for _, part in contents(holder) if isinstance(part, Value))
+        return () if minds_itself or all(map(is_new, inside)) else parts_of(holder)
+
+    return [part for _, part in walk(model, searched) if isinstance(part, Value) and is_new(part)]
 
 
 def held_weights(model: object) -> list[Value]:

@@ -23,7 +23,7 @@ class DataSpec(PicklesByPublicName):
     classes: tuple[Label, ...] = ()  # one for each output, or the two that an output chooses between
     threshold: float | None = None  # above it, an output means the second class
     multi_label: bool = False  # whether each of several outputs makes that choice for itself
-    activation: str = ""  # the one that the model ended with when `threshold` was noted
+    activation: str = ""  # or the other op that the model ended with when `threshold` was noted
 
     def as_plain_data(self) -> dict[str, object]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -7,17 +7,18 @@ from types import FunctionType
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeGuard
 
 from .._core.checks import check_flag
-from .._core.fields import Field, own_fields
+from .._core.fields import Field, fields_of, own_fields
 from .._core.pickling import PicklesByPublicName
 from .._core.trust import is_traceable, traceable
 from ..data.columns import Names, column_names
 from ..data.tables import read_rows, rereadable
 from ..engine import Value
 from . import modes, state_dict
-from .calls import with_notes
+from .calls import each_once, with_notes
 from .classification import decision_of
 from .contents import NOTES, Holder, contents, held_weights, notes_of, weights_of
 from .data_spec import DataSpec, Label, spec_of
+from .list_rows import as_a_list
 from .outputs import outputs_of
 
 
@@ -71,14 +72,17 @@ class Module(Holder, PicklesByPublicName):
             cls.__call__ = with_notes(call)  # type: ignore[method-assign]
         elif _is_declared(call) and own_fields(cls) is None:
             raise TypeError(f"{cls.__name__}.__call__ is @traceable, so the class must declare its `fields`.")
+        if fields_of(cls) and "parameters" in vars(cls) and _lists_parameters(cls):
+            cls.parameters = each_once(cls.parameters)  # type: ignore[method-assign]
 
     def __getstate__(self) -> object:
         """A copy takes note only of the data that the module holds, and not of all that it was ever given."""
         state = super().__getstate__()
         if (notes := notes_of(self)) and isinstance(state, dict):
+            held_weights(self)  # which brings the notes up to date
             held = [part for _, part in contents(self) if isinstance(part, Value)]
             data, weights = (set(filter(kept.__contains__, held)) for kept in (notes.data, notes.weights))
-            return state | {NOTES: (data, weights, dict(notes.assigned))}
+            return state | {NOTES: (data, weights, dict(notes.assigned), [])}
         return state
 
     @traceable
@@ -110,12 +114,12 @@ class Module(Holder, PicklesByPublicName):
 
     def predict(self, X: object) -> list[Any]:
         """The outputs for the rows of `X` as plain floats: one per row, or a list per row."""
-        return outputs_of(self, read_inputs(self, X))
+        return _outputs(self, read_inputs(self, X), X)
 
     def classify(self, X: object, *, threshold: float | None = None) -> list[Any]:
         """The class of each row: that of the largest output, or for one output by which side of `threshold` it is."""
         rows = read_inputs(self, X)
-        return list(map(decision_of(self, rows[0], threshold), outputs_of(self, rows))) if rows else []
+        return list(map(decision_of(self, rows[0], threshold), _outputs(self, rows, X))) if rows else []
 
     def state_dict(self) -> dict[str, Any]:
         """Each parameter's number by its path, such as "layers[0].neurons[1].b"."""
@@ -130,6 +134,10 @@ class Module(Holder, PicklesByPublicName):
     def known_spec(self) -> DataSpec:
         return self.data_spec
 
+    def learn_spec(self, spec: DataSpec) -> None:
+        if spec != self.data_spec:
+            vars(self)["data_spec"] = spec
+
     def known_sizes(self) -> Sizes:
         return Sizes()
 
@@ -140,9 +148,20 @@ class Module(Holder, PicklesByPublicName):
         """Raise a ValueError if its fields do not fit together, as in a damaged file. Name the field first."""
 
 
+def _outputs(model: Module, rows: list[list[float]], X: object) -> list[Any]:
+    if has_declared_call(model) or not rows:
+        return outputs_of(model, rows)
+    with as_a_list(model, rows[0], X) as first:
+        return outputs_of(model, [first, *rows[1:]])
+
+
 def has_own_parameters(part: object) -> bool:
     """Whether its class says which its parameters are, so that we need not search for them."""
-    method = getattr(type(part), "parameters", None)
+    return _lists_parameters(type(part))
+
+
+def _lists_parameters(kind: type) -> bool:
+    method = getattr(kind, "parameters", None)
     if not isinstance(method, FunctionType) or method is Module.parameters:
         return False
     return method.__code__.co_argcount - len(method.__defaults__ or ()) <= 1  # else it is for something else

@@ -72,6 +72,16 @@ class Sequential(Module):
         return replace(self.data_spec if is_fitted else spec_of(shaping[-1]), columns=columns)
 
     @override
+    def learn_spec(self, spec: DataSpec) -> None:
+        """Its first and last layers learn their parts of it, since they may be taken out and used in another model."""
+        super().learn_spec(spec)
+        layers = self._shaping_layers() if has_declared_call(self) else []
+        if layers and isinstance(first := layers[0], Module):
+            first.learn_spec(replace(spec_of(first), columns=spec.columns))
+        if layers and isinstance(last := layers[-1], Module):
+            last.learn_spec(replace(spec, columns=spec_of(last).columns))
+
+    @override
     def known_sizes(self) -> Sizes:
         shaping = list(map(sizes_of, self._shaping_layers()))
         return Sizes(shaping[0].inputs, shaping[-1].outputs) if shaping else Sizes(keeps_width=True)

@@ -5,12 +5,13 @@ Each weight's number stands under its path. A key with brackets, which no attrib
 
 import random
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from .._core.checks import check_float, check_names
 from .._core.fields import Generator, fields_like
 from ..engine import Value
-from .attributes import attributes_state, decoded_attributes, holds_values, set_attributes
+from .attributes import FOLLOWS_SEED, attributes_state, decoded_attributes, set_attributes
 from .calls import values_in
 from .contents import Holder, contents, held_weights
 from .data_spec import DataSpec, spec_from
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 
 _DATA, _ATTRIBUTES, _FROZEN = "(data)", "(attributes)", "(frozen)"
 _COLUMNS = "(columns)"  # what release 0.2 wrote in place of (data)
+
+
+type Changes = list[tuple[object, dict[str, object]]]  # owners, each with the attributes to set
 
 
 class _Layout:
@@ -34,8 +38,9 @@ class _Layout:
             for path, part in self.owners.items()
             for name, _ in fields_like(part, Generator)
         }
-        weights = set(held_weights(model))
-        self.weights = {path: part for path, part in parts if isinstance(part, Value) and part in weights}
+        self.values = {path: part for path, part in parts if isinstance(part, Value)}
+        self.held = set(held_weights(model)).union(model.parameters())
+        self.weights = {path: part for path, part in self.values.items() if part in self.held}
         self.listed = {f"parameters()[{i}]": parameter for i, parameter in enumerate(model.parameters())}
         held = set(self.weights.values())
         self.weights |= {key: parameter for key, parameter in self.listed.items() if parameter not in held}
@@ -52,7 +57,7 @@ def state_of(model: Module) -> dict[str, Any]:
     others: dict[str, object] = {
         key: vars(module).get("data_spec", DataSpec()).as_plain_data() for key, module in layout.modules.items()
     }
-    others |= {_key(path, _ATTRIBUTES): attributes_state(owner) for path, owner in layout.owners.items()}
+    others |= {_key(path, _ATTRIBUTES): attributes_state(owner, layout.held) for path, owner in layout.owners.items()}
     others[_FROZEN] = [key for key, weight in layout.weights.items() if not weight.requires_grad]
     return state | {key: content for key, content in others.items() if content}
 
@@ -62,14 +67,16 @@ def restore(model: Module, state: Mapping[str, Any]) -> None:
     layout, made = _Layout(model), dict[tuple[object, float], random.Random]()
     owners = {_key(path, _ATTRIBUTES): owner for path, owner in layout.owners.items()}
     check_keys(state, [], state, "this model")
-    weights = _weights_to_load(layout, owners, state)
+    changes: Changes = [
+        (owner, decoded_attributes(owner, state[key], f"state[{key!r}]", layout.held))
+        for key, owner in owners.items()
+        if key in state
+    ]
+    weights = _weights_to_load(layout, changes, state)
     check_keys(state, [*weights, *layout.generators], [*owners, *layout.modules, _FROZEN, _COLUMNS], "this model")
     numbers = [check_float(state[key], f"state[{key!r}]") for key in weights]
     frozen = set(check_names(state.get(_FROZEN, ()), f"state[{_FROZEN!r}]"))
     specs = {_DATA: {"columns": state[_COLUMNS]}} | dict(state) if _COLUMNS in state else state
-    changes = [
-        (owners[key], decoded_attributes(owners[key], state[key], f"state[{key!r}]")) for key in owners if key in state
-    ]
     for key, module in layout.modules.items():
         if key in specs or "data_spec" in vars(module):
             changes.append((module, {"data_spec": spec_from(specs.get(key, {}), f"state[{key!r}]")}))
@@ -77,21 +84,46 @@ def restore(model: Module, state: Mapping[str, Any]) -> None:
         changes.append((layer, {name: generator_from(state[key], f"state[{key!r}]", made, id(getattr(layer, name)))}))
 
     for owner, attributes in changes:
-        set_attributes(owner, attributes)
+        set_attributes(owner, attributes, model)
     for (key, weight), number in zip(weights.items(), numbers):
         weight.data = number
         if frozen and weight.requires_grad == (key in frozen):
             weight.requires_grad = key not in frozen
 
 
-def _weights_to_load(layout: _Layout, owners: dict[str, object], state: Mapping[str, Any]) -> dict[str, Value]:
-    """A model that has not been called yet cannot tell its first hidden state from weights, but the state can."""
-    hidden: set[Value] = set()
-    for key in owners.keys() & state.keys():
-        names = [name for name, value in dict(state[key]).items() if holds_values(value)]
-        hidden.update(values_in([getattr(owners[key], name, None) for name in names]))
+def _weights_to_load(layout: _Layout, changes: Changes, state: Mapping[str, Any]) -> dict[str, Value]:
+    """A model that has not been called yet takes its first hidden state for weights, and so does its state."""
+    replaced: set[Value] = set()
+    for owner, attributes in changes:
+        for name, new in attributes.items():
+            replaced |= set(values_in(getattr(owner, name, None))).difference(values_in(new))
     by_position = {parameter: key for key, parameter in layout.listed.items() if key in state}  # as in release 0.2
-    return {by_position.get(weight, key): weight for key, weight in layout.weights.items() if weight not in hidden}
+    weights = {by_position.get(weight, key): weight for key, weight in layout.weights.items() if weight not in replaced}
+    return weights | {key: value for key, value in layout.values.items() if key in state and value not in by_position}
+
+
+class Buffers:
+    """What a model holds now besides its weights, such as a running mean."""
+
+    def __init__(self, model: object) -> None:
+        self._model, weights = model, set(held_weights(model))
+        owners = [part for _, part in contents(model) if not isinstance(part, Value)]
+        self._states = [(owner, state) for owner in owners if (state := attributes_state(owner, weights))]
+
+    def put_back(self) -> None:
+        """A container that has grown since is a log, and stays whole."""
+        weights = set(held_weights(self._model))
+        for owner, state in self._states:
+            now = attributes_state(owner, weights)
+            for name in (state.keys() & now.keys()) - {"training", FOLLOWS_SEED}:
+                if _size(state[name]) == _size(now[name]):
+                    with suppress(ValueError):  # we keep only a digest of another library's object
+                        set_attributes(owner, decoded_attributes(owner, {name: state[name]}, "", weights), self._model)
+
+
+def _size(encoded: object) -> int:
+    parts = encoded.values() if isinstance(encoded, dict) else encoded if isinstance(encoded, list) else None
+    return 1 if parts is None else sum(map(_size, parts))
 
 
 def check_keys(state: object, required: Iterable[str], optional: Iterable[str], owner: str) -> None:

@@ -42,6 +42,10 @@ class Trainer:
     def trained(self) -> list[Value]:
         return [parameter for parameter in self._listed() if parameter.requires_grad]
 
+    def numbers(self) -> list[tuple[Value, float]]:
+        """Each weight with its number, the frozen ones too, as a callback may thaw them."""
+        return [(weight, weight.data) for weight in dict.fromkeys([*self._weights, *self._listed()])]
+
     def _listed(self) -> list[Value]:
         return list(getattr(self.optimizer, "params", None) or self.model.parameters())
 

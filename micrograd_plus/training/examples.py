@@ -14,9 +14,10 @@ from ..data.tables import items, rereadable
 from ..engine import Value
 from ..graph import is_softmax
 from ..nn.activations import ACTIVATIONS, BY_OP
-from ..nn.classification import Decision, last_activation
+from ..nn.classification import Decision, last_activation, last_op
 from ..nn.contents import contents, notes_of
 from ..nn.data_spec import DataSpec, Label, spec_of
+from ..nn.list_rows import as_a_list
 from ..nn.modes import evaluating
 from ..nn.module import Model, learned_columns, read_inputs
 from .losses import Loss, LossFunction, class_index, declaration_of
@@ -55,7 +56,7 @@ def read_data(model: Model, loss: LossFunction, X: object, y: object, like: Data
         raise ValueError(f"{prefix}X has {len(rows)} rows, but {prefix}y has {count}. Give one target per row.")
     if not rows:
         raise ValueError(f"{prefix}X has no rows.")
-    outputs = _trial_outputs(model, rows[0])
+    outputs = _trial_outputs(model, rows[0], X)
     if declared:
         _check_outputs(outputs, declared, loss.__name__)
     targets = read_targets(y, f"{prefix}y", declared, len(outputs), known, is_validation=like is not None)
@@ -63,15 +64,16 @@ def read_data(model: Model, loss: LossFunction, X: object, y: object, like: Data
         _check_targets(targets.rows, declared, len(outputs), f"{prefix}y")
     if declared and declared.takes == "estimates" and not like:
         _refuse_out_of_reach(outputs, targets.rows)
-    activation = "" if targets.spec.threshold is None else last_activation(outputs[0])
+    activation = "" if targets.spec.threshold is None else last_op(outputs[0])
     spec = replace(targets.spec, columns=known.columns or column_names(X), activation=activation)
     examples = [row + target for row, target in zip(rows, targets.rows, strict=True)]
     return Data(examples, len(rows[0]), len(outputs), targets.labels, spec)
 
 
-def _trial_outputs(model: Model, row: list[float]) -> list[object]:
+def _trial_outputs(model: Model, row: list[float], X: object) -> list[object]:
     with evaluating():
-        outputs = model(list(row))
+        with as_a_list(model, row, X) as given:
+            outputs = model(given)
         if declared_state(model) is None and any(_has_new_attributes(part) for _, part in contents(model)):
             outputs = model(list(row))  # what the first call made counts as weights once a second has kept it
     return tree_leaves(outputs)

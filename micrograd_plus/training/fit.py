@@ -97,36 +97,40 @@ class Run:
             self._choose_trainer()
         self._next_stall_check = 2  # the epoch from which a loss that stands still is looked into
         if isinstance(model, Module):
-            model.data_spec = self.data.spec
+            model.learn_spec(self.data.spec)
         if hasattr(model, "interrupted_history"):
             vars(model).pop("interrupted_history", None)
 
     def _prepare(self, X: object, y: object) -> None:
         model, config = self.model, self.config
-        weight_check = WeightCheck(model, config.loss_function)
+        self._weight_check = WeightCheck(model, config.loss_function)
         self.data = data = read_data(model, config.loss_function, X, y)
-        self._eager = Trainer(model, config.loss_function, config.optimizer_for(model), config.clip)
-        self._eager.inputs, self._eager.inspect = data.inputs, weight_check
         self._held_out = read_validation(model, config.loss_function, config.validation, data)
         self._metrics = chosen_metrics(config.metrics, model, [data, self._held_out or data])
-        self._patience = Patience(config.patience, self._eager.trained()) if config.patience else None
-        self._review = Review(self._eager, data)
-        weight_check.trained.update(self._eager.trained())
+        self._start_optimizer()
         for name, table in (("X", X), ("y", y), ("validation", config.validation)):
-            refuse_weights_in(table, name, weight_check.trained)
+            refuse_weights_in(table, name, self._weight_check.trained)
         if config.max_epochs:
             refuse_if_stuck(self._eager, data.examples, self.history)
-        self._own_code = own_code(self._eager)
         if not self._own_code:  # only the user's code may use other weights for other rows
             self._eager.inspect = None
+        self._patience = Patience(config.patience, bool(self._own_code)) if config.patience else None
+        self._review = Review(self._eager, data)
+        self._batch_size = min(len(data.examples), config.batch_size or len(data.examples))
+        self._rng = random_source(config.seed) if config.shuffle and self._batch_size < len(data.examples) else None
+        self._schedule = _schedule(data.examples, self._batch_size, self._rng)
+
+    def _start_optimizer(self) -> None:
+        config = self.config
+        self._eager = Trainer(self.model, config.loss_function, config.optimizer_for(self.model), config.clip)
+        self._eager.inputs, self._eager.inspect = self.data.inputs, self._weight_check
+        self._weight_check.begin(self._eager.trained())
+        self._own_code = own_code(self._eager)
 
     def _choose_trainer(self) -> None:
-        config, examples = self.config, self.data.examples
-        batch_size = min(len(examples), config.batch_size or len(examples))
-        self._rng = random_source(config.seed) if config.shuffle and batch_size < len(examples) else None
-        self._schedule = _schedule(examples, batch_size, self._rng)
-        self._trainer, self._why_slow = fastest(self._eager, examples, batch_size, config, self._own_code)
-        self.history.compiled = self._trainer is not self._eager
+        examples, own = self.data.examples, self._own_code
+        self._trainer, self._why_slow = fastest(self._eager, examples, self._batch_size, self.config, own)
+        self.history.compiled |= self._trainer is not self._eager
 
     def to_the_end(self) -> History:
         try:
@@ -151,6 +155,7 @@ class Run:
                     show(history.loss)
                     self._say_why_slow(time.monotonic() - start)
                     stop = self._should_stop()
+                    self._check_weights(done, goes_on=not stop and done < last)
                     if stop or done in pause_at or done == last:
                         self._trainer.write_back()  # compiled code works on a copy of the weights
                         yield done
@@ -173,7 +178,6 @@ class Run:
             if hooks.raised(error):  # it is the user's own, from a hook
                 raise
             raise divergence(self.history, examples, optimizer, is_finite=False) from error
-        self._eager.inspect = None  # every row has now been seen
         if has_blown_up(losses):
             raise divergence(self.history, examples, optimizer, is_finite=True)
         if len(losses) >= self._next_stall_check and not self.config.callback and has_stalled(losses):
@@ -202,6 +206,19 @@ class Run:
         self._trainer = paused.resume()
         is_bool = isinstance(stop, bool) or getattr(stop, "dtype", None) == "bool"  # NumPy has its own
         return has_run_out or (is_bool and bool(stop))  # not whatever log.write() happens to give
+
+    def _check_weights(self, done: int, goes_on: bool) -> None:
+        """The user's model may have made weights in its first epoch, and a callback may have after any."""
+        check, is_first = self._weight_check, done == 1 and bool(self._own_code)
+        if not (is_first and check.needs_a_second_epoch()):
+            self._eager.inspect = None
+        if (is_first or (self.config.callback and goes_on)) and (new := check.new_weights(self._eager.trained())):
+            if self.config.optimizer is not None:
+                check.refuse_new(new[0])
+            self._trainer.write_back()
+            self._start_optimizer()
+            self._eager.inspect = None
+            self._choose_trainer()
 
     def _finish(self) -> None:
         self._trainer.write_back()

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .._core.checks import Seed, random_source
+from .._core.fields import Generator, fields_like
+from ..nn.attributes import FOLLOWS_SEED
+from ..nn.contents import contents
 from ..nn.module import Model
 
 
@@ -14,6 +17,10 @@ def seeded(seed: Seed, model: Model) -> Iterator[None]:
     if seed is None or not isinstance(source := random_source(seed), random.Random):
         yield
         return
+    for _, part in contents(model):
+        if getattr(part, FOLLOWS_SEED, None) is True:
+            vars(part).update({name: None for name, _ in fields_like(part, Generator)})
+            vars(part).pop(FOLLOWS_SEED)
     before = random.getstate()
     # The weights count too, or a loop of fit(epochs=1, seed=0) would drop the very same units in every epoch.
     random.seed(hash((source.getstate()[1], *[parameter.data for parameter in model.parameters()])))

@@ -10,6 +10,7 @@ from ..engine import Value
 from ..graph import ancestors, trial_gradients
 from ..nn.activations import BY_OP
 from ..nn.modes import evaluating
+from ..nn.state_dict import Buffers
 from .eager import Trainer
 from .examples import Example
 from .history import History
@@ -109,20 +110,24 @@ def _flat_op(gradients: dict[Value, float]) -> str:
 
 
 class Patience:
-    """Remembers the weights of the epoch with the lowest validation loss."""
+    """Remembers the model as it was in the epoch with the lowest validation loss."""
 
-    def __init__(self, epochs: int, parameters: Sequence[Value]) -> None:
-        self._epochs, self._parameters = epochs, parameters
-        self._lowest, self._numbers = math.inf, list[float]()
-        self.best_epoch = 0
+    def __init__(self, epochs: int, may_have_buffers: bool) -> None:
+        self._epochs, self._may_have_buffers = epochs, may_have_buffers
+        self._lowest, self.best_epoch = math.inf, 0
+        self._numbers: list[tuple[Value, float]] = []
+        self._buffers: Buffers | None = None
 
     def has_run_out(self, val_losses: list[float], trainer: Trainer) -> bool:
         if val_losses[-1] < self._lowest:
             trainer.write_back()
             self._lowest, self.best_epoch = val_losses[-1], len(val_losses)
-            self._numbers = [parameter.data for parameter in self._parameters]
+            self._numbers = trainer.numbers()
+            self._buffers = Buffers(trainer.model) if self._may_have_buffers else None
         return len(val_losses) - self.best_epoch >= self._epochs
 
     def put_back(self) -> None:
-        for parameter, number in zip(self._parameters, self._numbers):
-            parameter.data = number
+        for weight, number in self._numbers:
+            weight.data = number
+        if self._buffers:
+            self._buffers.put_back()

@@ -68,7 +68,8 @@ def _classes(
     if is_validation and known.classes:
         raise other_labels(name, labels, known.classes)
     if len(labels) == len(codes):
-        return tuple(sorted(labels))
+        _refuse_shift(known.classes, classes := tuple(sorted(labels)), name)
+        return classes
     if any(isinstance(label, str) for label in labels):
         raise ValueError(
             f"{name} has {len(labels)} classes, {sorted(labels)!s:.200}, but with this loss the model tells "
@@ -77,9 +78,18 @@ def _classes(
     return tuple(codes)  # a number that is not among these will be named by the loss's own check
 
 
+def _refuse_shift(before: tuple[Label, ...], now: tuple[Label, ...], name: str) -> None:
+    if len(before) == len(now) and any(old != new and new in before for old, new in zip(before, now)):
+        raise ValueError(
+            f"{name} has the labels {list(now)!s:.200}, but the model's outputs stand for {list(before)!s:.200}, so a "
+            f"class would change its place. Use a new model, and before its first fit write model.data_spec = "
+            f"DataSpec(classes={now!r:.200})."
+        )
+
+
 def other_labels(name: str, labels: set[Label], classes: Sequence[Label]) -> ValueError:
     return ValueError(
-        f"{name} has the labels {sorted(labels)!s:.200}, but the model is trained on {list(classes)!s:.200}. "
+        f"{name} has the labels {sorted(labels)!s:.200}, but the model's classes are {list(classes)!s:.200}. "
         "Give both the same labels."
     )
 
@@ -87,7 +97,8 @@ def other_labels(name: str, labels: set[Label], classes: Sequence[Label]) -> Val
 def _implied(rows: Rows, labels: list[Label] | None, loss: Loss | None, outputs: int, known: DataSpec) -> DataSpec:
     """The classes of targets that the loss is given as they are."""
     if loss and loss.decision:
-        return DataSpec((), (), loss.decision.classes, loss.decision.threshold, multi_label=outputs > 1)
+        classes = known.classes if outputs == 1 and len(known.classes) == 2 else loss.decision.classes
+        return DataSpec((), (), classes, loss.decision.threshold, multi_label=outputs > 1)
     if outputs > 1 and labels:
         return (
             DataSpec(classes=tuple(sorted(set(labels))))
@@ -96,7 +107,9 @@ def _implied(rows: Rows, labels: list[Label] | None, loss: Loss | None, outputs:
         )
     cells = {cell for row in rows for cell in row}
     is_one_hot = outputs > 1 and not known.multi_label and all(row.count(1) == 1 for row in rows)
-    if is_one_hot or (loss and loss.per_class) or any(cell % 1 for cell in cells):
+    if is_one_hot or (loss and loss.per_class):
+        return DataSpec(classes=known.classes if len(known.classes) == outputs and not known.multi_label else ())
+    if any(cell % 1 for cell in cells):
         return DataSpec()
     pair = known.classes if len(known.classes) == 2 and cells <= set(known.classes) else tuple(sorted(map(int, cells)))
     if len(pair) != 2:

@@ -178,3 +178,10 @@ def test_what_a_copy_would_lose_is_named(torch):
         change(module := torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.Identity()))
         with pytest.raises(ValueError, match=words):
             from_torch(module)
+
+
+def test_a_softmax_can_be_put_on_a_fitted_model_over_there(torch):
+    fit(model := MLP(1, [2], rng=0), [0, 1], [5, 7], loss="cross_entropy", lr=0.1, epochs=100)
+    module, softmax_there = to_torch(model), torch.nn.Softmax(-1)
+    for longer in (torch.nn.Sequential(module, softmax_there), module + torch.nn.Sequential(softmax_there)):
+        assert from_torch(longer).classify([0, 1]) == [5, 7]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import preprocessing
+from sklearn.linear_model import LinearRegression
 
 from micrograd_plus import (
     MLP,
@@ -101,3 +102,15 @@ def test_weights_that_a_file_has_no_place_for_are_named(tmp_path):
     model.head = Layer(1, 1)
     with pytest.raises(ValueError, match=r"MLP\.head holds weights"):
         save(model, tmp_path / "file.json")
+
+
+def test_numpys_generator_goes_on_where_it_was(tmp_path):
+    twin = Holding(np.random.default_rng(2))
+    twin.load_state_dict(through_a_file(Holding(np.random.default_rng(1)).state_dict(), tmp_path))
+    assert twin.held.random() == np.random.default_rng(1).random()
+
+
+def test_another_librarys_model_must_be_the_same():
+    first, second = (Holding(LinearRegression().fit([[0], [1]], [0, slope])) for slope in (1, 2))
+    with pytest.raises(ValueError, match="another 'held'"):
+        second.load_state_dict(first.state_dict())

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 from sklearn.metrics import r2_score
 
-from micrograd_plus import MLP, Layer, Sequential, StandardScaler, Value, fit, load, save, softmax
+from micrograd_plus import MLP, DataSpec, Layer, Sequential, StandardScaler, Value, fit, load, maximum, save, softmax
 
 X = [[-2.0], [-1.0], [1.0], [2.0]]
 WELL = {"lr": 0.1, "epochs": 300}
@@ -76,7 +76,7 @@ def test_rows_of_zeros_and_ones_are_multi_label():
 
 @pytest.mark.parametrize("loss", ["hinge", "mse"])
 def test_other_labels_for_validation_are_named(loss):
-    with pytest.raises(ValueError, match=r"labels \[0, 1\], but the model is trained on \[-1, 1\]"):
+    with pytest.raises(ValueError, match=r"labels \[0, 1\], but the model's classes are \[-1, 1\]"):
         fitted([-1, -1, 1, 1], loss, validation=(X, [0, 0, 1, 1]), metrics=["accuracy"])
 
 
@@ -107,3 +107,52 @@ def test_targets_that_the_last_activation_is_far_from_reaching_are_refused():
     with pytest.raises(ValueError, match=r'ends with a relu.*activation="linear"'):
         fit(model, X, StandardScaler().fit_transform([1, 2, 3, 5]))
     assert fitted([-0.01, 0.2, 0.8, 1.02], "mse", last="sigmoid")[1].loss[-1] < 0.01
+
+
+def test_layers_that_are_taken_out_of_a_model_keep_its_columns_and_classes():
+    rows, y = [{"a": x, "b": 0} for (x,) in X], [1, 1, 2, 2]
+    fit(model := MLP(2, [4, 2], rng=0), rows, y, loss="cross_entropy", **WELL)
+    assert Sequential(*model.layers, softmax).classify([{"b": 0, "a": x} for (x,) in X]) == y
+
+
+@pytest.mark.parametrize(
+    ("loss", "outputs", "soft"),
+    [("binary_cross_entropy_with_logits", 1, [0.1, 0.1, 0.9, 0.9]), ("cross_entropy", 2, [[0.9, 0.1]] * 4)],
+)
+def test_a_second_fit_to_soft_targets_keeps_the_classes(loss, outputs, soft):
+    model, _ = fitted(["no", "no", "yes", "yes"], loss, outputs)
+    fit(model, X, soft, loss=loss, epochs=1)
+    assert model.classify(X) == ["no", "no", "yes", "yes"]
+
+
+def test_a_class_never_changes_its_output_in_silence():
+    model, _ = fitted([1, 1, 2, 2], "cross_entropy", 3, epochs=1)
+    with pytest.raises(ValueError, match=r"DataSpec\(classes=\(1, 2, 3\)\)"):
+        fit(model, X, [1, 2, 3, 3], loss="cross_entropy")
+    model = MLP(1, [3], rng=0)
+    model.data_spec = DataSpec(classes=(1, 2, 3))
+    fit(model, X, [1, 1, 2, 2], loss="cross_entropy", **WELL)
+    assert model.classes == [1, 2, 3] and model.classify(X) == [1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("y", [[0, 0, 1, 1], [-1, -1, 1, 1]])
+@pytest.mark.parametrize("after", [lambda z: 1 / (1 + (-z).exp()), lambda z: 100 * z.sigmoid(), lambda z: (-z).tanh()])
+def test_after_an_unknown_change_of_the_output_the_threshold_is_asked_for(y, after):
+    model, _ = fitted(y, "hinge")
+    model.layers.append(after)
+    with pytest.raises(ValueError, match="threshold="):
+        model.classify(X)
+
+
+def test_a_metric_gets_the_labels_as_they_were_given():
+    seen = []
+    fitted([1, 1, 2, 2], "hinge", epochs=1, metrics=[lambda predictions, y: seen.extend(y) or 0])
+    assert seen == [1, 1, 2, 2]
+
+
+def test_a_loss_that_names_y_true_gets_it_there():
+    def pinball(y_true, y_pred):
+        return maximum(0.9 * (y_true - y_pred), -0.1 * (y_true - y_pred))
+
+    model, _ = fitted([i / 20 for i in range(21)], pinball, rows=[[0.0]] * 21, lr=0.01)
+    assert model.predict([[0]]) == approx([0.9], abs=0.03)

@@ -90,8 +90,18 @@ def test_every_model(make, sources):
     assert sources
 
 
+def frozen(number):
+    weight = Value(number)
+    weight.requires_grad = False
+    return weight
+
+
 def test_frozen_and_unused_parameters(kernel, sources):
-    agree(optimizer=lambda model: Adam([Value(1), *model.layers[1].parameters()], lr=0.1))
+    def optimizer(model):
+        model.unused = Value(1)
+        return Adam([model.unused, *model.layers[1].parameters()], lr=0.1)
+
+    agree(optimizer=optimizer)
     assert kernel in sources
 
 
@@ -102,7 +112,7 @@ def test_frozen_and_unused_parameters(kernel, sources):
         lambda model, optimizer: setattr(optimizer, "momentum", 0.5),
         lambda model, optimizer: setattr(model.layers[0], "biases", [0.1] * 4),
         lambda model, optimizer: setattr(model.layers[0].neurons[0], "activation", "tanh"),
-        lambda model, optimizer: setattr(model.layers[1].neurons[0], "b", Value(sum(grads(model.parameters())))),
+        lambda model, optimizer: setattr(model.layers[1].neurons[0], "b", frozen(sum(grads(model.parameters())))),
         lambda model, optimizer: optimizer.step(),
     ],
 )

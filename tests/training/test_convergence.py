@@ -6,7 +6,7 @@ import warnings
 import pytest
 from pytest import approx
 
-from micrograd_plus import MLP, SGD, ConvergenceWarning, Dropout, Layer, Module, Sequential, datasets, fit
+from micrograd_plus import MLP, SGD, ConvergenceWarning, Dropout, Layer, Module, Sequential, datasets, fit, load, save
 
 from ..helpers import data
 
@@ -102,3 +102,13 @@ def test_ctrl_c_while_scoring_leaves_curves_of_one_length_until_the_next_fit():
     assert list(map(len, [history.loss, history.val_loss, *history.metrics.values()])) == [2] * 4
     fit(model, X, Y, epochs=1)
     assert not hasattr(model, "interrupted_history")
+
+
+def test_a_seed_still_counts_after_loading(tmp_path):
+    model = dropping()
+    save(model, tmp_path / "model.json")
+    state, expected = model.state_dict(), [fit(dropping(), X, Y, epochs=3, seed=seed).loss for seed in (1, 2)]
+    for seed, curve in zip((1, 2), expected):
+        model.load_state_dict(state)
+        for each in (model, load(tmp_path / "model.json")):
+            assert fit(each, X, Y, epochs=3, seed=seed).loss == curve

@@ -243,3 +243,125 @@ def test_grad_through_a_scaler_calls_once_and_goes_through_a_perceptron():
     scaler, unit, calls = mg.StandardScaler().fit([0, 4]), mg.Perceptron(1, weights=[0.3]), []
     assert mg.grad(lambda x: calls.append(0) or 3 * scaler.transform([x])[0])(1.0).data == 1.5 and calls == [0]
     assert mg.grad(lambda x: unit([x]))(0.1).data == 0.3
+
+
+class Bag(Module):
+    def __init__(self):
+        self.weights = {}
+
+    def __call__(self, x):
+        return self.weights.setdefault(x[0], Value(0.0))
+
+
+def test_weights_that_are_made_on_demand_are_trained_or_named():
+    fit(model := Bag(), [[0], [1], [2]], [1, 2, 3], epochs=300, lr=0.1)
+    assert model.predict([[0], [1], [2]]) == approx([1, 2, 3], abs=1e-4)
+    with pytest.raises(ValueError, match=r"model.weights\[3\] has been made or thawed"):
+        fit(model, [[0], [3]], [5, 4], optimizer=SGD(model.parameters(), lr=0.1))
+
+
+def test_a_weight_that_a_call_appends_to_a_list_is_named():
+    class Growing(Module):
+        def __init__(self):
+            self.bias, self.weights = Value(0.0), []
+
+        def __call__(self, x):
+            self.weights += [Value(0.0) for _ in x[len(self.weights) :]]
+            return mg.dot(self.weights, x) + self.bias
+
+    with pytest.raises(ValueError, match=r"model.weights\[0\] was made in a call"):
+        fit(Growing(), X, Y)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_what_a_callback_thaws_or_adds_is_trained(compiled):
+    model, extra = MLP(2, [3, 1], activation="tanh"), Layer(3, 3, activation="tanh")
+    before = model.layers[0].weights[0][0], extra.weights[0][0]
+    model.layers[0].requires_grad_(compiled)  # with a callback and frozen weights, fit does not compile
+    changes = {2: model.requires_grad_, 4: lambda: model.layers.insert(1, extra)}
+    fit(model, X, Y, epochs=6, jit=compiled, callback=lambda epoch, _: changes.get(epoch, list)())
+    assert model.layers[0].weights[0][0] != before[0] and extra.weights[0][0] != before[1]
+
+
+def test_an_optimizer_from_before_a_layer_was_replaced_is_refused():
+    model = MLP(2, [3, 1])
+    optimizer = SGD(model.parameters(), lr=0.1)
+    model.layers[1] = Layer(3, 1, activation="linear")
+    with pytest.raises(ValueError, match="no longer has"):
+        fit(model, X, Y, optimizer=optimizer)
+
+
+class Cell:
+    def __init__(self):
+        self.unit, self.h = Neuron(3, activation="tanh"), Value(0.0)
+
+    def step(self, x):
+        output = self.unit([*x, self.h])
+        self.h = output.detach()
+        return output
+
+
+class Stacked(Module):
+    def __init__(self):
+        self.cell, self.unit, self.h, self.inputs = Cell(), Neuron(2, activation="tanh"), [[Value(0.0)]], []
+        self.norm = {"gain": Value(1.0), "mean": 0.0}
+
+    def __call__(self, x):
+        x = [Value(number) for number in x]
+        self.inputs.append(x)
+        output = self.unit([self.cell.step(x), *self.h[0]])
+        self.h[0] = [output.detach()]
+        self.norm["mean"] = 0.5 * self.norm["mean"] + output.data
+        return self.norm["gain"] * output - self.norm["mean"]
+
+
+def test_logs_and_hidden_states_at_any_depth_are_state_and_no_parameters():
+    model, twin = Stacked(), Stacked()
+    start, first = model.state_dict(), copy.deepcopy(model)(X[0]).data
+    fit(model, X, Y, epochs=3)
+    assert model.parameters() == [*model.cell.unit.parameters(), *model.unit.parameters(), model.norm["gain"]]
+    twin.load_state_dict(model.state_dict())
+    assert len(twin.parameters()) == 8 and twin(X[1]).data == model(X[1]).data
+    model.load_state_dict(start)
+    assert model(X[0]).data == first
+
+
+def test_patience_puts_back_a_running_mean_but_keeps_a_log():
+    class Centred(Module):
+        def __init__(self):
+            self.unit, self.mean, self.log = Neuron(2, nonlin=False, rng=0), 0.0, []
+
+        def __call__(self, x):
+            z = self.unit(x)
+            if self.training:
+                self.mean = 0.9 * self.mean + 0.1 * z.data
+                self.log.append(self.mean)
+            return z - self.mean
+
+    history = fit(model := Centred(), X, Y, validation=(X, [0.2] * 12), patience=5, lr=0.1, epochs=200)
+    assert history.best_epoch < len(history.loss) == len(model.log) / 12
+    assert mg.losses.mse(model.predict(X), [0.2] * 12).data == approx(min(history.val_loss))
+
+
+def test_a_subclass_that_adds_its_weight_to_supers_list_has_it_once():
+    class Scaled(MLP):
+        def parameters(self):
+            return [*super().parameters(), self.k]
+
+    model = Scaled(2, [1])
+    model.k = Value(1.0)
+    assert len(model.parameters()) == 4
+
+
+def test_a_model_that_was_written_for_arrays_is_not_run_on_lists_in_silence():
+    def made(call):
+        return type("Own", (Part,), {"__call__": call})(Layer(2, 2, activation="linear"))
+
+    residual, rows = made(lambda self, x: (x + self.inner(x))[0]), np.array(X)
+    for use in (residual.predict, lambda rows: fit(residual, rows, Y)):
+        with pytest.raises(ValueError, match=r"np\.array\(x\)"):
+            use(rows)
+    joining = made(lambda self, x: mg.dot([1, 2, 3, 4], x + self.inner(x)))
+    assert joining.predict(rows) == joining.predict(X)
+    with pytest.raises(TypeError, match=r"plain list, of these columns: \['a'\]"):
+        made(lambda self, x: x["a"]).predict([{"a": 1}])
