@@ -31,20 +31,26 @@ def declared_state(*roots: object) -> list[object] | None:
     members = members_of(Value)
     if any(members.get(name) is not member for name, member in AS_DEFINED.items()):
         return None
-    state = list(roots)
+    state, watched = list(roots), dict[type, list[str]]()
     for part in state:  # the list grows as we go
         if type(part) in _DATA:
             continue
         if isinstance(part, (list, tuple)) and type(part) in (list, tuple):
             state += part
-        elif has_declared_call(part) and own_fields(type(part)) is not None:
-            names = [name for name, field in fields_of(type(part)).items() if not isinstance(field, Generator)]
-            state += [getattr(part, name) for name in (*names, "training")]
+        elif names := watched.get(type(part)) or watched.setdefault(type(part), _watched_names(part)):
+            state += [getattr(part, name) for name in names]
         elif not (
             is_value_method(part) or (isinstance(part, FunctionType) and is_traceable(part) and not part.__closure__)
         ):
             return None
     return state
+
+
+def _watched_names(part: object) -> list[str]:
+    """None at all, unless it is a declared layer."""
+    if not has_declared_call(part) or own_fields(type(part)) is None:
+        return []
+    return [*[name for name, field in fields_of(type(part)).items() if not isinstance(field, Generator)], "training"]
 
 
 class ModelTracer:
