@@ -243,7 +243,7 @@ def binary(rule: Op, a: Number, b: Number) -> Value:
     if type(x) is not float or type(y) is not float:
         x, y = as_float(x), as_float(y)
         if x is None or y is None:  # not a number: Python then asks the other operand, or raises a TypeError
-            return NotImplemented  # type: ignore[no-any-return]
+            return errors.declined(rule, a if x is None else b)  # type: ignore[no-any-return]
     try:
         out = rule.value(x, y)
     except (ValueError, ArithmeticError) as error:

@@ -36,6 +36,18 @@ def arguments(node: Value) -> list[Number]:
     return [number if source is None else source for source, number in zip(node.operands, node.numbers)]
 
 
+def slopes_of(node: Value) -> list[float]:
+    """The node's slope for each operand, plain numbers too."""
+    used = iter(node.edges())
+    by_rule = node.rule.slopes(node.computed, *node.numbers) if None in node.operands else node.numbers
+    return [slope if source is None else next(used)[1] for source, slope in zip(node.operands, by_rule)]
+
+
+def follows_its_rule(node: Value) -> bool:
+    """Whether its op is known, and it has that op's slopes. A learner's own node may have others."""
+    return node.rule.has_formula and repr(slopes_of(node)) == repr([*node.rule.slopes(node.computed, *node.numbers)])
+
+
 def bare[T](number: Value | T) -> float | T:
     """A Value's number. Anything else stays as it is."""
     return number.data if isinstance(number, Value) else number
@@ -102,7 +114,8 @@ def layers_of(nodes: Sequence[Value]) -> list[list[NeuronUses]]:
             depths[node] += 1
             add(node, depths[node])
         elif node.rule is ops.ADD:
-            leaves = [term if term.is_leaf else biases.get(term) for term in node.inputs]
+            # The leaf that is added last wins, since `sum(products) + b` may start from a leaf that holds 0.
+            leaves = [term for term in node.inputs if term.is_leaf] + list(map(biases.get, node.inputs))
             if bias := next(filter(None, leaves), None):
                 biases[node] = bias
         elif is_activation(node) and (z := node.inputs[0]) in biases:

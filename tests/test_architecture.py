@@ -70,10 +70,10 @@ def private_slots_named(tree):
     return (attributes | (texts - {"_backward"})) & private  # a learner's own engine has a `_backward` too
 
 
-def test_no_private_slot_is_read_outside_the_engine():
+def test_no_private_slot_is_read_outside_the_engine_and_the_adapter():
     assert private_slots_named(ast.parse("node._many, getattr(node, '_left')")) == {"_many", "_left"}
     for path, tree in SOURCES.items():
-        assert part(path) in ENGINE or not private_slots_named(tree), path
+        assert part(path) in [*ENGINE, "adapter"] or not private_slots_named(tree), path
 
 
 def definitions():

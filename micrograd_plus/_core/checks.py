@@ -8,6 +8,7 @@ from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, TypeGuard
 
+from .foreign import refuse_foreign
 from .node import Node, PlainNumber
 
 # A frozendict, which is new in Python 3.15, is not a dict, but we take it wherever we take one.
@@ -66,6 +67,7 @@ def check_real(given: object, what: str) -> float:
     number = as_float(given)
     if number is not None:
         return number
+    refuse_foreign(given, what[:1].lower() + what[1:])
     if isinstance(given, (str, bytes)):
         problem = f"the text {given[:40]!r}. Convert it with float() first"
     elif isinstance(given, Node):

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from .foreign import refuse_foreign
 from .node import Node
 from .spelling import in_words, literal
 
@@ -35,6 +36,12 @@ def explained(error: Exception, op: Op, operands: Sequence[Value | None], number
         if location := getattr(node, "made_at", None):
             message += f" The {number!r} was made at {location}."
     return type(error)(message)
+
+
+def declined(op: Op, operand: object) -> Any:
+    """A foreign Value is not asked in turn, as it would take our Value for a plain number and wrap it."""
+    refuse_foreign(operand, f"one side of {op.name}")
+    return NotImplemented
 
 
 def point_to_math(error: AttributeError) -> None:

@@ -9,7 +9,7 @@ from .. import ops
 from ..engine import Value
 from ..graph import NeuronUses, is_hinge, layers_of
 from ..nn.activations import SATURATING
-from ..tutor.graphs import Graph
+from ..tutor.graphs import Graph, graph_of
 from ..tutor.names import Model
 from ..tutor.notation import counted, formula, show
 from ..tutor.track_source import made_at
@@ -37,7 +37,7 @@ def diagnose(root: Value, model: Model | None = None) -> Report:
     """
     if model is not None and not hasattr(model, "parameters"):
         raise TypeError(f"model must have a parameters() method, but it is {model!r:.60}.")
-    graph = Graph(root, "diagnose", model)
+    graph = graph_of(root, "diagnose", model)
     exam = _Examination(graph, model)
     findings = _first_of_each(exam.non_finite()) or exam.findings()  # an inf or a nan spoils every other measurement
     summary = f"Looked at {counted(len(graph.nodes), 'node')}" + ("." if findings else _SCOPE)

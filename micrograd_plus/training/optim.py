@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeGuard, override
 from .. import ops
 from .._core.checks import DICTS, as_float, as_items, check_float, check_int, check_numbers, check_positive
 from .._core.fields import Field, Setting, fields_of, own_fields
+from .._core.foreign import refuse_foreign
 from .._core.pickling import PicklesByPublicName
 from .._core.trust import traceable
 from .._core.walk import items_of
@@ -322,6 +323,7 @@ def checked_values(params: Iterable[Value]) -> list[Value]:
     params = list(params)
     for i, parameter in enumerate(params):
         if not isinstance(parameter, Value):
+            refuse_foreign(parameter, f"params[{i}]")
             raise TypeError(f"params[{i}] must be a Value, but it is {parameter!r:.60}.")
     return list(dict.fromkeys(params))  # a shared weight counts once
 

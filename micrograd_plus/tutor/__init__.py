@@ -1,4 +1,4 @@
 """Facts about a graph, in words: names, formulas, steps and explanations. `viz` draws pictures of the same facts.
 
-May import: the engine, compiler.
+May import: the engine, adapter, compiler.
 """

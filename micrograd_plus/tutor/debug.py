@@ -7,8 +7,9 @@ import os
 import sys
 from collections.abc import Callable
 
+from .._core.foreign import refuse_foreign
 from ..engine import Value
-from .graphs import Graph
+from .graphs import graph_of
 from .to_source import Script
 
 _FOR_THE_PANEL = """\
@@ -28,7 +29,8 @@ def debug(root: Value) -> None:
     ...     debug(Value(2.0) * 3)
     The debugger opens here.
     """
-    script = Script(Graph(root, "debug"))
+    refuse_foreign(root, "root")
+    script = Script(graph_of(root, "debug"))
     has_editor = "debugpy" in sys.modules and sys.modules["debugpy"].is_client_connected()
     if has_editor and "ipykernel" in sys.modules:
         print(_FOR_THE_PANEL)

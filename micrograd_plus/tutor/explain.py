@@ -5,15 +5,18 @@ import math
 import textwrap
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import ops
 from .._core.checks import check_int
 from .._core.floats import safe_mul
+from .._core.foreign import ForeignValue, is_foreign
+from ..adapter.proxy import original_of
+from ..adapter.tolerance import agree
 from ..engine import Value
 from ..graph import is_hinge
 from . import latex
-from .graphs import Graph
+from .graphs import Graph, graph_of
 from .notation import factor, show
 from .nudges import downstream
 from .track_source import made_at
@@ -25,9 +28,14 @@ _MOST_FACTORS, _LONGEST_NAME = 6, 24
 class Path:
     """One route from the input to the result. `slopes[i]` is that of `nodes[i + 1]` by `nodes[i]`."""
 
-    nodes: list[Value]
+    stops: list[Value]
     slopes: list[float]
     product: float
+
+    @property
+    def nodes(self) -> list[Any]:
+        """The stops, as Values of the user's own class."""
+        return list(map(original_of, self.stops))
 
 
 @dataclass(repr=False)
@@ -38,14 +46,18 @@ class Explanation:
     path_count: int
     paths: list[Path]
     remainder: float
-    wrt: Value
+    source: Value
     graph: Graph
     reason: str = ""  # why the total is zero or nearly so, if it is
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def wrt(self) -> Any:
+        return original_of(self.source)
+
     def __repr__(self) -> str:
         names = self.graph.names
-        lines = [f"d({names[self.graph.root]})/d({names[self.wrt]}) = {show(self.total)}{self._headline()}"]
+        lines = [f"d({names[self.graph.root]})/d({names[self.source]}) = {show(self.total)}{self._headline()}"]
         for path in self.paths:
             route, factors = self._spelled(path)
             lines += ["  " + " -> ".join(route), f"      {' × '.join(factors) or 1} = {show(path.product)}"]
@@ -66,7 +78,7 @@ class Explanation:
         if self.path_count > len(self.paths):
             rows.append(f"&+ {latex.text(self._others())} && (= {latex.number(factor(self.remainder))})")
         rows.append(rf"&= \mathbf{{{latex.number(show(self.total))}}}")
-        top, bottom = (latex.text(_clipped(names[node])) for node in (self.graph.root, self.wrt))
+        top, bottom = (latex.text(_clipped(names[node])) for node in (self.graph.root, self.source))
         sums = rf"\dfrac{{\mathrm{{d}}\,{top}}}{{\mathrm{{d}}\,{bottom}}} " + r" \\[4pt] ".join(rows)
         return latex.lines([rf"\begin{{aligned}} {sums} \end{{aligned}}", *map(latex.text, self._remarks(72))])
 
@@ -75,8 +87,8 @@ class Explanation:
 
     def _spelled(self, path: Path) -> tuple[list[str], list[str]]:
         """The names along a path, and the slope of each step. One "…" replaces each run of steps that is left out."""
-        route, factors, shown = [self.graph.names[self.wrt]], [], _steps_to_show(path.slopes)
-        for i, (node, slope) in enumerate(zip(path.nodes[1:], path.slopes)):
+        route, factors, shown = [self.graph.names[self.source]], [], _steps_to_show(path.slopes)
+        for i, (node, slope) in enumerate(zip(path.stops[1:], path.slopes)):
             if i in shown or i - 1 in shown:
                 route.append(self.graph.names[node] if i in shown else "…")
                 factors.append(factor(slope) if i in shown else "…")
@@ -95,7 +107,7 @@ class Explanation:
         return [line for remark in remarks for line in textwrap.wrap(remark, width, break_long_words=False)]
 
 
-def explain(root: Value, wrt: Value, *, max_paths: int = 6) -> Explanation:
+def explain(root: ForeignValue, wrt: ForeignValue, *, max_paths: int = 6) -> Explanation:
     """Why the gradient of `root` with respect to `wrt` is what it is. It needs no `backward()`.
 
     >>> x = Value(2.0)
@@ -108,26 +120,26 @@ def explain(root: Value, wrt: Value, *, max_paths: int = 6) -> Explanation:
       x -> h -> y
           3 × 2 = 6
     """
-    graph = Graph(root, "explain")
-    if not isinstance(wrt, Value):
-        raise TypeError(
-            f"explain(root, wrt) needs a Value as wrt, but got {wrt!r:.60}. A plain number has no gradient."
-        )
-    bundle = _paths_from(graph, wrt, check_int(max_paths, "max_paths"))
-    paths, total = [_as_path(trail) for trail in bundle.largest], graph.gradients.get(wrt, 0.0)
+    graph = graph_of(root, "explain")
+    if (source := graph.adapter.node_for(wrt)) is None:
+        why = "A plain number has no gradient."
+        if isinstance(wrt, Value) or is_foreign(wrt):
+            why = "There are two Value classes here, and it is not of the root's."
+        raise TypeError(f"explain(root, wrt) needs a Value as wrt, but got {wrt!r:.60}. {why}")
+    bundle = _paths_from(graph, source, check_int(max_paths, "max_paths"))
+    paths, total = [_as_path(trail) for trail in bundle.largest], graph.gradients.get(source, 0.0)
     if bundle.count > len(paths):  # paths that add nothing are not worth the room
         paths = [path for path in paths if path.product != 0.0] or paths
     unlisted = total - sum(path.product for path in paths)
-    remainder, notes = unlisted if bundle.count > len(paths) else 0.0, []
-    if note := graph.change_note():
-        notes.append(note)
-    if bundle.count == len(paths) and abs(unlisted) > 1e-9 * bundle.size:
-        notes.append("The paths do not add up to this, as a _backward closure does not follow the chain rule.")
-    if paths and wrt.grad != 0.0 and math.isfinite(total) and not math.isclose(wrt.grad, total, abs_tol=1e-12):
-        name = graph.names[wrt]
-        notes.append(f"{name}.grad holds {show(wrt.grad)}: another backward() has added to it, or it was assigned.")
-    reason = _reason(graph, wrt, total, bundle.size, paths)
-    return Explanation(total, bundle.count, paths, remainder, wrt, graph, reason, notes)
+    remainder, notes = unlisted if bundle.count > len(paths) else 0.0, [graph.change_note()]
+    if bundle.count == len(paths) and not agree(unlisted, 0.0, bundle.size):
+        notes.append(f"The paths add up to {show(total - unlisted)}: this backward pass is not the chain rule.")
+    if paths and source.grad != 0.0 and math.isfinite(total) and not math.isclose(source.grad, total, abs_tol=1e-12):
+        name = graph.names[source]
+        notes.append(f"{name}.grad holds {show(source.grad)}: another backward() has added to it, or it was assigned.")
+    reason = "" if graph.adapter.is_wrong else _reason(graph, source, total, bundle.size, paths)
+    notes = list(filter(None, [*notes, graph.adapter.warning()]))
+    return Explanation(total, bundle.count, paths, remainder, source, graph, reason, notes)
 
 
 class _Trail(NamedTuple):
@@ -174,7 +186,7 @@ def _as_path(trail: _Trail) -> Path:
     while trail.rest:
         path.slopes.append(trail.slope)
         trail = trail.rest
-        path.nodes.append(trail.node)
+        path.stops.append(trail.node)
     return path
 
 
@@ -204,7 +216,7 @@ def _reason(graph: Graph, wrt: Value, total: float, size: float, paths: list[Pat
 
 
 def _weakest_link(graph: Graph, path: Path) -> str:
-    slope, node = min(zip(map(abs, path.slopes), path.nodes[1:]), key=lambda link: link[0])
+    slope, node = min(zip(map(abs, path.slopes), path.stops[1:]), key=lambda link: link[0])
     name, x = graph.names[node] + made_at(node), show(node.numbers[0])
     is_to_blame = slope < 1e-3 and (slope == 0.0 or abs(path.product) / slope > 0.01)  # the others are not tiny
     if node.rule.is_activation and node.rule not in (ops.RELU, ops.LEAKY_RELU) and is_to_blame:

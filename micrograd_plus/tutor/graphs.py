@@ -3,24 +3,19 @@
 import math
 from functools import cached_property
 
+from ..adapter.adapt import adapt
+from ..adapter.native import Adapter
 from ..engine import Value
-from ..graph import ancestors, trial_gradients
 from .names import Model, Names
 from .notation import show
 
 
 class Graph:
-    """The nodes behind `root`, oldest first, with their names and the numbers of the forward pass."""
+    """The nodes behind a root, oldest first, with their names and the numbers of the forward pass."""
 
-    def __init__(self, root: Value, tool: str, model: Model | None = None) -> None:
-        if not isinstance(root, Value):
-            hint = " Pick one of them, or their total()." if isinstance(root, (list, tuple)) else ""
-            if hasattr(root, "backward"):
-                hint = f" That one is from {type(root).__module__}, not from micrograd_plus."
-            raise TypeError(f"{tool} needs a Value, such as the loss, but got {root!r:.60}.{hint}")
-        self.root, self.nodes = root, ancestors([root])
-        self.results = [node for node in self.nodes if not node.is_leaf]
-        self.names = Names(self.nodes, model)
+    def __init__(self, adapter: Adapter, model: Model | None = None) -> None:
+        self.adapter, self.root, self.nodes, self.results = adapter, adapter.root, adapter.nodes, adapter.results
+        self.names = Names(self.nodes, adapter.node_for, model)
 
     @cached_property
     def _as_used(self) -> dict[Value | None, float]:
@@ -50,10 +45,9 @@ class Graph:
         """Whether `backward()` has run. Only the root tells, as other nodes may have gradients from another graph."""
         return self.root.grad != 0.0
 
-    @cached_property
+    @property
     def gradients(self) -> dict[Value, float]:
-        """What one `backward()` would give, starting from no gradients. No hook is called."""
-        return trial_gradients(self.root, self.nodes)
+        return self.adapter.gradients
 
     def sum_note(self) -> str:
         """A note on the first `.grad` that is not what one backward pass gives, if there is one."""
@@ -65,6 +59,13 @@ class Graph:
                     "Unless you changed it, it is a sum over several passes: grads add up until you zero them."
                 )
         return ""
+
+
+def graph_of(root: object, tool: str, model: Model | None = None) -> Graph:
+    """For a tool that shows what the user's code does, whether `root` is our Value or a learner's own."""
+    adapter = adapt(root, tool)
+    adapter.measure_slopes(adapter.results)
+    return Graph(adapter, model)
 
 
 def differ(a: float, b: float) -> bool:

@@ -5,7 +5,7 @@ import sys
 import traceback
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Protocol
 
@@ -17,6 +17,8 @@ from ..graph import dot_parts, is_activation, is_weighted_sum
 _DEEPEST = 8  # the most steps in a path
 _LOOP_NAMES = ("p", "w", "wi", "param", "parameter", "weight")
 _IN_A_NETWORK = re.compile(r"(?:layers\[(\d+)\]\.)?neurons\[(\d+)\]\.(w|b|z|out)(?:\[(\d+)\])?$")
+
+type NodeFor = Callable[[object], Value | None]  # the node that stands for a Value of the user's
 
 
 class Model(Protocol):
@@ -39,17 +41,19 @@ def short(path: str) -> str:
 class Names:
     """A different name for each of `nodes`. The caller's variables are read once, when this is made."""
 
-    def __init__(self, nodes: Sequence[Value], model: Model | None = None) -> None:
+    def __init__(self, nodes: Sequence[Value], node_for: NodeFor, model: Model | None = None) -> None:
         variables, wanted = _variables(), set(nodes)
-        self.paths = _paths_in_models(variables if model is None else {"model": model}, wanted)
+        self.paths = _paths_in_models(variables if model is None else {"model": model}, wanted, node_for)
         self.parameters = wanted & self.paths.keys()
         for node in filter(is_weighted_sum, nodes):
             weights, _, bias = dot_parts(node.operands)
             self.parameters.update(p for p in (*weights, *bias) if p is not None and p.is_leaf)
 
-        direct = {node: name for name, node in reversed(variables.items()) if isinstance(node, Value)}
+        direct = {value: name for name, held in reversed(variables.items()) if (value := node_for(held))}
         direct = {node: name for node, name in direct.items() if not self._is_left_over(node, name)}
-        listed = {node: name + path for name, held in reversed(variables.items()) for path, node in _values_in(held)}
+        listed: dict[Value, str] = {}
+        for name, held in reversed(variables.items()):
+            listed |= {node: name + path for path, node in _values_in(held, node_for)}
         labelled = {str(node.label): node for node in reversed(nodes) if node.label}  # the oldest keeps a label
         self._names = {node: label for label, node in labelled.items()}
         self._long: dict[Value, str] = {}
@@ -111,9 +115,9 @@ def _variables() -> dict[str, object]:
     return variables
 
 
-def _paths_in_models(variables: dict[str, object], wanted: set[Value]) -> dict[Value, str]:
+def _paths_in_models(variables: dict[str, object], wanted: set[Value], node_for: NodeFor) -> dict[Value, str]:
     """Each parameter's path. It starts with the model's variable only if the graph uses several models."""
-    models = {name: _parameters(model) for name, model in variables.items() if _is_model(model)}
+    models = {name: _parameters(model, node_for) for name, model in variables.items() if _is_model(model)}
     used: dict[str, dict[Value, str]] = {}
     covered: set[Value] = set()
     for name, paths in sorted(models.items(), key=lambda model: -len(model[1])):  # a network before its layers
@@ -123,8 +127,8 @@ def _paths_in_models(variables: dict[str, object], wanted: set[Value]) -> dict[V
     return {p: name + path if len(used) > 1 else path[1:] for name in used for p, path in used[name].items()}
 
 
-def _parameters(model: object) -> dict[Value, str]:
-    return {node: path for path, node in reversed(_values_in(model, into_models=True)) if node.is_leaf}
+def _parameters(model: object, node_for: NodeFor) -> dict[Value, str]:
+    return {node: path for path, node in reversed(_values_in(model, node_for, into_models=True)) if node.is_leaf}
 
 
 def _is_model(candidate: object) -> bool:
@@ -138,18 +142,18 @@ def _is_layer(candidate: object) -> bool:
     return _is_model(candidate) or (is_callable_object and hasattr(candidate, "__dict__"))
 
 
-def _values_in(root: object, into_models: bool = False) -> list[tuple[str, Value]]:
+def _values_in(root: object, node_for: NodeFor, into_models: bool = False) -> list[tuple[str, Value]]:
     """The Values in a container, each with every path that reaches it."""
 
     def parts_of(level: tuple[int, object]) -> Parts:  # the walk is over pairs, so that a part knows its depth
         depth, holder = level
-        parts = _parts(holder, into_models) if depth < _DEEPEST else ()
+        parts = _parts(holder, node_for, into_models) if depth < _DEEPEST else ()
         return [(step, (depth + 1, part)) for step, part in parts]
 
-    return [(path, part) for path, (_, part) in walk((0, root), parts_of) if isinstance(part, Value)]
+    return [(path, node) for path, (_, part) in walk((0, root), parts_of) if (node := node_for(part))]
 
 
-def _parts(holder: object, into_models: bool) -> Parts:
+def _parts(holder: object, node_for: NodeFor, into_models: bool) -> Parts:
     """What is worth looking at in `holder`. Only first items are tested, so that a large data set costs nothing."""
     if into_models and _is_layer(holder):
         return attributes_of(holder)
@@ -159,4 +163,4 @@ def _parts(holder: object, into_models: bool) -> Parts:
     for _ in range(_DEEPEST):
         if (type(first) is list or type(first) is tuple) and first:
             first = first[0]
-    return items_of(holder) if isinstance(first, Value) or (into_models and _is_layer(first)) else ()
+    return items_of(holder) if node_for(first) or (into_models and _is_layer(first)) else ()

@@ -37,17 +37,17 @@ def forward(node: Value, name_of: NameOf) -> tuple[str, list[str]]:
 
 
 def backward(step: Step, name_of: NameOf) -> tuple[str, list[str]]:
-    name = name_of(step.node)
-    why = _WHY.get(step.node.rule, f"The slope of {step.node.op or 'this op'} is how fast it moves with an input.")
+    name = name_of(step.result)
+    why = _WHY.get(step.result.rule, f"The slope of {step.result.op or 'this op'} is how fast it moves with an input.")
     say = f"A gradient of {show(step.gradient)} has arrived at {name}. By the chain rule, each input gains that times "
-    say += f"its slope. {why}"
+    say += f"its slope. {why} {step.wrong_slopes(name_of)}".rstrip()
     if any(edge.before != 0.0 for edge in step.edges):
         say += " Gradients from several uses add up."
     if len(step.edges) > _MOST_IN_FULL:
         return say, shortened([_brief(step, edge, name_of) for edge in step.edges])
-    lines = [f"{name} = {formula(step.node, name_of)}"]
+    lines = [f"{name} = {formula(step.result, name_of)}"]
     for edge, slope in zip(step.edges, step.slope_formulas(name_of)):
-        target = f"{operand(name_of(edge.input))}.grad"
+        target = f"{operand(name_of(edge.source))}.grad"
         if slope and slope != show(edge.slope) and "step(" not in slope and step.is_chain_rule(edge):
             lines += [f"{target} += {operand(name)}.grad × {slope}", f"  = {_product(step, edge)}{_now(edge)}"]
         else:
@@ -57,16 +57,16 @@ def backward(step: Step, name_of: NameOf) -> tuple[str, list[str]]:
 
 def shares(steps: Sequence[Step]) -> dict[Value, Edge]:
     """The total that these steps add to each input that is not itself one of their nodes."""
-    inside, total = {step.node for step in steps}, dict[Value, Edge]()
-    for edge in [edge for step in steps for edge in step.edges if edge.input not in inside]:
-        so_far = total.get(edge.input, replace(edge, slope=0.0, contribution=0.0))
+    inside, total = {step.result for step in steps}, dict[Value, Edge]()
+    for edge in [edge for step in steps for edge in step.edges if edge.source not in inside]:
+        so_far = total.get(edge.source, replace(edge, slope=0.0, contribution=0.0))
         slope, contribution = so_far.slope + edge.slope, so_far.contribution + edge.contribution
-        total[edge.input] = replace(so_far, slope=slope, contribution=contribution, after=edge.after)
+        total[edge.source] = replace(so_far, slope=slope, contribution=contribution, after=edge.after)
     return total
 
 
 def share_line(edge: Edge, name_of: NameOf) -> str:
-    return f"{operand(name_of(edge.input))}.grad += {show(edge.contribution)}{_now(edge)}"
+    return f"{operand(name_of(edge.source))}.grad += {show(edge.contribution)}{_now(edge)}"
 
 
 def shortened(lines: list[str], most: int = 9) -> list[str]:
@@ -74,9 +74,9 @@ def shortened(lines: list[str], most: int = 9) -> list[str]:
 
 
 def _brief(step: Step, edge: Edge, name_of: NameOf) -> str:
-    target = f"{operand(name_of(edge.input))}.grad"
+    target = f"{operand(name_of(edge.source))}.grad"
     if not step.is_chain_rule(edge):
-        return f"{target} went to {show(edge.after)}, by a _backward that is not the chain rule"
+        return f"{target} {step.departure(edge)}"
     return f"{target} += {_product(step, edge)}{_now(edge) if len(step.edges) <= 4 else ''}"
 
 

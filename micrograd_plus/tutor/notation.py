@@ -7,7 +7,7 @@ from .. import ops
 from .._core import spelling
 from .._core.spelling import ATOM, SIGNED, Code, bracketed, dot_terms
 from ..engine import Value
-from ..graph import arguments, bare
+from ..graph import arguments, bare, slopes_of
 from ..ops import Number, Op
 
 type NameOf = Callable[[Value], str]
@@ -53,7 +53,7 @@ def formula(node: Value, name_of: NameOf | None = None) -> str:
         shown(x) if source is None or name_of is None else (operand(name_of(source)), ATOM)
         for source, x in zip(node.operands, node.numbers)
     ]
-    op = node.rule if node.rule.has_formula else Op(node.op or "custom", float, tuple)  # only its name is used
+    op = node.rule if node.rule.has_formula else Op(node.op or "op", float, tuple)  # only its name is used
     return in_words(op, args)[0]
 
 
@@ -74,8 +74,9 @@ def slope_formulas(
         graphs = node.rule.slopes(out, *placeholders)
     except ValueError, ArithmeticError:
         return [None] * len(node.operands)
-    # A user's rule may take another branch on Values than on floats. Its graph is then not the slope's formula.
-    printer, slopes = Printer(known, spell, number), node.rule.slopes(node.computed, *node.numbers)
+    # A user's rule may take another branch on Values than on floats, and a learner's node may have another slope.
+    # The graph is then not the slope's formula.
+    printer, slopes = Printer(known, spell, number), slopes_of(node)
     return [printer.attempt(graph) if repr(bare(graph)) == repr(x) else None for graph, x in zip(graphs, slopes)]
 
 

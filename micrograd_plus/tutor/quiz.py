@@ -21,23 +21,23 @@ class Question(TypedDict):
 
 
 def questions(step: Step, name_of: NameOf) -> list[Question]:
-    name, gradient, asked = operand(name_of(step.node)), step.gradient, []
+    name, gradient, asked = operand(name_of(step.result)), step.gradient, []
     for source, edge in list(shares([step]).items())[:_MOST_QUESTIONS]:
         target, held = operand(name_of(source)), edge.before
         slips = [
             (edge.contribution, f"That is this step's share. Add it to the {show(held)} that {target}.grad holds."),
             (held + edge.slope, f"That is the slope alone. Multiply it by the gradient that arrived, {name}.grad."),
         ]
-        if len(uses := [use for use in step.edges if use.input is source]) > 1:
+        if len(uses := [use for use in step.edges if use.source is source]) > 1:
             slips.append((uses[0].after, f"{target} is used {len(uses)} times here, and gains from each use."))
-        if step.node.rule in (ops.MUL, ops.DOT):
+        if step.result.rule in (ops.MUL, ops.DOT):
             own = step.graph.number(source)
             slips.append((held + gradient * own, f"That is {target}'s own number. Its slope is the other factor."))
         sign = "Check the signs of the slope and of the gradient that arrived."
         slips += [(held - edge.contribution, sign), (-edge.after, sign)]
         slips.append((held + gradient, f"That is {name}.grad as it arrived. Multiply it by the slope."))
         if math.isfinite(edge.after):
-            by_hand = held + gradient * _rounded_slope(step.node, source)
+            by_hand = held + gradient * _rounded_slope(step.result, source)
             ends = [end for answer in (edge.after, by_hand) if math.isfinite(answer) for end in _near(answer)]
             ranges = [(*_near(number), hint) for number, hint in slips if math.isfinite(number)]
             asked.append(Question(ask=f"{target}.grad", right=(min(ends), max(ends)), slips=ranges))

@@ -10,13 +10,14 @@ from collections.abc import Sequence
 
 from .. import ops
 from .._core import floats
+from .._core.foreign import refuse_foreign
 from .._core.spelling import ATOM, Code, as_python, bracketed, dot_terms, identifier, literal
 from .._core.text import Text
 from ..compiler.ir import LONGEST_SUM
 from ..engine import Value
 from ..ops import Op
 from .copied_code import add_global, source_of
-from .graphs import Graph, differ
+from .graphs import Graph, differ, graph_of
 from .notation import Printer, in_words, show, slope_formulas
 
 MAX_EDGES = 200_000
@@ -35,7 +36,8 @@ def to_source(root: Value, *, as_function: bool = False) -> str:
     >>> print(to_source(y).splitlines()[-1])
     grad_x += grad_y * (1.0 - y * y)
     """
-    text = Script(Graph(root, "to_source")).text
+    refuse_foreign(root, "root")
+    text = Script(graph_of(root, "to_source")).text
     if as_function:
         text = f"def backward_pass():\n{textwrap.indent(text, '    ')}\n\nbackward_pass()\n"
     return Text(text)

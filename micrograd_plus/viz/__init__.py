@@ -1,4 +1,4 @@
 """Pictures: of graphs, of networks, of the backward pass as it runs, and plots.
 
-May import: the engine, autodiff, data, nn, compiler, training, tutor.
+May import: the engine, adapter, autodiff, data, nn, compiler, training, tutor.
 """

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .. import ops
 from .._core.checks import check_choice
 from ..engine import Value
-from ..graph import bare, dot_parts, is_weighted_sum, row_of
+from ..graph import bare, dot_parts, is_weighted_sum, row_of, slopes_of
 from ..tutor.graphs import Graph, differ
 from ..tutor.notation import factor, formula, show
 from .folding import FOLDINGS, Folding, Group, around
@@ -138,7 +138,7 @@ class Scene:
         several = dict.fromkeys(tail for tail in tails if tail and tail.kind != "constant" and len(tail.nodes) != 1)
         self.arrows_of[node] = [
             self._arrow(tail, box, None if tail.kind == "constant" else slope)
-            for tail, slope in zip(tails, node.rule.slopes(node.computed, *node.numbers))
+            for tail, slope in zip(tails, slopes_of(node))
             if tail and tail not in several
         ]
         self.arrows_of[node] += [self._arrow(tail, box) for tail in several]
@@ -156,7 +156,8 @@ class Scene:
             return f"= {text}"
         if node.rule is ops.DOT:
             return "weighted sum"
-        return f"op: {node.rule.like.name if node.rule.like else node.op or 'custom'}"
+        name = node.rule.like.name if node.rule.like else node.op
+        return f"op: {name}" if name else "an op with no name"
 
     def _tail(self, node: Value, i: int) -> Box | None:
         """The box of the node's operand `i`, if it has one."""
@@ -201,12 +202,12 @@ class Scene:
                 self.arrows_of[node].append(self._group_arrows[tail, box])
 
 
-def scene_of(graph: Graph, fold: str | None, focus: Value | None, open_sums: bool) -> Scene:
+def scene_of(graph: Graph, fold: str | None, focus: object, open_sums: bool) -> Scene:
     """The scene that was asked for, or else the least folded one that can be read."""
     if focus is not None:
-        if not isinstance(focus, Value) or focus not in set(graph.nodes):
+        if (node := graph.adapter.node_for(focus)) is None or node not in set(graph.nodes):
             raise ValueError("focus must be one of the Values that the result was made from.")
-        return Scene(graph, around(graph, focus), open_sums)
+        return Scene(graph, around(graph, node), open_sums)
     if fold is not None:
         return Scene(graph, check_choice(FOLDINGS, fold, "fold")(graph), open_sums)
     for folding in FOLDINGS.values():

@@ -1,11 +1,13 @@
 """`draw`: a picture of a graph or of a model."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from .._core.checks import as_items, check_choice
+from .._core.foreign import ForeignValue
 from ..engine import Value
-from ..nn import Module
-from ..tutor.graphs import Graph
+from ..nn.module import Model
+from ..tutor.graphs import graph_of
 from .boxes import scene_of
 from .circles import network
 from .dot_source import HIDEABLE, diagram
@@ -13,10 +15,10 @@ from .rendering import Picture
 
 
 def draw(
-    value: Value | Module,
+    value: ForeignValue | Model,
     *,
     fold: str | None = None,
-    focus: Value | None = None,
+    focus: ForeignValue | None = None,
     open_sums: bool = False,
     hide: str | Iterable[str] = (),
 ) -> Picture:
@@ -41,6 +43,6 @@ def draw(
     if hasattr(value, "parameters") and not isinstance(value, Value):
         if hidden:
             raise ValueError("hide is for a graph. Draw the model's output: draw(model(x), hide=...).")
-        return network(value)
-    graph = Graph(value, "draw")
+        return network(cast(Model, value))
+    graph = graph_of(value, "draw")
     return diagram(scene_of(graph, fold, focus, open_sums), graph.has_gradients(), hidden)

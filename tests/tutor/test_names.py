@@ -1,11 +1,11 @@
 import pytest
 
 from micrograd_plus import MLP, Value, diagnose, explain, steps, track_source
-from micrograd_plus.tutor.graphs import Graph
+from micrograd_plus.tutor.graphs import graph_of
 
 
 def names_of(_root):  # with the underscore, this variable names nothing
-    graph = Graph(_root, "test")
+    graph = graph_of(_root, "test")
     return [graph.names[node] for node in graph.nodes]
 
 
@@ -80,7 +80,7 @@ def test_a_hand_built_neuron_needs_no_parameters_method():
             return self.units[0].w
 
     net = Net()
-    assert Graph(net.units[0](2.0), "a test").names[net.parameters()[0]] == "units[0].w[0]"
+    assert graph_of(net.units[0](2.0), "a test").names[net.parameters()[0]] == "units[0].w[0]"
 
 
 def test_a_value_that_is_held_twice_has_one_name_and_a_list_may_hold_itself():

@@ -46,7 +46,7 @@ def test_a_wrong_closure_is_not_dressed_up_as_the_chain_rule():
     out = Value(4, (x,), "bad")
     out._backward = lambda: setattr(x, "grad", 7.0)
     *_, last = steps(out * 3)
-    assert "went from 0 to 7" in str(last) and "×" not in str(last)
+    assert "went from 0 to 7" in str(last) and "+=" not in str(last)
 
 
 def test_a_changed_leaf_is_pointed_out_and_the_sums_still_add_up():

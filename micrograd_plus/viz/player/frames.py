@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypedDict
 
@@ -11,7 +11,7 @@ from ...tutor import narration
 from ...tutor.notation import counted, show
 from ...tutor.nudges import small_enough
 from ...tutor.quiz import questions
-from ...tutor.steps import Step, dry_run_steps
+from ...tutor.steps import Step, step_of
 from ...tutor.to_source import Script
 from ...tutor.track_source import made_at
 from ..boxes import Box, Scene
@@ -73,20 +73,19 @@ class FrameBuilder:
     def frames(self, forward: list[Value], backward: list[Value]) -> list[Frame]:
         leaves = [node for node in self.graph.nodes if node.is_leaf]
         frames = [self._opening(leaves)]
-        frames += [self._forward(run) for run in self._runs(forward)]
-        frames.append(self._turning())
-        steps = {step.node: step for step in dry_run_steps(self.graph, backward)}
-        frames += [self._back([steps[node] for node in run]) for run in self._runs(backward)]
+        frames += [self._forward(list(run)) for _, run in groupby(forward, key=self._box_key)]
+        steps = [step_of(self.graph, visit) for visit in self.graph.adapter.dry_run(backward)]
+        frames.append(self._turning(steps[0].gradient if steps and steps[0].result is self.graph.root else 1.0))
+        frames += [self._back(list(run)) for _, run in groupby(steps, key=lambda step: self._box_key(step.result))]
         return [*frames, self._ending(leaves)]
 
-    def _runs(self, nodes: list[Value]) -> Iterator[list[Value]]:
-        """The nodes of each frame. Those in one folded box share a frame, as one by one they would show nothing."""
-        for _, run in groupby(nodes, key=lambda node: self._groups.get(node, node)):
-            yield list(run)
+    def _box_key(self, node: Value) -> Hashable:
+        """The nodes in one folded box share a frame, as one by one they would show nothing."""
+        return self._groups.get(node) or object()
 
     def _opening(self, leaves: list[Value]) -> Frame:
         say = f"We will work out {self._root}, and then go back to find how much each of these numbers moves it."
-        notes = [self.scene.folding.note, self.graph.change_note()]
+        notes = [self.scene.folding.note, self.graph.change_note(), self.graph.adapter.warning()]
         names = self.graph.names
         if any("#" in names[node] and not node.label for node in self.scene.box_of if node not in self._groups):
             notes.append("A name with #2 is the second of that name.")
@@ -109,22 +108,24 @@ class FrameBuilder:
         frame = self._frame(f"Forward: {self._title(run)}", say, lines, run, changes)
         return frame | {"chips": self._chips([node], "data"), "script": self._script_lines(run, is_forward=True)}
 
-    def _turning(self) -> Frame:
+    def _turning(self, start: float) -> Frame:
         root = self._root
-        self._grads[self.graph.root] = 1.0
+        self._grads[self.graph.root] = start
         say = (
             f"Now we go back. A node's grad says how fast {root} moves when that node is nudged. "
             f"{root} moves just as fast as itself, so its grad is 1. The others start at 0."
         )
+        if start != 1.0:
+            say += f" But your backward() starts {root} at {show(start)}."
         products = [self._grad(box, [0.0]) for box in self.scene.products_of(self.graph.nodes)]
         changes = self._grad_changes(self.graph.nodes) + products
-        frame = self._frame("Backward: the start", say, [f"{root}.grad = 1"], [self.graph.root], changes)
+        frame = self._frame("Backward: the start", say, [f"{root}.grad = {show(start)}"], [self.graph.root], changes)
         seed = [self.script.seed_line, self.script.seed_line + 1] if self.script else None
         return frame | {"arrows": [], "chips": self._chips([self.graph.root], "grad"), "script": seed, "turns": True}
 
     def _back(self, steps: list[Step]) -> Frame:
-        run, gained = [step.node for step in steps], narration.shares(steps)
-        self._grads |= {edge.input: edge.after for step in steps for edge in step.edges}
+        run, gained = [step.result for step in steps], narration.shares(steps)
+        self._grads |= {edge.source: edge.after for step in steps for edge in step.edges}
         if len(steps) == 1:
             say, lines = narration.backward(steps[0], self.name)
         else:
@@ -135,7 +136,7 @@ class FrameBuilder:
             say += " Each number that it used gains its share, on top of what it holds."
             lines = narration.shortened([narration.share_line(edge, self.name) for edge in gained.values()], 5)
         changes = self._grad_changes(gained)
-        changes += [self._grad(box, [step.gradient]) for step in steps for box in self.scene.products_of([step.node])]
+        changes += [self._grad(box, [step.gradient]) for step in steps for box in self.scene.products_of([step.result])]
         frame = self._frame(f"Backward: {self._title(run)}", say, lines, run, changes)
         frame["arrows"] = [arrow for arrow in frame["arrows"] if arrow not in self._from_constants]
         frame |= {"chips": self._chips(gained, "grad"), "script": self._script_lines(run, is_forward=False)}
@@ -147,7 +148,10 @@ class FrameBuilder:
 
     def _ending(self, leaves: list[Value]) -> Frame:
         say = f"Each grad says how fast {self._root} moves when that number is nudged."
-        if leaves:
+        if self.graph.adapter.is_wrong:
+            say = self.graph.adapter.warning()
+            self._grads |= self.graph.gradients
+        elif leaves:
             say += self._example(max(leaves, key=lambda leaf: abs(self._grads[leaf])))
         return self._frame("Done", say, [], [], []) | {"chips": self._chips(leaves, "grad")}
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import override
 
 from ..._core.checks import check_choice
+from ..._core.foreign import ForeignValue
 from ..._core.handwritten import grads_kept
-from ...engine import Value
-from ...tutor.graphs import Graph
+from ...tutor.graphs import Graph, graph_of
 from ...tutor.to_source import Script
 from ..boxes import Scene, scene_of
 from ..dot_source import diagram
@@ -25,7 +25,7 @@ from .stage import Layout, Stage
 MAX_NODES, MAX_OPERANDS = 1500, 20_000
 
 
-def play(root: Value, *, quiz: bool = False, fold: str | None = None, open_sums: bool = False) -> Player:
+def play(root: ForeignValue, *, quiz: bool = False, fold: str | None = None, open_sums: bool = False) -> Player:
     """Walk through the forward pass and then the backward pass, in a notebook or a saved page.
 
     It starts from gradients of 0, and leaves yours as they are. With `quiz`, the learner types each gradient before it
@@ -36,13 +36,15 @@ def play(root: Value, *, quiz: bool = False, fold: str | None = None, open_sums:
     >>> [frame["title"] for frame in play(y).frames]
     ['The inputs', 'Forward: y', 'Backward: the start', 'Backward: y', 'Done']
     """
-    graph = Graph(root, "play")
+    graph = graph_of(root, "play")
     operands = sum(len(node.operands) for node in graph.results)
     if len(graph.nodes) > MAX_NODES or operands > MAX_OPERANDS:
         raise ValueError(
             f"This graph has {len(graph.nodes):,} nodes and {operands:,} operands, and play takes up to {MAX_NODES:,} "
             f"and {MAX_OPERANDS:,}. Play the loss of fewer rows, or use draw(), which folds any graph."
         )
+    if quiz and graph.adapter.is_wrong:
+        raise ValueError("A quiz would teach wrong answers, as your engine goes wrong here. check_graph() says where.")
     return Player(graph, quiz, fold, open_sums)
 
 
@@ -57,7 +59,7 @@ class Player(Page):
         scene = Scene(graph, folding, open_sums, most=2 * MAX_NODES)
         self._script: Script | None = None
         with suppress(ValueError):  # a hand-written op cannot be printed
-            self._script = Script(graph)
+            self._script = None if graph.adapter.is_wrong else Script(graph)
         self.frames = FrameBuilder(scene, self._script, quiz).frames(forward, backward)
         self._stage, self._nudges = Stage(scene, self.frames), nudges_of(scene)
         with grads_kept(graph.nodes):  # the still picture shows the end of the pass

@@ -1,0 +1,21 @@
+"""Chooses the adapter for a graph."""
+
+from .._core.foreign import is_foreign, missing_attribute
+from ..engine import Value
+from .foreign import ForeignAdapter
+from .native import Adapter
+
+
+def adapt(root: object, tool: str) -> Adapter:
+    if isinstance(root, Value):
+        return Adapter(root)
+    if is_foreign(root):
+        return ForeignAdapter(root)
+    hint = ""
+    if isinstance(root, (list, tuple)):
+        hint = " Pick one of them, or their sum."
+    elif isinstance(root, type):
+        hint = " That is a class: give a result that you made with it."
+    elif not isinstance(root, (int, float, str)) and root is not None:
+        hint = f" A Value of your own class will do, but this has no {missing_attribute(root)}."
+    raise TypeError(f"{tool} needs a Value, such as the loss, but got {root!r:.60}.{hint}")

@@ -1,0 +1,69 @@
+"""Tries out a foreign result's `_backward` closure, to see what it does."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from .._core.foreign import ForeignValue
+from .attributes import borrowed, closure_of, held_by, number
+
+
+class ForeignClosure:
+    """Its methods change the learner's numbers, so call them inside `laboratory`."""
+
+    def __init__(self, node: ForeignValue, inputs: Sequence[ForeignValue]) -> None:
+        self.node, self.inputs, self.function = node, inputs, closure_of(node) or _nothing
+        self.others = others_held(node, inputs)
+
+    def probe(self, incoming: float, existing: float) -> list[float]:
+        """What the closure leaves in inputs whose gradient was `existing`."""
+        nodes = [self.node, *self.inputs, *self.others]
+        data = [node.data for node in nodes]
+        for other in self.others:
+            other.grad = 0.0
+        for source in self.inputs:
+            source.grad = existing
+        self.node.grad = incoming
+        try:
+            self.function()
+        finally:
+            for node, before in zip(nodes, data):  # a slip may write to `.data`, which would spoil the next probe
+                if node.data is not before:
+                    node.data = before
+        return [number(source.grad) for source in self.inputs]
+
+    def strays(self) -> list[ForeignValue]:
+        """The others whose `.grad` it adds to, so which should have been among its inputs."""
+        with suppress(Exception):  # the backward pass will raise it again, and there it is reported
+            self.probe(1.0, 0.0)
+            return [other for other in self.others if number(other.grad) != 0.0]
+        return []
+
+
+def others_held(node: ForeignValue, inputs: Sequence[ForeignValue]) -> list[Any]:
+    """The Values that the node's closure holds, besides the node and its inputs."""
+    own = {id(node), *map(id, inputs)}
+    held = held_by(closure_of(node)).values()
+    return [variable for variable in held if type(variable) is type(node) and id(variable) not in own]
+
+
+@contextmanager
+def laboratory(nodes: Sequence[Any]) -> Iterator[None]:
+    """Like `borrowed`. A closure that calls those of its inputs finds them idle, so that each is tried alone."""
+    with borrowed(nodes):
+        for node in nodes:
+            replace_closure(node, _nothing)
+        yield
+
+
+def replace_closure(node: Any, closure: Callable[..., object]) -> bool:
+    """Whether it could be done. A class with `__slots__` may have `_backward` as a method."""
+    with suppress(AttributeError):
+        if closure_of(node):
+            node._backward = closure
+            return True
+    return False
+
+
+def _nothing() -> None:
+    pass

@@ -1,0 +1,167 @@
+"""What the tools ask about a backward pass, answered by running the learner's own code."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import cast, override
+
+from .._core.floats import safe_mul
+from .._core.foreign import ForeignValue
+from ..engine import Value
+from ..graph import trial_gradients
+from .attributes import closure_of, listed_inputs, number, stored_slopes
+from .closures import ForeignClosure, laboratory
+from .native import Adapter, Visit
+from .proxy import MISMATCHED, UNKNOWN, Proxy, original_of
+from .recording import Recording, TooManyVisits
+from .tolerance import agree, is_at_a_kink, slack_of
+from .walk import Walk
+
+
+class ForeignAdapter(Adapter):
+    """Its nodes are proxies. Only `run` changes a number of the learner's."""
+
+    def __init__(self, root: ForeignValue) -> None:
+        self.walk = Walk([root])
+        self.proxies = list(self.walk.proxies.values())
+        self.root, self.nodes = self.proxies[-1], cast(list[Value], self.proxies)
+        self.results = [node for node in self.nodes if node.rule is not None]
+        self._outside: dict[int, Proxy] = {}
+
+    @override
+    def node_for(self, given: object) -> Value | None:
+        if type(given) not in self.walk.classes:
+            return None
+        if node := self.walk.proxies.get(id(given)) or self._outside.get(id(given)):
+            return node
+        node = self._outside[id(given)] = Proxy(cast(ForeignValue, given), (), -1)
+        if listed_inputs(given):
+            node.rule, node._many = UNKNOWN, ((), (), ())
+        return node
+
+    @override
+    def measure_slopes(self, nodes: Iterable[Value]) -> None:
+        results = [node for node in cast(Iterable[Proxy], nodes) if node.inputs]
+        closures = {node: self.closure_of(node) for node in results}
+        measured = {node: _stored(node) for node, closure in closures.items() if closure is None}
+        if len(measured) < len(results):
+            with laboratory(self.walk.touched):
+                measured |= {node: _probed(node, closure) for node, closure in closures.items() if closure}
+        for node, slopes in measured.items():
+            node.own_slopes = None
+            if not (node.rule.has_formula and _are_the_rules(node, slopes)):
+                node.own_slopes = slopes
+
+    def closure_of(self, node: Value) -> ForeignClosure | None:
+        original = original_of(node)
+        if closure_of(original) is None:
+            return None
+        return ForeignClosure(original, [original_of(source) for source in node.inputs])
+
+    @cached_property
+    def recording(self) -> Recording:
+        """Of one `backward()` from gradients of 0."""
+        return Recording(self.proxies, self.walk.touched, from_zero=True)
+
+    @cached_property
+    @override
+    def gradients(self) -> dict[Value, float]:
+        return dict(zip(self.nodes, map(number, self.recording.grads)))
+
+    @cached_property
+    @override
+    def may_reorder(self) -> bool:
+        """It may if their `backward()` gives what the chain rule gives with their slopes."""
+        by_chain_rule = trial_gradients(self.root, self.nodes)
+        sizes = dict.fromkeys(self.nodes, 0.0)
+        for node in self.results:
+            for source, slope in node.edges():
+                sizes[source] += abs(safe_mul(by_chain_rule[node], slope)) + abs(by_chain_rule[node]) * slack_of(node)
+        is_alike = all(agree(self.gradients[node], by_chain_rule[node], sizes[node]) for node in self.nodes)
+        return is_alike and self.recording.error is None
+
+    @property
+    @override
+    def is_wrong(self) -> bool:
+        own = [node for node in self.proxies if node.own_slopes is not None]
+        return any(node.rule.has_formula and not is_at_a_kink(node) for node in own) or not self.may_reorder
+
+    @override
+    def warning(self) -> str:
+        recording = self.recording
+        if recording.error:
+            return f"{failure(recording.error)} This shows the pass up to there. check_graph() says more."
+        if recording.overflowed:
+            return "Your backward() overflows the stack on this graph, so this shows your rules in a right order."
+        if self.is_wrong:
+            return "This is what your engine does, and it is not right. check_graph() says where it goes wrong."
+        if any(node.rule is MISMATCHED for node in self.results):
+            return (
+                "Some results are not what their op gives for their inputs, so their formulas are left out. "
+                "Either a .data has changed since the forward pass, or the op is wrong."
+            )
+        return ""
+
+    @override
+    def dry_run(self, order: Sequence[Value] | None = None) -> list[Visit]:
+        return super().dry_run(order) if order is not None and self.may_reorder else self.recording.visits
+
+    @override
+    def run(self) -> Iterator[Visit]:
+        """Their `backward()` cannot be paused, so it is recorded first, and each visit's numbers are then put in."""
+        recording = Recording(self.proxies, self.walk.touched, from_zero=False)
+        if recording.seed is not None:
+            self._set(self.root, recording.seed)
+        for visit in recording.visits:
+            for source, grad in zip(visit.node.inputs, visit.after):
+                self._set(source, grad)
+            yield visit
+        for node, final in zip(self.proxies, recording.grads):
+            node.original.grad = final
+        if recording.error:
+            raise RuntimeError(failure(recording.error)) from recording.error
+
+    def _set(self, node: Value, grad: float) -> None:
+        node.grad = original_of(node).grad = grad
+
+
+def failure(error: BaseException) -> str:
+    if isinstance(error, TooManyVisits):
+        return "Your backward() visits the same nodes over and over, and was stopped."
+    return f"Your backward pass raises {type(error).__name__}: {str(error)[:200].rstrip('.')}."
+
+
+def _stored(node: Proxy) -> list[float]:
+    """The node's `_local_grads`, in the order of its proxy's inputs. An input that has none gains nothing."""
+    slopes = stored_slopes(node.original) or ()
+    if not isinstance(slopes, (tuple, list)):
+        return [math.nan] * len(node.inputs)
+    by_input: dict[int, list[float]] = {}
+    for source, slope in zip(listed_inputs(node.original), slopes):
+        by_input.setdefault(id(source), []).append(number(slope))
+    return [(by_input.get(id(source.original)) or [0.0]).pop(0) for source in node.inputs]
+
+
+def _probed(node: Proxy, closure: ForeignClosure) -> list[float]:
+    """What each input gains from a gradient of 1. Of one that is used twice, only the total can be seen."""
+    try:
+        gains = closure.probe(1.0, 0.0)
+    except Exception:
+        return [math.nan] * len(node.inputs)
+    uses = Counter(node.inputs)
+    if node.rule.has_formula and len(uses) == 1 < len(gains) == 2:  # at most one of the two lines is taken to be wrong
+        first = node.rule.slopes(node.computed, *node.numbers)[0]
+        return [first, gains[0] - first]
+    return [gain / uses[source] for source, gain in zip(node.inputs, gains)]
+
+
+def _are_the_rules(node: Proxy, slopes: Sequence[float]) -> bool:
+    gaps, sizes = dict.fromkeys(node.inputs, 0.0), dict.fromkeys(node.inputs, slack_of(node))
+    try:
+        for source, (_, true), slope in zip(node.inputs, node.edges(), slopes):
+            gaps[source] += 0.0 if slope == true else slope - true
+            sizes[source] += abs(true)
+    except ArithmeticError:
+        return False
+    return all(agree(gaps[source], 0.0, sizes[source]) for source in gaps)

@@ -1,0 +1,113 @@
+"""Finds all that a foreign Value was made from, and makes a proxy for each. A loop copes with any depth."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+from .._core.foreign import ForeignValue, missing_attribute
+from ..engine import Value
+from .attributes import closure_of, held_by, listed_inputs
+from .closures import ForeignClosure, laboratory, others_held
+from .proxy import Proxy
+
+
+class Cycle(ValueError):
+    def __init__(self, node: ForeignValue) -> None:
+        label, op = getattr(node, "label", ""), getattr(node, "_op", "")
+        name = f"{label}" if label else f"a result of {op!r}" if op else "a Value"
+        super().__init__(
+            f"The graph has a cycle: {name}, which holds {node.data!s:.20}, is among its own inputs or theirs. "
+            "An op must put its result in a new Value, and leave its inputs as they are."
+        )
+
+
+class Walk:
+    """`proxies` has one for each node by its `id`, each after its inputs. `touched` is all that their code can reach.
+
+    A Value that a closure adds to is an input, even if `_prev` leaves it out. `unlisted` has those, by the user's `id`.
+    """
+
+    def __init__(self, roots: Sequence[ForeignValue]) -> None:
+        self.classes: set[type] = set(map(type, roots))
+        self._is_open = False  # whether a closure holds other Values than its node and the listed inputs
+        self.unlisted: dict[int, list[ForeignValue]] = {}
+        self.proxies = self._proxies(roots)
+        self.touched = [proxy.original for proxy in self.proxies.values()]
+        if self._is_open:
+            self.touched = self._reach(self.touched)
+            self.unlisted = self._strays()
+            self.proxies = self._proxies(roots)
+
+    def _proxies(self, roots: Sequence[ForeignValue]) -> dict[int, Proxy]:
+        done: dict[int, Proxy] = {}
+        begun: dict[int, Sequence[ForeignValue]] = {}  # the inputs of each node on the way down from the root
+        waiting = list(roots[::-1])
+        while waiting:
+            key = id(node := waiting.pop())
+            if key in done:
+                continue
+            if key in begun:
+                done[key] = Proxy(node, tuple([done[id(source)] for source in begun.pop(key)]), len(done))
+            elif inputs := self._inputs(node):
+                begun[key] = inputs
+                waiting.append(node)  # it comes up again when its inputs are done
+                for source in inputs[::-1]:
+                    if id(source) in begun:
+                        raise Cycle(source)
+                    waiting.append(source)
+            else:
+                done[key] = Proxy(node, (), len(done))
+        return done
+
+    def _inputs(self, node: ForeignValue) -> Sequence[ForeignValue]:
+        listed, held = listed_inputs(node), held_by(closure_of(node))
+        if not listed and not held:
+            return ()
+        if type(listed) in self.classes:
+            raise TypeError("The inputs of a Value are a bare Value. A tuple of one needs a comma: (self,).")
+        inputs = [source for source in listed if type(source) in self.classes or self._is_a_value(source)]
+        if not held:
+            return inputs
+        unlisted = self.unlisted.get(id(node), ())
+        if unlisted:
+            inputs = list({id(source): source for source in (*inputs, *unlisted)}.values())
+        own = {id(node), *map(id, inputs)}
+        for variable in held.values():
+            self._is_open |= type(variable) in self.classes and id(variable) not in own
+        is_ordered = isinstance(listed, (tuple, list)) and not unlisted
+        return inputs if is_ordered or len(inputs) == 1 else _as_written(inputs, held)
+
+    def _is_a_value(self, source: object) -> bool:
+        if isinstance(source, Real):
+            return False
+        if isinstance(source, Value):
+            raise TypeError(
+                "There are two Value classes here: a micrograd_plus.Value is among the inputs of one of yours. "
+                "Build the whole graph from one of them."
+            )
+        if missing := missing_attribute(source):
+            raise TypeError(f"Each input of a Value must be a Value, but {source!r:.60} has no {missing}.")
+        self.classes.add(type(source))
+        return True
+
+    def _reach(self, nodes: Sequence[ForeignValue]) -> list[ForeignValue]:
+        reached, seen = list(nodes), set(map(id, nodes))
+        for node in reached:  # the list grows as we go
+            for other in (*self._inputs(node), *others_held(node, ())):
+                if id(other) not in seen:
+                    seen.add(id(other))
+                    reached.append(other)
+        return reached
+
+    def _strays(self) -> dict[int, list[ForeignValue]]:
+        closures = [ForeignClosure(node, self._inputs(node)) for node in self.touched]
+        with laboratory(self.touched):
+            return {id(closure.node): strays for closure in closures if closure.others and (strays := closure.strays())}
+
+
+def _as_written(inputs: list[Any], held: Mapping[str, object]) -> list[Any]:
+    """A set's order changes from run to run. This one does not, and it has `self` first, as `self * other` does."""
+    if len(inputs) == 2 and "self" in held:
+        return inputs[::-1] if inputs[1] is held["self"] else inputs
+    positions = {id(variable): i for i, variable in enumerate(held.values())}
+    return sorted(inputs, key=lambda source: positions.get(id(source), len(positions)))
