@@ -22,7 +22,7 @@ every_op = pytest.mark.parametrize("entry", CATALOGUE, ids=IDS)
 def test_every_op_is_in_the_catalogue():
     names = [module.name for module in pkgutil.walk_packages(micrograd_plus.__path__, "micrograd_plus.")]
     declared = {op for name in names for op in vars(importlib.import_module(name)).values() if isinstance(op, Op)}
-    assert declared == {entry.op for entry in CATALOGUE}
+    assert {op for op in declared if op.has_formula} == {entry.op for entry in CATALOGUE}
 
 
 @every_op

@@ -1,6 +1,6 @@
 """`Module`: what all models share."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager
 from itertools import pairwise
 from types import FunctionType
@@ -45,6 +45,18 @@ class _Classes:
         return list(spec_of(module).classes)
 
 
+class _RequiresGrad:
+    """`layer.requires_grad = False` looks as if it freezes the layer, so it does."""
+
+    def __get__(self, module: Module | None, owner: type | None = None) -> bool:
+        return bool(getattr(module, "__dict__", {}).get("requires_grad", True))
+
+    def __set__(self, module: Module, flag: bool) -> None:
+        for weight in held_weights(module):
+            weight.requires_grad = bool(flag)
+        vars(module)["requires_grad"] = flag
+
+
 class Module(Holder, PicklesByPublicName):
     """Anything with parameters. A subclass defines `__call__`, and keeps its Values and layers in attributes.
 
@@ -64,6 +76,7 @@ class Module(Holder, PicklesByPublicName):
     torch_name: ClassVar[str] = ""
     data_spec = DataSpec()
     classes = _Classes()
+    requires_grad = _RequiresGrad()
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
@@ -106,6 +119,8 @@ class Module(Holder, PicklesByPublicName):
         flag = check_flag(flag, "requires_grad")
         for weight in all_weights(self):
             weight.requires_grad = flag
+        if "requires_grad" in vars(self):
+            vars(self)["requires_grad"] = flag
         return self
 
     def evaluating(self) -> AbstractContextManager[None]:
@@ -134,7 +149,7 @@ class Module(Holder, PicklesByPublicName):
     def known_spec(self) -> DataSpec:
         return self.data_spec
 
-    def learn_spec(self, spec: DataSpec) -> None:
+    def learn_spec(self, spec: DataSpec, trained: Set[Value] = frozenset()) -> None:
         if spec != self.data_spec:
             vars(self)["data_spec"] = spec
 
@@ -188,7 +203,13 @@ def learned_columns(model: object, X: object) -> Names:
     if (columns := spec_of(model).columns) or not (given := sorted(column_names(X))):
         return columns
     inner = (spec_of(part).columns for _, part in contents(model) if isinstance(part, Module))
-    return next((columns for columns in inner if sorted(columns) == given), ())
+    orders = list(dict.fromkeys(columns for columns in inner if sorted(columns) == given))
+    if len(orders) > 1:
+        raise ValueError(
+            f"Parts of this model learned these columns in different orders, {list(orders[0])!s:.200} and "
+            f"{list(orders[1])!s:.200}, and it is given each row as one list. Fit the parts on one order."
+        )
+    return orders[0] if orders else ()
 
 
 def has_declared_call(model: object) -> TypeGuard[Module]:

@@ -1,6 +1,6 @@
 """Layers in a row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from contextlib import nullcontext
 from copy import replace
 from types import FunctionType
@@ -72,14 +72,17 @@ class Sequential(Module):
         return replace(self.data_spec if is_fitted else spec_of(shaping[-1]), columns=columns)
 
     @override
-    def learn_spec(self, spec: DataSpec) -> None:
-        """Its first and last layers learn their parts of it, since they may be taken out and used in another model."""
+    def learn_spec(self, spec: DataSpec, trained: Set[Value] = frozenset()) -> None:
+        """Its first and last layers learn their parts of it, since they may be taken out and used in another model.
+
+        A last layer that is not trained, such as a frozen critic, still means by its outputs what it did.
+        """
         super().learn_spec(spec)
         layers = self._shaping_layers() if has_declared_call(self) else []
         if layers and isinstance(first := layers[0], Module):
-            first.learn_spec(replace(spec_of(first), columns=spec.columns))
-        if layers and isinstance(last := layers[-1], Module):
-            last.learn_spec(replace(spec, columns=spec_of(last).columns))
+            first.learn_spec(replace(spec_of(first), columns=spec.columns), trained)
+        if layers and isinstance(last := layers[-1], Module) and not trained.isdisjoint(last.parameters()):
+            last.learn_spec(replace(spec, columns=spec_of(last).columns), trained)
 
     @override
     def known_sizes(self) -> Sizes:

@@ -76,9 +76,10 @@ def restore(model: Module, state: Mapping[str, Any]) -> None:
     check_keys(state, [*weights, *layout.generators], [*owners, *layout.modules, _FROZEN, _COLUMNS], "this model")
     numbers = [check_float(state[key], f"state[{key!r}]") for key in weights]
     frozen = set(check_names(state.get(_FROZEN, ()), f"state[{_FROZEN!r}]"))
-    specs = {_DATA: {"columns": state[_COLUMNS]}} | dict(state) if _COLUMNS in state else state
+    specs = ({_DATA: {"columns": state[_COLUMNS]}} if _COLUMNS in state else {}) | dict(state)
+    has_specs = not specs.keys().isdisjoint(layout.modules)  # weights alone, as after averaging, leave them as they are
     for key, module in layout.modules.items():
-        if key in specs or "data_spec" in vars(module):
+        if key in specs or (has_specs and "data_spec" in vars(module)):
             changes.append((module, {"data_spec": spec_from(specs.get(key, {}), f"state[{key!r}]")}))
     for key, (layer, name) in layout.generators.items():
         changes.append((layer, {name: generator_from(state[key], f"state[{key!r}]", made, id(getattr(layer, name)))}))

@@ -39,6 +39,7 @@ class Data:
     outputs: int  # of the model
     labels: list[Label] | None  # as the user gave them, if each row has one
     spec: DataSpec
+    trial: list[object]  # what the model gave for the first row
 
     @cached_property
     def targets(self) -> list[Any]:
@@ -67,7 +68,7 @@ def read_data(model: Model, loss: LossFunction, X: object, y: object, like: Data
     activation = "" if targets.spec.threshold is None else last_op(outputs[0])
     spec = replace(targets.spec, columns=known.columns or column_names(X), activation=activation)
     examples = [row + target for row, target in zip(rows, targets.rows, strict=True)]
-    return Data(examples, len(rows[0]), len(outputs), targets.labels, spec)
+    return Data(examples, len(rows[0]), len(outputs), targets.labels, spec, outputs)
 
 
 def _trial_outputs(model: Model, row: list[float], X: object) -> list[object]:

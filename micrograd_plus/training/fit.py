@@ -23,6 +23,7 @@ from ..nn.module import Model
 from .choosing import fastest, own_code
 from .config import Callback, Config, check_model
 from .convergence import ConvergenceWarning, Review
+from .data_specs import leave_spec
 from .eager import Batches, Stepper, Trainer
 from .examples import Data, Example, read_data, read_validation
 from .history import History
@@ -97,7 +98,7 @@ class Run:
             self._choose_trainer()
         self._next_stall_check = 2  # the epoch from which a loss that stands still is looked into
         if isinstance(model, Module):
-            model.learn_spec(self.data.spec)
+            leave_spec(model, self.data, self._weight_check.trained)
         if hasattr(model, "interrupted_history"):
             vars(model).pop("interrupted_history", None)
 

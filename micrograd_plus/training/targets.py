@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import replace
 from typing import NamedTuple
 
-from ..data.columns import Names, column_names, is_series
+from ..data.columns import NamedRow, Names, column_names, is_series
 from ..data.labels import read_labels
 from ..data.tables import read_rows
 from ..nn.data_spec import DataSpec, Label
@@ -25,7 +25,11 @@ def read_targets(
     """`loss` is None for the user's own. `known` is from an earlier `fit`, or for validation from the training data."""
     labels = read_labels(y, name)
     names = _target_names(y, known)
+    if not is_validation and isinstance(y, list) and y and isinstance(y[0], NamedRow):
+        _refuse_other_order(column_names(y), names, name)
     if labels and loss and (codes := _codes(loss, outputs)):
+        if not known.classes and set(labels) <= set(known.target_names):  # it has learned them from one-hot columns
+            known = replace(known, classes=known.target_names)
         classes = _classes(set(labels), codes, known, name, is_validation)
         code_of = {label: float(code) for label, code in zip(classes, codes)}
         if code_of.keys() >= set(labels):
@@ -51,6 +55,15 @@ def _target_names(y: object, known: DataSpec) -> Names:
     own = getattr(y, "name", None) if is_series(y) or hasattr(type(y), "to_frame") else None
     given = (own,) if isinstance(own, str) and own else column_names(y)
     return known.target_names if len(known.target_names) > 1 and len(given) != 1 else given
+
+
+def _refuse_other_order(scaled: Names, learned: Names, name: str) -> None:
+    """Predictions have no names, so the scaler that made these rows would later take their columns for its own."""
+    if scaled != learned and sorted(scaled) == sorted(learned):
+        raise ValueError(
+            f"{name} was scaled with the columns {list(scaled)!s:.200}, but the model's outputs stand for "
+            f"{list(learned)!s:.200}. Put the columns in that order before you scale them."
+        )
 
 
 def _codes(loss: Loss, outputs: int) -> Sequence[int]:

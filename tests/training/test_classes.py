@@ -61,9 +61,10 @@ def test_a_sigmoid_that_is_put_on_afterwards_moves_the_threshold():
     assert model.classify(X) == [0, 0, 1, 1]
 
 
-def test_a_state_that_knows_no_classes_makes_a_model_forget_its_own():
-    model, _ = fitted([-1, -1, 1, 1], "hinge")
-    model.load_state_dict(MLP(1, [1]).state_dict())
+def test_a_state_that_knows_other_things_makes_a_model_forget_its_classes():
+    (model, _), other = fitted([-1, -1, 1, 1], "hinge"), MLP(1, [1])
+    fit(other, [{"size": 1.0}, {"size": 2.0}], [0.5, 1.5], epochs=1)
+    model.load_state_dict(other.state_dict())
     with pytest.raises(ValueError, match="threshold="):
         model.classify(X)
 

@@ -31,6 +31,7 @@ def play(root: ForeignValue, *, quiz: bool = False, fold: str | None = None, ope
     It starts from gradients of 0, and leaves yours as they are. With `quiz`, the learner types each gradient before it
     is shown. The other options are those of `draw`.
 
+    >>> from micrograd_plus import Value
     >>> x = Value(3.0)
     >>> y = x * x
     >>> [frame["title"] for frame in play(y).frames]
