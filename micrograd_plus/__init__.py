@@ -21,6 +21,7 @@ from .autodiff.primitive import primitive
 from .autodiff.to_floats import to_floats
 from .autodiff.transforms import grad, gradients, hessian, jacobian, jvp, value_and_grad
 from .checks.check_engine import check_engine
+from .checks.check_graph import check_graph
 from .checks.diagnose import diagnose
 from .checks.gradcheck import gradcheck
 from .checks.reports import Finding, Report
@@ -68,5 +69,5 @@ __all__ = [  # noqa: RUF022  # by topic, as in the manual
     "grad", "value_and_grad", "jacobian", "hessian", "gradients", "jvp", "to_floats", "primitive",
     "jit", "NotCompiledWarning",
     "draw", "play", "watch", "steps", "explain", "practice", "track_source", "plot",
-    "to_source", "debug", "diagnose", "gradcheck", "check_engine", "Report", "Finding",
+    "to_source", "debug", "diagnose", "gradcheck", "check_engine", "check_graph", "Report", "Finding",
 ]  # fmt: skip

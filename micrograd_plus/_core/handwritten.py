@@ -27,6 +27,11 @@ def _nothing() -> None:
     pass
 
 
+def is_idle(function: object) -> bool:
+    """Whether this is `lambda: None`, or the like."""
+    return hasattr(function, "__code__") and function.__code__.co_code == _nothing.__code__.co_code
+
+
 class Overridable[T]:
     """Like a read-only property, but it gives way if the user assigns an attribute of that name."""
 
@@ -71,8 +76,7 @@ class MicrogradAttributes(Node):
         if getattr(self, "rule", None) is not None:  # a subclass with its own `__init__` may have set nothing yet
             self._name = self._op
         # With no inputs and `lambda: None`, as in micrograd's own `__init__`, the node is still a leaf.
-        is_idle = hasattr(function, "__code__") and function.__code__.co_code == _nothing.__code__.co_code
-        self.become(None if is_idle and not inputs else Closure(self, function, inputs), inputs)
+        self.become(None if is_idle(function) and not inputs else Closure(self, function, inputs), inputs)
 
     @property
     def _prev(self: Value) -> tuple[Value, ...]:

@@ -32,6 +32,12 @@ class ForeignClosure:
                     node.data = before
         return [number(source.grad) for source in self.inputs]
 
+    def overwrites(self) -> bool:
+        """Whether it loses what an input held before."""
+        with suppress(Exception):
+            return any(abs(a - b) < 1e-6 for a, b in zip(self.probe(1.0, 0.0), self.probe(1.0, 1.0)))
+        return False
+
     def strays(self) -> list[ForeignValue]:
         """The others whose `.grad` it adds to, so which should have been among its inputs."""
         with suppress(Exception):  # the backward pass will raise it again, and there it is reported

@@ -17,6 +17,7 @@ class TooManyVisits(BaseException):
 
 class Recording:
     """`grads` is what the nodes held at the end, and `error` is what ended the pass early, if anything did.
+    `moved` are the nodes whose `.data` it changed.
 
     Where the learner's `backward()` is missing, overflows the stack or cannot be watched, `is_theirs` is False, and
     the visits are those of a plain loop over their rules.
@@ -33,6 +34,7 @@ class Recording:
     def _record(self, touched: Sequence[ForeignValue], from_zero: bool) -> None:
         self.visits: list[Visit] = []
         self.error: BaseException | None = None
+        self.failed_in: Visit | None = None
         self.seed: float | None = None  # what the root held at the first visit
         self._open: Visit | None = None
         self._first_input = 0
@@ -42,9 +44,10 @@ class Recording:
             try:
                 self._backward()
             except (Exception, TooManyVisits) as error:
-                self.error = error
+                self.error, self.failed_in = error, self._open
             self._switch(None)
             self.grads = [node.original.grad for node in self._nodes]
+            self.moved = [node for node in self._nodes if node.original.data != node.data == node.data]
         if self.is_theirs and isinstance(self.error, RecursionError):
             self.overflowed, self.is_theirs = True, False
 

@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any
 
 from .._core.foreign import ForeignValue, missing_attribute
+from .._core.handwritten import is_idle
 from ..engine import Value
 from .attributes import closure_of, held_by, listed_inputs
 from .closures import ForeignClosure, laboratory, others_held
@@ -25,12 +26,14 @@ class Walk:
     """`proxies` has one for each node by its `id`, each after its inputs. `touched` is all that their code can reach.
 
     A Value that a closure adds to is an input, even if `_prev` leaves it out. `unlisted` has those, by the user's `id`.
+    `misplaced` has the results that have no closure, while one of their inputs has a closure that is about them.
     """
 
     def __init__(self, roots: Sequence[ForeignValue]) -> None:
         self.classes: set[type] = set(map(type, roots))
         self._is_open = False  # whether a closure holds other Values than its node and the listed inputs
         self.unlisted: dict[int, list[ForeignValue]] = {}
+        self.misplaced: list[ForeignValue] = []
         self.proxies = self._proxies(roots)
         self.touched = [proxy.original for proxy in self.proxies.values()]
         if self._is_open:
@@ -101,6 +104,10 @@ class Walk:
 
     def _strays(self) -> dict[int, list[ForeignValue]]:
         closures = [ForeignClosure(node, self._inputs(node)) for node in self.touched]
+        for closure in closures:
+            if users := [other for other in closure.others if id(closure.node) in map(id, listed_inputs(other))]:
+                self.misplaced += [user for user in users if not closure_of(user) or is_idle(closure_of(user))]
+                closure.others = []
         with laboratory(self.touched):
             return {id(closure.node): strays for closure in closures if closure.others and (strays := closure.strays())}
 

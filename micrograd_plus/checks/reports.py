@@ -42,6 +42,10 @@ class Report:
         return self.ok
 
     def __repr__(self) -> str:
-        count = len(self.findings)
-        verdict = f"{counted(count, 'problem')} found." if count else "No problem found."
-        return "\n".join([textwrap.fill(f"{verdict} {self.summary}", 100), *map(str, self.findings)])
+        if not self.findings:
+            return textwrap.fill(f"{self._all_clear()} {self.summary}", 100)
+        verdict = f"{counted(len(self.findings), 'problem')} found."
+        return "\n".join([verdict, *map(str, self.findings), *textwrap.wrap(self.summary, 100)])
+
+    def _all_clear(self) -> str:
+        return "No problem found."

@@ -36,6 +36,7 @@ class Box:
     now: float | None = None  # its `.data`, if that has changed since the forward pass
     path: str = ""  # where it sits in a model, such as layers[0].neurons[1].b
     id: str = ""  # given by the scene
+    is_marked: bool = False
 
     def width(self) -> float:
         lines = [*self.title.split("\n"), self.about, "grad -0.0001234" if self.data else ""]
@@ -48,6 +49,7 @@ class Arrow:
     tail: Box
     head: Box
     slope: float | None = None
+    is_marked: bool = False
 
 
 class Scene:

@@ -1,0 +1,82 @@
+"""Finds the lines of a learner's code that write to a node, by running the code and watching the node."""
+
+import linecache
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from types import FrameType
+from typing import Any, NamedTuple
+
+from .._core.locations import Location, is_ours
+from ..adapter.attributes import number
+from ..adapter.closures import laboratory
+from ..adapter.foreign import ForeignAdapter
+from ..adapter.proxy import original_of
+from ..engine import Value
+from .trials import TraceFunction
+
+_HELD_BEFORE, _MOST_LINES = 1e100, 4  # so large that a line which drops it stands out
+
+
+class _Write(NamedTuple):
+    location: Location
+    grad: float
+
+
+def quoted(locations: Iterable[Location]) -> list[str]:
+    """Each line with its place. Code that was typed at a bare prompt has no text to find."""
+    lines = [(linecache.getline(*location).strip(), location) for location in dict.fromkeys(locations)]
+    return [f"{text}  # {location}" for text, location in lines[:_MOST_LINES] if text]
+
+
+def failing_line(error: BaseException) -> list[str]:
+    frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    return quoted([Location(code.co_filename, line) for code, line in frames if not is_ours(code)][-1:])
+
+
+def lines_that_write(adapter: ForeignAdapter, user: Value, node: Value, *, overwriting: bool = False) -> list[str]:
+    """Those that change `node` as `user` passes its gradient back, or else all the lines of the user's closure."""
+    watch, closure = _Watch(original_of(node)), adapter.closure_of(user)
+    with laboratory([original_of(part) for part in (*user.inputs, user)] if closure is None else adapter.walk.touched):
+        if closure:
+            watch.run(lambda: closure.probe(1.0, _HELD_BEFORE))
+        else:
+            _cut_off(user)
+            watch.run(lambda: original_of(user).backward())
+    writes = [write for write in watch.writes if not overwriting or abs(write.grad) < _HELD_BEFORE / 2]
+    return quoted([write.location for write in writes] or (watch.lines if closure else []))
+
+
+def _cut_off(user: Value) -> None:
+    """In microgpt's style the chain rule is in `backward()`. With the inputs as leaves, that takes just one step."""
+    for source in map(original_of, user.inputs):
+        setattr(source, "_prev" if hasattr(source, "_prev") else "_children", ())
+        source._local_grads, source.grad = (), _HELD_BEFORE
+
+
+class _Watch:
+    def __init__(self, node: Any) -> None:
+        self._node = node
+        self.lines: list[Location] = []
+        self.writes: list[_Write] = []
+
+    def run(self, call: Callable[[], object]) -> None:
+        before = sys.gettrace()
+        try:
+            sys.settrace(self._trace)
+            with suppress(Exception):
+                call()
+        finally:
+            sys.settrace(before)
+
+    def _trace(self, frame: FrameType, event: str, argument: object) -> TraceFunction | None:
+        if is_ours(frame.f_code) or frame.f_code.co_filename == suppress.__exit__.__code__.co_filename:
+            return None
+        if self.lines and (self._node.grad is not self._grad or self._node.data is not self._data):
+            self.writes.append(_Write(self.lines[-1], number(self._node.grad)))
+        self._grad: object = self._node.grad
+        self._data: object = self._node.data
+        if event == "line":
+            self.lines.append(Location(frame.f_code.co_filename, frame.f_lineno))
+        return self._trace

@@ -1,0 +1,1 @@
+"""Correct engines in six styles, as learners write them. Each file is also mutated, token by token."""
