@@ -5,19 +5,30 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from .._core.foreign import ForeignValue
-from .attributes import borrowed, closure_of, held_by, number
+from .attributes import borrowed, closure_of, held_by, number, stored_slopes
 
 
 class ForeignClosure:
-    """Its methods change the learner's numbers, so call them inside `laboratory`."""
+    """Its methods change the learner's numbers, so call them inside `alone` or `laboratory`."""
 
     def __init__(self, node: ForeignValue, inputs: Sequence[ForeignValue]) -> None:
         self.node, self.inputs, self.function = node, inputs, closure_of(node) or _nothing
         self.others = others_held(node, inputs)
 
+    def reach(self) -> list[ForeignValue]:
+        return [*self.inputs, *self.others, self.node]
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """A `laboratory` for just this closure, which takes no time in a large graph."""
+        with laboratory(self.reach()):
+            for other in self.reach()[:-1]:
+                cut_off(other)
+            yield
+
     def probe(self, incoming: float, existing: float) -> list[float]:
         """What the closure leaves in inputs whose gradient was `existing`."""
-        nodes = [self.node, *self.inputs, *self.others]
+        nodes = self.reach()
         data = [node.data for node in nodes]
         for other in self.others:
             other.grad = 0.0
@@ -49,8 +60,7 @@ class ForeignClosure:
 def others_held(node: ForeignValue, inputs: Sequence[ForeignValue]) -> list[Any]:
     """The Values that the node's closure holds, besides the node and its inputs."""
     own = {id(node), *map(id, inputs)}
-    held = held_by(closure_of(node)).values()
-    return [variable for variable in held if type(variable) is type(node) and id(variable) not in own]
+    return [variable for variable in held_by(node) if type(variable) is type(node) and id(variable) not in own]
 
 
 @contextmanager
@@ -60,6 +70,14 @@ def laboratory(nodes: Sequence[Any]) -> Iterator[None]:
         for node in nodes:
             replace_closure(node, _nothing)
         yield
+
+
+def cut_off(node: Any) -> None:
+    """Make it a leaf, so that no walk gets past it. Use it inside `borrowed`."""
+    with suppress(AttributeError):
+        setattr(node, "_prev" if hasattr(node, "_prev") else "_children", ())
+        if stored_slopes(node):
+            node._local_grads = ()
 
 
 def replace_closure(node: Any, closure: Callable[..., object]) -> bool:

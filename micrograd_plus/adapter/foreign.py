@@ -9,7 +9,7 @@ from typing import cast, override
 from .._core.floats import safe_mul
 from .._core.foreign import ForeignValue
 from ..engine import Value
-from ..graph import trial_gradients
+from ..graph import slopes_of, trial_gradients
 from .attributes import closure_of, listed_inputs, number, stored_slopes
 from .closures import ForeignClosure, laboratory
 from .native import Adapter, Visit
@@ -17,6 +17,8 @@ from .proxy import MISMATCHED, UNKNOWN, Proxy, original_of
 from .recording import Recording, TooManyVisits
 from .tolerance import agree, is_at_a_kink, slack_of
 from .walk import Walk
+
+_PLAIN = {float, int}
 
 
 class ForeignAdapter(Adapter):
@@ -37,21 +39,28 @@ class ForeignAdapter(Adapter):
             return node
         node = self._outside[id(given)] = Proxy(cast(ForeignValue, given), (), -1)
         if listed_inputs(given):
-            node.rule, node._many = UNKNOWN, ((), (), ())
+            node.rule = UNKNOWN
         return node
 
     @override
     def measure_slopes(self, nodes: Iterable[Value]) -> None:
-        results = [node for node in cast(Iterable[Proxy], nodes) if node.inputs]
-        closures = {node: self.closure_of(node) for node in results}
-        measured = {node: _stored(node) for node, closure in closures.items() if closure is None}
-        if len(measured) < len(results):
-            with laboratory(self.walk.touched):
-                measured |= {node: _probed(node, closure) for node, closure in closures.items() if closure}
-        for node, slopes in measured.items():
-            node.own_slopes = None
-            if not (node.rule.has_formula and _are_the_rules(node, slopes)):
-                node.own_slopes = slopes
+        closures = {}
+        for node in cast(Iterable[Proxy], nodes):
+            if not stored_slopes(node.original) and (closure := self.closure_of(node)):
+                closures[node] = closure
+            else:
+                _set_slopes(node, _stored(node))
+        if closures:
+            with next(iter(closures.values())).alone() if len(closures) == 1 else laboratory(self.walk.touched):
+                for node, closure in closures.items():
+                    _set_slopes(node, _probed(node, closure))
+
+    @override
+    def slopes(self, node: Value) -> Sequence[float]:
+        own = cast(Proxy, node).own_slopes
+        if own is None:
+            return node.rule.slopes(node.computed, *node.numbers)
+        return own if node.inputs is node.operands else slopes_of(node)
 
     def closure_of(self, node: Value) -> ForeignClosure | None:
         original = original_of(node)
@@ -61,13 +70,17 @@ class ForeignAdapter(Adapter):
 
     @cached_property
     def recording(self) -> Recording:
-        """Of one `backward()` from gradients of 0."""
-        return Recording(self.proxies, self.walk.touched, from_zero=True)
+        """Of one `backward()` from gradients of 0. Watching the visits would take several times as long."""
+        return Recording(self.walk, watched=())
+
+    def watch(self, results: Iterable[Value]) -> None:
+        """Let `recording` have the visits to these results."""
+        self.recording = Recording(self.walk, [node for node in results if not node.is_leaf])
 
     @cached_property
     @override
     def gradients(self) -> dict[Value, float]:
-        return dict(zip(self.nodes, map(number, self.recording.grads)))
+        return {node: x if type(x) is float else number(x) for node, x in zip(self.nodes, self.recording.grads)}
 
     @cached_property
     @override
@@ -105,12 +118,14 @@ class ForeignAdapter(Adapter):
 
     @override
     def dry_run(self, order: Sequence[Value] | None = None) -> list[Visit]:
-        return super().dry_run(order) if order is not None and self.may_reorder else self.recording.visits
+        if order is not None and self.may_reorder:
+            return super().dry_run(order)
+        return Recording(self.walk, self.results).visits
 
     @override
     def run(self) -> Iterator[Visit]:
         """Their `backward()` cannot be paused, so it is recorded first, and each visit's numbers are then put in."""
-        recording = Recording(self.proxies, self.walk.touched, from_zero=False)
+        recording = Recording(self.walk, self.results, from_zero=False)
         if recording.seed is not None:
             self._set(self.root, recording.seed)
         for visit in recording.visits:
@@ -132,23 +147,33 @@ def failure(error: BaseException) -> str:
     return f"Your backward pass raises {type(error).__name__}: {str(error)[:200].rstrip('.')}."
 
 
-def _stored(node: Proxy) -> list[float]:
+def _set_slopes(node: Proxy, slopes: Sequence[float]) -> None:
+    node.own_slopes = None
+    if not (node.rule.has_formula and _are_the_rules(node, slopes)):
+        node.own_slopes = slopes
+
+
+def _stored(node: Proxy) -> Sequence[float]:
     """The node's `_local_grads`, in the order of its proxy's inputs. An input that has none gains nothing."""
-    slopes = stored_slopes(node.original) or ()
+    slopes, listed = stored_slopes(node.original) or (), listed_inputs(node.original)
     if not isinstance(slopes, (tuple, list)):
         return [math.nan] * len(node.inputs)
+    if node.rule is UNKNOWN and len(slopes) == len(listed) == len(node.inputs):  # its inputs are as they were listed
+        return slopes if _PLAIN.issuperset(map(type, slopes)) else tuple(map(number, slopes))
     by_input: dict[int, list[float]] = {}
-    for source, slope in zip(listed_inputs(node.original), slopes):
+    for source, slope in zip(listed, slopes):
         by_input.setdefault(id(source), []).append(number(slope))
     return [(by_input.get(id(source.original)) or [0.0]).pop(0) for source in node.inputs]
 
 
-def _probed(node: Proxy, closure: ForeignClosure) -> list[float]:
+def _probed(node: Proxy, closure: ForeignClosure) -> Sequence[float]:
     """What each input gains from a gradient of 1. Of one that is used twice, only the total can be seen."""
     try:
         gains = closure.probe(1.0, 0.0)
     except Exception:
         return [math.nan] * len(node.inputs)
+    if len(set(node.inputs)) == len(gains):
+        return tuple(gains)
     uses = Counter(node.inputs)
     if node.rule.has_formula and len(uses) == 1 < len(gains) == 2:  # at most one of the two lines is taken to be wrong
         first = node.rule.slopes(node.computed, *node.numbers)[0]

@@ -33,6 +33,11 @@ class Adapter:
     def measure_slopes(self, nodes: Iterable[Value]) -> None:
         """From now on, the `edges()` of these nodes have the slopes that the user's code really uses."""
 
+    def slopes(self, node: Value) -> Sequence[float]:
+        """One for each operand. It is quicker than `edges()`, which counts where a whole graph is gone through."""
+        slopes: Sequence[float] = node.rule.slopes(node.computed, *node.numbers)
+        return slopes
+
     @cached_property
     def gradients(self) -> dict[Value, float]:
         """What one `backward()` would give, starting from no gradients. No hook is called."""

@@ -7,9 +7,9 @@ from typing import Any, override
 from .. import ops
 from .._core.checks import as_float
 from .._core.foreign import ForeignValue
-from ..engine import Operands, Value
+from ..engine import Many, Operands, Value
 from ..ops import Op
-from .attributes import closure_of, held_by, listed_inputs, number, stored_slopes
+from .attributes import held_by, listed_inputs, number, stored_slopes
 from .op_names import REFLECTED, op_called, reproduces
 
 
@@ -32,17 +32,22 @@ class Proxy(Value):
     own_slopes: Sequence[float] | None  # one per input, where the learner's code has other slopes than `rule`
 
     def __init__(self, original: ForeignValue, inputs: tuple[Proxy, ...], born: int) -> None:
-        data = original.data
-        self.original, self.born, self.inputs, self.own_slopes = original, born, inputs, None
+        data, grad = original.data, original.grad
+        self.original, self.born, self.own_slopes = original, born, None
         self.data = self.computed = data if type(data) is float else _data_as_float(original)
-        self.grad, self.label = number(original.grad), getattr(original, "label", "") or ""
-        self._name, self.rule, self.operands, self.numbers = "", None, (), ()
+        self.grad = grad if type(grad) is float else number(grad)
+        self.label = getattr(original, "label", "") or ""
+        self.inputs = self.operands = inputs
+        self._name, self.rule, self.numbers = "", None, ()
         if inputs:
-            self._name = str(getattr(original, "_op", "") or "")
-            self.rule, self.operands, self.numbers = UNKNOWN, inputs, tuple([source.data for source in inputs])
-            if self._name:
+            self.rule, self.numbers = UNKNOWN, tuple([source.data for source in inputs])
+            if name := getattr(original, "_op", ""):
+                self._name = str(name)
                 self._recognise()
-            self._many = self.operands, self.numbers, self.operands
+
+    @property
+    def _many(self) -> Many:  # type: ignore[override]  # the engine's own walk reads this
+        return self.operands, self.numbers, self.operands
 
     @override
     def edges(self) -> list[tuple[Value, float]]:
@@ -79,7 +84,7 @@ class Proxy(Value):
     def _unlisted_operand(self) -> tuple[Value | None, float] | None:
         """A set lists the `a` of `a * a` once, and some engines do not list the 3 of `a * 3`. The closure has both."""
         (source,), slopes = self.inputs, stored_slopes(self.original)
-        held = list(held_by(closure_of(self.original)).values())
+        held = held_by(self.original)
         uses = len(slopes) if type(slopes) is tuple else sum(variable is source.original for variable in held)
         if uses == 2:
             return source, source.data

@@ -1,14 +1,16 @@
 """Runs a learner's own `backward()`, and notes each visit that it makes. Then every number is put back."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from .._core.foreign import ForeignValue
+from ..engine import Value
 from .attributes import borrowed, closure_of, listed_inputs, number, stored_slopes
 from .closures import replace_closure
 from .native import Visit
 from .proxy import Proxy
+from .walk import Walk
 
 
 class TooManyVisits(BaseException):
@@ -16,30 +18,30 @@ class TooManyVisits(BaseException):
 
 
 class Recording:
-    """`grads` is what the nodes held at the end, and `error` is what ended the pass early, if anything did.
-    `moved` are the nodes whose `.data` it changed.
+    """`grads` is what the nodes held at the end, `moved` are those whose `.data` changed, and `error` ended the pass.
 
-    Where the learner's `backward()` is missing, overflows the stack or cannot be watched, `is_theirs` is False, and
-    the visits are those of a plain loop over their rules.
+    `visits` has those to the `watched` results. Where the learner's `backward()` is missing, overflows the stack or
+    cannot be watched, `is_theirs` is False, and a plain loop over their rules stands in for it.
     """
 
-    def __init__(self, nodes: Sequence[Proxy], touched: Sequence[ForeignValue], *, from_zero: bool) -> None:
-        self._nodes, self._root, self._most = nodes, nodes[-1].original, 1000 + 20 * len(nodes)
+    def __init__(self, walk: Walk, watched: Collection[Value], *, from_zero: bool = True) -> None:
+        self._nodes, self._touched, self._watched = list(walk.proxies.values()), walk.touched, watched
+        self._root, self._most = self._nodes[-1].original, 1000 + 20 * len(self._nodes)
         self.overflowed, self.is_theirs = False, hasattr(self._root, "backward")
         if self.is_theirs:
-            self._record(touched, from_zero)
+            self._record(from_zero)
         if not self.is_theirs:
-            self._record(touched, from_zero)
+            self._record(from_zero)
 
-    def _record(self, touched: Sequence[ForeignValue], from_zero: bool) -> None:
+    def _record(self, from_zero: bool) -> None:
         self.visits: list[Visit] = []
         self.error: BaseException | None = None
         self.failed_in: Visit | None = None
         self.seed: float | None = None  # what the root held at the first visit
         self._open: Visit | None = None
         self._first_input = 0
-        with borrowed(touched):
-            for node in touched:
+        with borrowed(self._touched):
+            for node in self._touched:
                 node.grad = 0.0 if from_zero else number(node.grad)
             try:
                 self._backward()
@@ -52,13 +54,14 @@ class Recording:
             self.overflowed, self.is_theirs = True, False
 
     def _backward(self) -> None:
-        rules = [self._listen_to(node) for node in self._nodes if node.inputs]
+        rules = {node: self._listen_to(cast(Proxy, node)) for node in self._watched}
         if self.is_theirs:
             self._root.backward()  # type: ignore[attr-defined]
             return
         self._root.grad = 1.0
-        for rule in reversed(rules):
-            rule()
+        for node in reversed(self._nodes):
+            if node.inputs:
+                (rules.get(node) or closure_of(node.original) or partial(_chain_rule, node.original))()
 
     def _listen_to(self, node: Proxy) -> Callable[[], object]:
         """Give the node's rule, as a function that notes the visit. The learner's `backward()` gets it too."""

@@ -4,6 +4,7 @@ from .. import ops
 from ..engine import Value
 
 _TOLERANCE = 1e-5
+MAY_HAVE_KINKS = {ops.RELU, ops.ABS, ops.MAXIMUM, ops.MINIMUM}
 _FLAT_FAR_OUT = {ops.TANH, ops.SIGMOID, ops.SOFTPLUS, ops.GELU}
 
 

@@ -1,6 +1,6 @@
 """Finds all that a foreign Value was made from, and makes a proxy for each. A loop copes with any depth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -44,41 +44,39 @@ class Walk:
     def _proxies(self, roots: Sequence[ForeignValue]) -> dict[int, Proxy]:
         done: dict[int, Proxy] = {}
         begun: dict[int, Sequence[ForeignValue]] = {}  # the inputs of each node on the way down from the root
-        waiting = list(roots[::-1])
+        waiting: list[Any] = list(roots[::-1])
         while waiting:
-            key = id(node := waiting.pop())
-            if key in done:
-                continue
-            if key in begun:
+            if (node := waiting.pop()) is None:  # this mark says that the inputs of the node under it are done
+                key = id(node := waiting.pop())
                 done[key] = Proxy(node, tuple([done[id(source)] for source in begun.pop(key)]), len(done))
+            elif (key := id(node)) in done:
+                continue
+            elif key in begun:
+                raise Cycle(node)
             elif inputs := self._inputs(node):
                 begun[key] = inputs
-                waiting.append(node)  # it comes up again when its inputs are done
-                for source in inputs[::-1]:
-                    if id(source) in begun:
-                        raise Cycle(source)
-                    waiting.append(source)
+                waiting += node, None
+                waiting += inputs[::-1]
             else:
                 done[key] = Proxy(node, (), len(done))
         return done
 
     def _inputs(self, node: ForeignValue) -> Sequence[ForeignValue]:
-        listed, held = listed_inputs(node), held_by(closure_of(node))
+        listed, held, classes = listed_inputs(node), held_by(node), self.classes
         if not listed and not held:
             return ()
-        if type(listed) in self.classes:
+        if type(listed) in classes:
             raise TypeError("The inputs of a Value are a bare Value. A tuple of one needs a comma: (self,).")
-        inputs = [source for source in listed if type(source) in self.classes or self._is_a_value(source)]
+        inputs = [source for source in listed if type(source) in classes or self._is_a_value(source)]
         if not held:
             return inputs
-        unlisted = self.unlisted.get(id(node), ())
-        if unlisted:
-            inputs = list({id(source): source for source in (*inputs, *unlisted)}.values())
-        own = {id(node), *map(id, inputs)}
-        for variable in held.values():
-            self._is_open |= type(variable) in self.classes and id(variable) not in own
-        is_ordered = isinstance(listed, (tuple, list)) and not unlisted
-        return inputs if is_ordered or len(inputs) == 1 else _as_written(inputs, held)
+        if self.unlisted and id(node) in self.unlisted:
+            return _as_written(node, list({id(v): v for v in (*inputs, *self.unlisted[id(node)])}.values()), held)
+        first, last = (inputs[0], inputs[-1]) if inputs else (None, None)
+        for variable in held:
+            if type(variable) in classes and variable is not node and variable is not first and variable is not last:
+                self._is_open |= id(variable) not in map(id, inputs)
+        return inputs if first is last or isinstance(listed, (tuple, list)) else _as_written(node, inputs, held)
 
     def _is_a_value(self, source: object) -> bool:
         if isinstance(source, Real):
@@ -112,9 +110,10 @@ class Walk:
             return {id(closure.node): strays for closure in closures if closure.others and (strays := closure.strays())}
 
 
-def _as_written(inputs: list[Any], held: Mapping[str, object]) -> list[Any]:
+def _as_written(node: Any, inputs: list[Any], held: Sequence[object]) -> list[Any]:
     """A set's order changes from run to run. This one does not, and it has `self` first, as `self * other` does."""
-    if len(inputs) == 2 and "self" in held:
-        return inputs[::-1] if inputs[1] is held["self"] else inputs
-    positions = {id(variable): i for i, variable in enumerate(held.values())}
+    names = node._backward.__code__.co_freevars
+    if len(inputs) == 2 and "self" in names:
+        return inputs[::-1] if inputs[1] is held[names.index("self")] else inputs
+    positions = {id(variable): i for i, variable in enumerate(held)}
     return sorted(inputs, key=lambda source: positions.get(id(source), len(positions)))

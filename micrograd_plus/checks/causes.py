@@ -1,18 +1,19 @@
 """Why a node's gradient is wrong, from the visits of one backward pass and from trying out the learner's rules."""
 
 import math
+import re
 import sys
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from .._core.checks import as_float
 from .._core.handwritten import is_idle
 from ..adapter.attributes import stored_slopes
-from ..adapter.closures import laboratory
 from ..adapter.foreign import ForeignAdapter, failure
 from ..adapter.native import Visit
 from ..adapter.proxy import original_of
+from ..adapter.recording import Recording
 from ..adapter.tolerance import agree, slack_of
 from ..engine import Value
 from ..tutor.names import Names
@@ -20,6 +21,8 @@ from ..tutor.notation import counted, factor, formula, show
 from .audit import Audit
 from .quotes import failing_line, lines_that_write
 
+_MOST_LOOKED_AT, _MOST_EXAMINED = 500, 12
+_IN_THE_LOOP = ("overwrites", "ignores-incoming", "chain-rule")  # in microgpt's style, backward() does these steps
 _RIGHT_ORDER = "List the nodes with each after its inputs, and visit each once, from the last to the first."
 
 
@@ -33,26 +36,47 @@ class Cause(NamedTuple):
         """What two causes have in common if one change to the code would cure both."""
         if self.kind in ("order", "stray-write") or self.user is None:
             return self.kind
-        return self.kind, self.lines or _code(self.user) or self.user.op.partition("**")[0]
+        if self.kind in _IN_THE_LOOP and stored_slopes(original_of(self.user)):
+            return self.kind
+        return self.kind, re.sub(r"[-\d.]+$", "", self.user.op) or _code(self.user)  # "**2" and "**3" are one op
 
 
 class Causes:
-    """It explains the nodes in `wrong`. One mistake often spoils many, so ask for a `signature` first."""
-
-    def __init__(self, adapter: ForeignAdapter, audit: Audit, names: Names, wrong: Container[Value]) -> None:
-        self.adapter, self._audit, self._names, self._recording = adapter, audit, names, adapter.recording
-        self._users: dict[Value, dict[Value, None]] = {}
-        for node, edges in audit.edges.items():
-            for source, _ in edges:
-                if source in wrong:
-                    self._users.setdefault(source, {})[node] = None
+    def __init__(self, adapter: ForeignAdapter, audit: Audit, names: Names) -> None:
+        self.adapter, self._audit, self._names = adapter, audit, names
+        self._users: dict[Value, list[Value]] = {}
         self._visits: dict[Value, list[Visit]] = {}
+
+    @property
+    def _recording(self) -> Recording:
+        return self.adapter.recording
+
+    def look_into(self, wrong: Sequence[Value]) -> None:
+        """Pick a few of these nodes, the first ones first, and run `backward()` with their users watched."""
+        users: dict[Value | None, list[Value]] = {node: [] for node in wrong[:_MOST_LOOKED_AT]}
+        for result in self._audit.results:
+            for source in result.operands:
+                if source in users and result not in users[source][-1:]:
+                    users[source].append(result)
+        examples: dict[object, Value] = {}  # nodes that the same ops use in the same places go wrong alike
+        for node in wrong[:_MOST_LOOKED_AT]:
+            examples.setdefault(frozenset((user.op, user.inputs[0] is node) for user in users[node][:9]), node)
+        self._users = {node: users[node] for node in list(examples.values())[:_MOST_EXAMINED]}
+        self._watch({self.adapter.root, *chain(*self._users.values())})
+
+    def of_nodes(self) -> Iterable[tuple[Value, Cause]]:
+        """Each mistake once, with the first of the picked nodes at which it shows."""
+        distinct: dict[object, tuple[Value, Cause]] = {}
+        for node, users in self._users.items():
+            cause = self._of(node, users)
+            distinct.setdefault(cause.mistake(), (node, cause))
+        return [(node, self._with_lines(cause, node)) for node, cause in distinct.values()]
+
+    def _watch(self, results: Iterable[Value]) -> None:
+        self.adapter.watch(results)
+        self._visits = {}
         for visit in self._recording.visits:
             self._visits.setdefault(visit.node, []).append(visit)
-
-    def signature(self, node: Value) -> object:
-        """Nodes that are used by the same ops in the same places go wrong for the same reason."""
-        return frozenset((user.op, _code(user), user.inputs[0] is node) for user in self._users.get(node, ()))
 
     def of_the_pass(self) -> Iterator[Cause]:
         """What spoils the pass as a whole."""
@@ -65,9 +89,9 @@ class Causes:
             yield from self._error(recording.error)
         elif recording.moved:
             node = recording.moved[0]
-            user = next((user for user in self._audit.edges if node in user.inputs), node)
+            user = next((user for user in self._audit.results if node in user.inputs), node)
             why = f"The backward pass changes {self._names[node]}.data. It must write only to .grad."
-            yield Cause("changes-input", why, user, self._lines(user, node))
+            yield self._with_lines(Cause("changes-input", why, user), node)
 
     def overflow(self) -> Iterator[Cause]:
         if self._recording.overflowed:
@@ -79,8 +103,7 @@ class Causes:
                 "recursion", f"backward() raises RecursionError. The graph is {counted(depth, 'op')} deep. {fix}"
             )
 
-    def of(self, node: Value) -> Cause:
-        users = list(self._users.get(node, ()))
+    def _of(self, node: Value, users: list[Value]) -> Cause:
         checks = chain(
             self._start(node),
             *map(self._unattached, users),
@@ -93,10 +116,11 @@ class Causes:
         return next(checks, Cause("stray-write", why + "gradients of its own inputs."))
 
     def _error(self, error: BaseException) -> Iterator[Cause]:
-        unset = [node for node in self._audit.edges if getattr(original_of(node), "_backward", 0) is None]
+        unset = [node for node in self._audit.results if getattr(original_of(node), "_backward", 0) is None]
         if unset and isinstance(error, TypeError):
             yield from self._unattached(unset[0])
             return
+        self._watch(self.adapter.results)
         visit = self._recording.failed_in
         where = f" That is at {self._made(visit.node)}." if visit else ""
         yield Cause("raises", failure(error) + where, visit.node if visit else None, tuple(failing_line(error)))
@@ -111,7 +135,7 @@ class Causes:
             yield Cause("no-gradient", why)
         elif self.adapter.closure_of(node):
             why = f"The rule of {self._made(node)} writes to the result's own gradient. It must add to its inputs'."
-            yield Cause("stray-write", why, node, self._lines(node, node))
+            yield Cause("stray-write", why, node)
 
     def _unattached(self, user: Value) -> Iterator[Cause]:
         original = original_of(user)
@@ -130,7 +154,7 @@ class Causes:
     def _unvisited(self, user: Value) -> Iterator[Cause]:
         if user in self._visits:
             return
-        for node in self._audit.edges:
+        for node in self._audit.results if self.adapter.walk.unlisted else ():
             if any(other is original_of(user) for other in self.adapter.walk.unlisted.get(id(original_of(node)), ())):
                 why = f"{self._made(node)} does not list {self._names[user]} among its inputs, so backward() stops"
                 yield Cause("loses-input", f"{why} there. List every input when you make the result.", node)
@@ -151,7 +175,7 @@ class Causes:
         for user in users:
             (visit,), position = self._visits[user], user.inputs.index(node)
             before, after = visit.before[position], visit.after[len(user.inputs) - 1 - user.inputs[::-1].index(node)]
-            slope = sum(slope for source, slope in self._audit.edges[user] if source is node)
+            slope = sum(slope for source, slope in zip(user.operands, self._audit.slopes[user]) if source is node)
             due = before + visit.gradient * slope
             if not agree(after, due, abs(before) + abs(visit.gradient) * (abs(slope) + slack_of(user))):
                 yield self._rule(user, node, visit.gradient, slope, before, after)
@@ -161,30 +185,33 @@ class Causes:
         held = self._recording.grads[node.born]
         if math.isnan(after) and held is not None and as_float(held) is None:
             why = f"The rule of {made} leaves a {type(held).__name__} there, not a number. It needs a .data somewhere."
-            return Cause("not-a-number", why, user, self._lines(user, node))
+            return Cause("not-a-number", why, user)
         self.adapter.measure_slopes([user])
         slopes = [slope for source, slope in user.edges() if source is node]
         is_right = agree(sum(slopes), slope, abs(slope) + slack_of(user))
         if (is_right or len(slopes) > 1) and self._overwrites(user, gradient * slopes[-1], after):
             lost = f"the {show(before)} that it held" if len(slopes) == 1 else "what its first use gave it"
             why = f"{name} is used more than once, and the step for {made} replaces {lost}. Add with +=, not =."
-            return Cause("overwrites", why, user, self._lines(user, node, overwriting=True))
+            return Cause("overwrites", why, user)
         if not is_right:
             why = f"In {made}, the slope for {name} is {show(slope)}, but your rule has {show(sum(slopes))}."
-            return Cause("wrong-slope", why, user, self._lines(user, node) if self.adapter.closure_of(user) else ())
+            return Cause("wrong-slope", why, user)
         due = f"{self._names[user]}.grad times the slope, {show(gradient)} × {factor(slope)} = {show(gradient * slope)}"
         why = f"The step for {made} takes it from {show(before)} to {show(after)}. It must add {due}."
         kind = "ignores-incoming" if agree(after - before, slope, abs(before) + abs(slope)) else "chain-rule"
-        return Cause(kind, why, user, self._lines(user, node))
+        return Cause(kind, why, user)
 
     def _overwrites(self, user: Value, last_share: float, after: float) -> bool:
         if closure := self.adapter.closure_of(user):
-            with laboratory(self.adapter.walk.touched):
+            with closure.alone():
                 return closure.overwrites()
         return agree(after, last_share, abs(last_share))
 
-    def _lines(self, user: Value, node: Value, overwriting: bool = False) -> tuple[str, ...]:
-        return tuple(lines_that_write(self.adapter, user, node, overwriting=overwriting))
+    def _with_lines(self, cause: Cause, node: Value) -> Cause:
+        user, kinds = cause.user, (*_IN_THE_LOOP, "not-a-number", "stray-write", "changes-input")
+        if user and (cause.kind in kinds or (cause.kind == "wrong-slope" and self.adapter.closure_of(user))):
+            return cause._replace(lines=tuple(lines_that_write(self.adapter, user, node, cause.kind == "overwrites")))
+        return cause
 
     def _made(self, node: Value) -> str:
         return f"{self._names[node]} = {formula(node, self._names.__getitem__)}"

@@ -2,8 +2,7 @@
 
 import html
 import math
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 from typing import Any, override
 
 from .._core.foreign import ForeignValue
@@ -20,7 +19,8 @@ from .causes import Cause, Causes
 from .operators import misbuilt
 from .reports import Finding, Report
 
-_MOST_LOOKED_AT, _MOST_EXAMINED, _MOST_ROWS = 2000, 12, 8
+_MOST_ROWS = 8
+_BY_HAND = Cause("chain-rule", "An op that you wrote by hand does not follow the chain rule. gradcheck names it.")
 
 
 def check_graph(root: ForeignValue) -> GraphReport:
@@ -98,16 +98,21 @@ class GraphCheck:
         return report
 
     def findings(self) -> list[Finding]:
-        adapter = self.graph.adapter
-        departures = self.audit.departures(self.held)
+        adapter, departures = self.graph.adapter, self.audit.departures(self.held)
+        causes = Causes(adapter, self.audit, self.graph.names) if isinstance(adapter, ForeignAdapter) else None
+        if causes and departures:
+            causes.look_into(list(departures))
         # What the engine does from gradients of 0 shows its own mistakes. The rest comes from how it was used.
-        at_once = departures if adapter.gradients == self.held else self.audit.departures(adapter.gradients)
-        at_once = at_once if departures or self.audit.mismatched else {}
-        causes = Causes(adapter, self.audit, self.graph.names, at_once) if isinstance(adapter, ForeignAdapter) else None
+        at_once = departures
+        if (departures or self.audit.mismatched) and adapter.gradients != self.held:
+            at_once = self.audit.departures(adapter.gradients)
+            if causes:
+                causes.look_into(list(at_once))
         if causes and (fatal := self._fatal(causes)):
             self.marked = [cause.user for cause in fatal[:1] if cause.user]
             return list(map(_finding, fatal))
-        blamed = [*self._mistakes(causes, at_once), *self._stale([node for node in departures if node not in at_once])]
+        blamed = [*causes.of_nodes()] if causes else [(node, _BY_HAND) for node in list(at_once)[:1]]
+        blamed += self._stale([node for node in departures if node not in at_once])
         blamed.sort(key=lambda pair: self.audit.depths[pair[0]])
         self.marked = [node for first, cause in blamed[:1] for node in (first, cause.user) if node]
         overflow = causes.overflow() if causes and (departures or not self._has_run) else ()
@@ -144,25 +149,10 @@ class GraphCheck:
             self.audit.unsure.update(self.graph.nodes[:-1])
         return wrongly_built or list(causes.of_the_pass())
 
-    def _mistakes(self, causes: Causes | None, wrong: Iterable[Value]) -> Iterable[tuple[Value, Cause]]:
-        """The engine's own mistakes, each once, with the node nearest the root at which it shows."""
-        nodes = sorted(wrong, key=lambda node: self.audit.depths[node])
-        if causes is None:
-            why = "An op that you wrote by hand does not follow the chain rule. gradcheck names it."
-            return [(node, Cause("chain-rule", why)) for node in nodes[:1]]
-        examples: dict[object, Value] = {}
-        for node in nodes[:_MOST_LOOKED_AT]:
-            examples.setdefault(causes.signature(node), node)
-        distinct: dict[object, tuple[Value, Cause]] = {}
-        for node in islice(examples.values(), _MOST_EXAMINED):
-            cause = causes.of(node)
-            distinct.setdefault(cause.mistake(), (node, cause))
-        return distinct.values()
-
     def _stale(self, nodes: list[Value]) -> Iterator[tuple[Value, Cause]]:
         if not nodes or self.audit.mismatched:  # after a step of training, the gradients are for the old weights
             return
-        node = min(nodes, key=self.audit.depths.__getitem__)
+        node = nodes[0]
         why = "From gradients of 0, backward() gets it right. So it holds a gradient from an earlier pass: set each "
         why += ".grad to 0 before backward()."
         if not self.held[node]:

@@ -9,8 +9,8 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from .._core.locations import Location, is_ours
-from ..adapter.attributes import number
-from ..adapter.closures import laboratory
+from ..adapter.attributes import borrowed, number
+from ..adapter.closures import cut_off
 from ..adapter.foreign import ForeignAdapter
 from ..adapter.proxy import original_of
 from ..engine import Value
@@ -35,24 +35,21 @@ def failing_line(error: BaseException) -> list[str]:
     return quoted([Location(code.co_filename, line) for code, line in frames if not is_ours(code)][-1:])
 
 
-def lines_that_write(adapter: ForeignAdapter, user: Value, node: Value, *, overwriting: bool = False) -> list[str]:
+def lines_that_write(adapter: ForeignAdapter, user: Value, node: Value, overwriting: bool) -> list[str]:
     """Those that change `node` as `user` passes its gradient back, or else all the lines of the user's closure."""
     watch, closure = _Watch(original_of(node)), adapter.closure_of(user)
-    with laboratory([original_of(part) for part in (*user.inputs, user)] if closure is None else adapter.walk.touched):
-        if closure:
+    if closure:
+        with closure.alone():
             watch.run(lambda: closure.probe(1.0, _HELD_BEFORE))
-        else:
-            _cut_off(user)
+    else:  # in microgpt's style the chain rule is in `backward()`. With the inputs as leaves, that takes just one step
+        inputs = list(map(original_of, user.inputs))
+        with borrowed([*inputs, original_of(user)]):
+            for source in inputs:
+                cut_off(source)
+                source.grad = _HELD_BEFORE
             watch.run(lambda: original_of(user).backward())
     writes = [write for write in watch.writes if not overwriting or abs(write.grad) < _HELD_BEFORE / 2]
     return quoted([write.location for write in writes] or (watch.lines if closure else []))
-
-
-def _cut_off(user: Value) -> None:
-    """In microgpt's style the chain rule is in `backward()`. With the inputs as leaves, that takes just one step."""
-    for source in map(original_of, user.inputs):
-        setattr(source, "_prev" if hasattr(source, "_prev") else "_children", ())
-        source._local_grads, source.grad = (), _HELD_BEFORE
 
 
 class _Watch:

@@ -1,14 +1,15 @@
 """What to call each node: its label, else the user's variable, else its path in a model, else v1, v2..."""
 
+import itertools
 import re
 import sys
 import traceback
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Protocol
 
+from .. import ops
 from .._core.locations import is_ours
 from .._core.walk import Parts, attributes_of, items_of, walk
 from ..engine import Value
@@ -57,26 +58,29 @@ class Names:
         labelled = {str(node.label): node for node in reversed(nodes) if node.label}  # the oldest keeps a label
         self._names = {node: label for label, node in labelled.items()}
         self._long: dict[Value, str] = {}
-        taken, repeats = set(labelled), Counter[str]()
+        taken, repeats = set(labelled), dict[str, int]()
         for node in nodes:  # variables get first pick, so that they keep their exact names
             if node in direct and not node.label and direct[node] not in taken:
                 self._names[node] = direct[node]
         taken.update(self._names.values())
+        stems = listed | self.paths | direct
         for node in nodes:
-            if node in self._names:
-                continue
-            tracked = getattr(getattr(node, "made_at", None), "variable", "")
-            stem = direct.get(node) or self.paths.get(node) or listed.get(node) or tracked or self._in_neuron(node)
-            if not node.label and short(stem) != stem:
-                self._long[node] = stem
-            name = stem = str(node.label or short(stem))
-            while not name or name in taken:
-                repeats[stem] += 1
-                name = f"{stem}#{repeats[stem] + 1}" if stem else f"v{repeats[stem]}"
-            self._names[node] = name
-            taken.add(name)
+            if node not in self._names and (stem := stems.get(node) or self._by_origin(node) or node.label):
+                if not node.label and short(stem) != stem:
+                    self._long[node] = stem
+                name = stem = str(node.label or short(stem))
+                while name in taken:
+                    repeats[stem] = count = repeats.get(stem, 1) + 1
+                    name = f"{stem}#{count}"
+                self._names[node] = name
+                taken.add(name)
+        used = {int(name[1:]) for name in taken if re.fullmatch(r"v[1-9][0-9]{0,9}", name)}
+        free = filterfalse(used.__contains__, itertools.count(1))
+        self._numbers = dict(zip(filterfalse(self._names.__contains__, nodes), free))  # for v1, v2...
 
     def __getitem__(self, node: Value) -> str:
+        if node in self._numbers:
+            return f"v{self._numbers[node]}"
         name = self._names.get(node) or str(node.label) or self.paths.get(node, "that Value")
         if not name.isascii() and any(unicodedata.bidirectional(sign) in ("R", "AL") for sign in name):
             return f"\u2068{name}\u2069"  # these marks stop two right-to-left names from swapping in a formula
@@ -97,7 +101,12 @@ class Names:
         following = re.sub(r"(\d+)\]$", lambda index: f"{int(index[1]) + 1}]", self.paths[node])
         return following == self.paths[node] or following not in self.paths.values()
 
-    def _in_neuron(self, node: Value) -> str:
+    def _by_origin(self, node: Value) -> str:
+        """The variable that `track_source` saw it in, or else its part in a neuron."""
+        if (source := getattr(node, "made_at", None)) and source.variable:
+            return str(source.variable)
+        if node.rule is None or not (node.rule is ops.DOT or node.rule.is_activation):
+            return ""
         z, part = (node.inputs[0], "out") if is_activation(node) else (node, "z")
         bias = z.operands[-1] if is_weighted_sum(z) else None
         return f"{self.neuron(bias)}.{part}".lstrip(".") if bias in self.paths else ""
