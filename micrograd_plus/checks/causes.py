@@ -70,7 +70,9 @@ class Causes:
         for node, users in self._users.items():
             cause = self._of(node, users)
             distinct.setdefault(cause.mistake(), (node, cause))
-        return [(node, self._with_lines(cause, node)) for node, cause in distinct.values()]
+        quoted = [(node, self._with_lines(cause, node)) for node, cause in distinct.values()]
+        by_line = {(cause.kind, cause.lines or node): (node, cause) for node, cause in reversed(quoted)}
+        return by_line.values()  # several ops may share a helper
 
     def _watch(self, results: Iterable[Value]) -> None:
         self.adapter.watch(results)

@@ -8,7 +8,7 @@ from types import CodeType
 
 from .._core.checks import check_choice
 from .reports import Finding, Report
-from .trials import Endless, Point, Trial, expected_of
+from .trials import UNATTACHED, Endless, Point, Trial, expected_of
 
 # Near to 0, to 1 and far out, on both sides, so that no kink or branch goes untried.
 _POSITIVE: list[Point] = [(1.7, 0.6), (0.4, 2.3), (0.03, -1.2), (6.5, -0.3), (3, 2)]
@@ -56,12 +56,16 @@ _FORMS = [
 ]
 # Ways to use `h` twice, by routes of unlike length. Each is tried often, as a set of inputs has no fixed order.
 _SHARED = ["h ? (h ? b)", "h ? b ? h", "h ? b ? b ? (h ? b)", "h ? (b ? (b ? (b ? h)))"] * 5
+_IN_THE_FORWARD_PASS = ("wrong-value", "reflected", "changes-input")
 _SHARED_CAUSE = "Op after op goes wrong, so look in what they share, such as backward()"
 _MISTAKES = {
     "wrong-value": "the forward pass gives the wrong number.",
     "changes-input": "it changes the .data of an input. Put the result in a new Value.",
     "reflected": "it is backwards. In a reflected method, self is on the right.",
     "misplaced-backward": "it gives its _backward to an input. That belongs on the result: out._backward = _backward.",
+    "unattached": "its rule was never attached. End it with out._backward = _backward, with the underscore.",
+    "called-backward": "its result's _backward is None. Write out._backward = _backward, and remove the parentheses.",
+    "chain-rule": "every op comes out wrong through one line. It must add the slope times the result's gradient.",
     "wrong-slope": "the slope is wrong.",
     "ignores-incoming": "the slope must be multiplied by the result's own gradient, whatever that is.",
     "overwrites": "an input that is used twice must gain from both uses. Add to its .grad with +=, and never reset it.",
@@ -71,6 +75,7 @@ _MISTAKES = {
     "stops-early": "the gradient stops after one op. Visit every node, the last one made first.",
     "order": "a node that is used twice passes its gradient on too early, or more than once. "
     "Put the nodes in topological order, and visit each once, in reverse.",
+    "visits-twice": "it visits a node more than once. List each node once, after the loop over its inputs.",
     "same-number": "it takes two nodes that hold the same number for one. Remember the nodes, not their .data.",
     "remembers": "it goes through an earlier graph again. Start with new lists.",
 }
@@ -94,6 +99,9 @@ def check_engine(cls: type, *, require: Iterable[str] = ()) -> Report:
     report = _Grader(cls).report()
     missing = [op for op in dict.fromkeys(required) if report.ops[op] == "missing"]
     report.findings += [Finding("missing", f"The op {op!r} is required, but the class lacks it.") for op in missing]
+    if "+" in required and "+" not in missing and not hasattr(cls, "__radd__"):
+        what = "The op '+' is required, but the class has no __radd__. So 3 + a fails, and so does sum(...)"
+        report.findings.append(Finding("missing", f"{what}, which starts from 0."))
     return report
 
 
@@ -112,7 +120,7 @@ class _Failure:
 
     @property
     def symptom(self) -> str:
-        return "raises" if self.trial.error else self.kind
+        return "raises" if self.trial.error and self.kind not in UNATTACHED else self.kind
 
 
 class _Grader:
@@ -137,20 +145,22 @@ class _Grader:
         """One finding for each mistake, and all the forms that go wrong."""
         if not self.present:
             return [Finding("no-ops", "The class has none of the ops. Start with __add__ and __mul__.")], []
-        if basic := self._basics():
+        if basic := self._constructor():
             return [basic], self.present
         self._test_the_rest(self._alone)
+        if basic := self._first_step():
+            return self._with_the_independent(basic), self.present
         # An op inside a graph is tested with + or * after it. As the last op, that need only be right alone.
         joins = self._sound_signs()
         self._test_the_rest(lambda form: self._under(form, joins))
         sound = self._sound_signs()
         if whole := next(self._stops(joins), None):
-            return [whole.blame_backward()], self.present
+            return self._with_the_independent(whole.blame_backward()), self.present
         self._test_the_rest(lambda form: self._above(form, sound))
         failed = [form for form in self.present if form in self.failures]
         if whole := next(self._order(self._sound_signs()), None):
             # A wrong order spoils the gradients of ops that are built on other ops, so those are not blamed.
-            at_fault = [form for form in failed if self.failures[form].kind == "wrong-value" or self._is_basic(form)]
+            at_fault = [form for form in failed if form in self._wrong_going_forward() or self._is_basic(form)]
             own = self._one_per_mistake(at_fault)
             is_said = any(_SHARED_CAUSE in finding.message for finding in own)
             return own if is_said else [whole.blame_backward(), *own], self.present
@@ -171,8 +181,16 @@ class _Grader:
             self._sound_lines |= trial.lines
         return trial
 
-    def _basics(self) -> Finding | None:
-        """Mistakes in the constructor, or at the start of `backward()`, which would make every op look wrong."""
+    def _with_the_independent(self, finding: Finding) -> list[Finding]:
+        forms = [form for form in self._wrong_going_forward() if self.failures[form].kind != "changes-input"]
+        return [finding, *self._one_per_mistake([] if finding.kind == "wrong-value" else forms)]
+
+    def _wrong_going_forward(self) -> list[Form]:
+        """No mistake in `backward()` can account for these."""
+        wrong = {form: failure.trial for form, failure in self.failures.items() if failure.kind in _IN_THE_FORWARD_PASS}
+        return [form for form, trial in wrong.items() if not (trial.error and trial.went_back)]
+
+    def _constructor(self) -> Finding | None:
         made = Trial(self.cls, "a", (1.5, 0.5)).run()
         if made.error and not made.went_back:
             return made.finding("raises", "The constructor", "")
@@ -180,12 +198,28 @@ class _Grader:
         if callable(getattr(node, "grad", None)):
             return Finding("bad-start", "grad is a method, but it must be a number. Set self.grad = 0.0 in __init__.")
         if node.data != 1.5 or getattr(node, "grad", "") not in (0, None):
-            return Finding("bad-start", "A new Value(1.5) must have a .data of 1.5 and a .grad of 0.")
-        first, *others = trials = [self.first[form] for form in self.present]
+            return Finding("bad-start", f"A new {self.cls.__name__}(1.5) must have a .data of 1.5 and a .grad of 0.")
+        return None
+
+    def _first_step(self) -> Finding | None:
+        """Mistakes that `backward()` makes even on a single op, which would make every op look wrong."""
+        if not hasattr(self.cls, "backward"):
+            return Finding("missing", "The class has no backward(). It sets self.grad = 1, and then visits every node.")
+        trials = [self.first[form] for form in self.present if self.first[form].went_back]
+        if not trials or any(trial.unattached for trial in trials):
+            return None
+        first, *others = trials
         if others and all(trial.error and trial.went_back for trial in trials):
             return first.finding("raises", "backward()", "")
         if others and not first.error and all(trial.error or trial.got["a.grad"] == 0.0 for trial in trials):
             return _Failure("no-gradient", first).blame_backward()
+        basic = {form.op: self.first[form] for form in reversed(self.present) if self._is_basic(form)}
+        wrong = [trial for trial in reversed(basic.values()) if trial.writes and not trial.error and trial.wrong()]
+        if repeating := [trial for trial in wrong if len(set(trial.writes)) < len(trial.writes)]:
+            return _Failure("visits-twice", repeating[0]).blame_backward()
+        is_shared = len(wrong) > 1 and all(trial.writers == wrong[0].writers for trial in wrong)
+        if is_shared and len(wrong) == len(basic) and not self._wrong_going_forward():
+            return _Failure("chain-rule", wrong[0]).blame_backward()
         return None
 
     def _failing(self, kind: str, codes: Iterable[str], points: list[Point]) -> Iterator[_Failure]:
@@ -199,6 +233,8 @@ class _Grader:
         for trial in trials:
             if trial.touched:
                 yield _Failure("misplaced-backward", trial)
+            if trial.unattached and trial.wrong():
+                yield _Failure(trial.unattached, trial)
             if {"a.data", "b.data"} & set(trial.wrong()):
                 yield _Failure("changes-input", trial)
             if "out.data" in trial.wrong():
@@ -262,9 +298,18 @@ class _Grader:
         # The slopes of + and - are fixed, so they can come out right even where backward() leaves the slopes out.
         if (times > 1 and not spared) or (times > 2 and spared <= {"+", "-"}):
             first = next(failure for failure in blamed.values() if symptoms[failure.symptom] == times)
-            if first.trial.went_back or not first.trial.error:  # a crash in the forward pass speaks for itself
+            is_in_each_op = self._each_has_its_own([form for form in blamed if blamed[form].symptom == first.symptom])
+            speaks_for_itself = first.kind in UNATTACHED or (first.trial.error and not first.trial.went_back)
+            if not is_in_each_op and not speaks_for_itself:
                 return [first.finding(_SHARED_CAUSE)]
         return [failure.finding(form) for form, failure in blamed.items()]
+
+    def _each_has_its_own(self, forms: list[Form]) -> bool:
+        """Whether these ops slip in the chain rule each in lines of its own, as when every closure has `=`."""
+        lines = [self.first[form].writers for form in forms]
+        have_run = all(own & self.failures[form].trial.writers for form, own in zip(forms, lines))
+        is_a_slip = self.failures[forms[0]].symptom in ("overwrites", "ignores-incoming")
+        return is_a_slip and have_run and not set.intersection(*lines)
 
     def _complexity(self, form: Form) -> int:
         return 0 if self._is_basic(form) else len(self.first[form].functions)
@@ -279,11 +324,13 @@ class _Grader:
             if (called & self.first[earlier].functions).difference(*by_other_ops):
                 return True
         failure, cause = self.failures[form], self.failures[earlier]
-        if failure.symptom != cause.symptom:
+        if failure.symptom != cause.symptom or failure.kind in UNATTACHED:
             return False
         error = failure.trial.error
         if isinstance(error, (TypeError, AttributeError)) and str(error) == str(cause.trial.error):
-            return True  # as where both need a __neg__ that is missing, or both take a plain number for a Value
+            # As where both need a __neg__ that is missing, or both take a plain number for a Value.
+            is_one_cure = "operand" in str(error) or isinstance(getattr(error, "obj", None), (int, float))
+            return is_one_cure or failure.trial.raised_at() == cause.trial.raised_at()
         return failure.kind == "same-input" or bool((failure.trial.lines & cause.trial.lines) - self._sound_lines)
 
 

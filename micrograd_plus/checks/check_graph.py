@@ -40,7 +40,9 @@ def check_graph(root: ForeignValue) -> GraphReport:
         adapter = adapt(root, "check_graph")
     except Cycle as cycle:
         return GraphReport([Finding("cycle", str(cycle))])
-    return GraphCheck(Graph(adapter)).report()
+    graph = Graph(adapter)
+    held = {node: node.grad for node in graph.nodes} if graph.has_gradients() else graph.gradients
+    return GraphCheck(graph, held).report()
 
 
 class GraphReport(Report):
@@ -87,9 +89,8 @@ class GraphReport(Report):
 class GraphCheck:
     """`held` has the learner's gradients. `marked` has the first wrong node, and then the result to blame, if any."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph, self.audit, self._has_run = graph, Audit(graph.adapter), graph.has_gradients()
-        self.held = {node: node.grad for node in graph.nodes} if self._has_run else graph.gradients
+    def __init__(self, graph: Graph, held: dict[Value, float]) -> None:
+        self.graph, self.audit, self.held, self._has_run = graph, Audit(graph.adapter), held, graph.has_gradients()
         self.marked: list[Value] = []
 
     def report(self) -> GraphReport:
@@ -115,7 +116,7 @@ class GraphCheck:
         blamed += self._stale([node for node in departures if node not in at_once])
         blamed.sort(key=lambda pair: self.audit.depths[pair[0]])
         self.marked = [node for first, cause in blamed[:1] for node in (first, cause.user) if node]
-        overflow = causes.overflow() if causes and (departures or not self._has_run) else ()
+        overflow = causes.overflow() if causes and (departures or self.held is adapter.gradients) else ()
         due = departures | at_once
         return [
             *map(_finding, overflow),
@@ -197,6 +198,11 @@ class GraphCheck:
             return f"Nothing tells what {node.op!r} does in {name}. gradcheck can test it, by nudging the inputs."
         engine = type(original_of(node)).__name__
         return f"{name} has no _op to say which op made it. check_engine({engine}) tests the ops themselves."
+
+
+def engine_mistakes(graph: Graph) -> list[Finding]:
+    """What a learner's engine gets wrong in one pass from gradients of 0. Ask before its slopes are measured."""
+    return GraphCheck(graph, graph.gradients).findings() if isinstance(graph.adapter, ForeignAdapter) else []
 
 
 def _finding(cause: Cause, head: str = "") -> Finding:

@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from statistics import pstdev
+from statistics import fmean, pstdev
 
 from .. import ops
 from ..engine import Value
-from ..graph import NeuronUses, ancestors, dot_parts, is_softmax, is_weighted_sum, row_of
+from ..graph import NeuronUses, ancestors, dot_parts, is_hinge, is_softmax, is_weighted_sum, row_of
 from ..nn.activations import BY_OP, SATURATING
 from ..tutor.graphs import Graph
 from ..tutor.notation import show
@@ -66,19 +66,67 @@ def squashed_twice(graph: Graph) -> Iterator[Finding]:
 
 
 def out_of_reach(graph: Graph, layers: Layers) -> Iterator[Finding]:
-    """Targets that the output's activation can never give."""
-    outputs = {node for unit in (layers[-1] if layers else ()) for node in unit.outputs if node.rule in SATURATING}
-    for size in graph.results if outputs else ():
-        error = size.operands[0]
-        if size.rule in (ops.FIXED_POW, ops.ABS) and error is not None and error.rule is ops.SUB:
-            for output, other, target in zip(error.operands, error.operands[::-1], error.numbers[::-1]):
-                if output is None or output not in outputs or not (other is None or other.is_leaf):
-                    continue
-                low, high = BY_OP[output.rule].range
-                if not low <= target <= high:
-                    what = f"A target is {show(target)}, but the model ends with a {output.op}"
-                    fix = 'Use output_activation="linear", or scale the targets into that range.'
-                    yield Finding("out-of-range", f"{what}, which stays between {low} and {high}. {fix}")
+    """Outputs that the loss calls for, and that the last activation can never give."""
+    outputs = {node for unit in (layers[-1] if layers else ()) for node in unit.outputs if node.rule in BY_OP}
+    for node in graph.results if outputs else ():
+        for output, target in _targets(node, outputs):
+            low, high = BY_OP[output.rule].range
+            if not low <= target <= high:
+                what = f"A target is {show(target)}, but the model ends with a {output.op}"
+                reach = f"is never below {low}" if high == math.inf else f"stays between {low} and {high}"
+                fix = 'Use output_activation="linear", or scale the targets into that range.'
+                yield Finding("out-of-range", f"{what}, which {reach}. {fix}")
+        if (scores := _logits(node)) and all(score in outputs and score.rule is ops.RELU for score in scores):
+            what = "The loss takes raw scores (logits), but the model ends with a ReLU, so no score can go below 0"
+            yield Finding("out-of-range", f'{what}, and one at 0 learns nothing. Use output_activation="linear".')
+
+
+def _logits(node: Value) -> tuple[Value, ...]:
+    """The raw scores that this node takes, if it is part of a cross-entropy or of a hinge."""
+    if node.rule in (ops.SOFTPLUS, ops.SIGMOID) or (node.rule is ops.LOGSUMEXP and len(node.inputs) > 1):
+        return node.inputs
+    if node.rule is ops.RELU and is_hinge(node) and (margin := node.inputs[0].inputs[-1]).rule is ops.MUL:
+        return margin.inputs
+    return ()
+
+
+def _targets(size: Value, outputs: set[Value]) -> Iterator[tuple[Value, float]]:
+    """For `(output - target) ** 2` or its `abs`. A learner's engine may subtract by adding a negative number."""
+    error = size.operands[0]
+    if size.rule in (ops.FIXED_POW, ops.ABS) and error is not None and error.rule in (ops.SUB, ops.ADD):
+        for output, other, number in zip(error.operands, error.operands[::-1], error.numbers[::-1]):
+            if output is not None and output in outputs and (other is None or other.is_leaf):
+                yield output, number if error.rule is ops.SUB else -number
+
+
+def overconfident(graph: Graph) -> Iterator[Finding]:
+    """A softmax classifier whose surprise at the right classes is far above that of an even guess."""
+    by_row: dict[object, list[tuple[float, int]]] = {}
+    for node in graph.results:
+        if surprise := _surprise(node):
+            by_row.setdefault(node.inputs[0] if node.rule is ops.SUB else node.inputs[0].inputs[1], []).append(surprise)
+    surprises = [row[0] for row in by_row.values() if len(row) == 1]  # with soft targets, every class has a term
+    if len(surprises) < 4:
+        return
+    mean, classes = fmean(surprise for surprise, _ in surprises), max(count for _, count in surprises)
+    if classes > 1 and mean > 3 * math.log(classes) + 3:
+        what = (
+            f"The model is confidently wrong: its loss is {mean:.3g} a row, and an even guess among {classes} classes"
+        )
+        fix = 'Start with a last layer of small weights (init="xavier"). If it has been trained, lower the rate.'
+        yield Finding("overconfident", f"{what} would give ln {classes} = {math.log(classes):.2f}. {fix}")
+
+
+def _surprise(node: Value) -> tuple[float, int] | None:
+    """One row's cross-entropy and its number of classes, if this node is `logsumexp - score` or `log(softmax)`."""
+    first = node.operands[0]
+    if node.rule is ops.SUB and first is not None and first.rule is ops.LOGSUMEXP and node.inputs[-1] in first.inputs:
+        is_picked = len(node.inputs) == 2
+        return (node.computed, len(first.operands)) if is_picked else None
+    if node.rule is ops.LOG and first is not None and is_softmax(first):
+        whole = first.inputs[1]
+        return -node.computed, len(whole.operands) if whole.rule is ops.TOTAL else len(_terms(whole))
+    return None
 
 
 def blocked(graph: Graph, layers: Layers) -> Iterator[Finding]:
@@ -127,10 +175,12 @@ def cannot_bend(graph: Graph, layers: Layers) -> Iterator[Finding]:
     hidden = {z for layer in layers[:-1] for unit in layer for z in unit.sums}
     later = [x for layer in layers[1:] for z in layer[0].sums for x in row_of(z)]
     if hidden and hidden.issuperset(later):
+        if min(map(len, layers[:-1])) < min(len(rows[0]), len(layers[-1])):
+            return  # a narrow linear layer does limit the model, as an autoencoder's is meant to
         what = "The hidden layers have no activation, so together they are one straight line, however many there are."
         yield Finding("linear-model", f'{what} Give them one, such as activation="tanh".')
-    elif hidden and is_flat and _has_settled(pulls, [[1.0]] * len(pulls)):
-        yield from _too_small(layers[0], rows)
+    elif hidden and is_flat:
+        yield from _too_small(layers[0], rows, _has_settled(pulls, [[1.0]] * len(pulls)))
     elif not hidden and _has_settled(pulls, [(*row, 1.0) for row in rows]):
         few_rows = len(set(rows)) < 20
         if is_flat if few_rows else _neighbours_agree(pulls, rows):
@@ -140,16 +190,17 @@ def cannot_bend(graph: Graph, layers: Layers) -> Iterator[Finding]:
             yield Finding("linear-model", f"{what} {fix}")
 
 
-def _too_small(layer: list[NeuronUses], rows: Sequence[Sequence[float]]) -> Iterator[Finding]:
+def _too_small(layer: list[NeuronUses], rows: Sequence[Sequence[float]], has_settled: bool) -> Iterator[Finding]:
     sums = [[z.computed for z in unit.sums] for unit in layer]
     reach = max(max(numbers) - min(numbers) for numbers in sums)
-    if reach < 1.0 and all(unit.outputs and unit.outputs[0].rule in SATURATING for unit in layer):
-        fix = 'Start again with larger weights, such as init="xavier" or "uniform", and a higher learning rate.'
+    is_straight = reach < 1.0 and all(unit.outputs and unit.outputs[0].rule in SATURATING for unit in layer)
+    if (is_straight and has_settled) or 0.0 < reach < 0.01:
+        fix = "The weights began too small, or too strong a weight_decay holds them down. Lower that, if you use it. "
+        fix += 'Else start again with init="xavier" or "uniform", and a higher learning rate.'
         if max(max(column) - min(column) for column in zip(*rows)) < 0.3:
             fix = "The inputs hardly vary: scale them with StandardScaler."
         what = f"The first layer's weighted sums differ by at most {show(reach)} between rows."
-        why = f"Over so short a stretch {layer[0].outputs[0].op} is straight, and every row gets about the same output."
-        yield Finding("small-start", f"{what} {why} {fix}")
+        yield Finding("small-start", f"{what} So every row gets about the same output. {fix}")
 
 
 def _has_settled(pulls: Sequence[float], rows: Sequence[Sequence[float]]) -> bool:

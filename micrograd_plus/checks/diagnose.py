@@ -6,14 +6,20 @@ from itertools import chain, islice
 from statistics import median
 
 from .. import ops
+from .._core.foreign import ForeignValue
+from ..adapter.adapt import adapt
+from ..adapter.foreign import ForeignAdapter
+from ..adapter.proxy import MISMATCHED
+from ..adapter.walk import Cycle
 from ..engine import Value
-from ..graph import NeuronUses, is_hinge, layers_of
+from ..graph import NeuronUses, dot_parts, is_hinge, layers_of
 from ..nn.activations import SATURATING
-from ..tutor.graphs import Graph, graph_of
+from ..tutor.graphs import Graph
 from ..tutor.names import Model
 from ..tutor.notation import counted, formula, show
 from ..tutor.track_source import made_at
-from .dead_ends import blocked, cannot_bend, out_of_reach, relus_of, squashed_twice, unused
+from .check_graph import engine_mistakes
+from .dead_ends import blocked, cannot_bend, out_of_reach, overconfident, relus_of, squashed_twice, unused
 from .reports import Finding, Report
 
 _SCOPE = (
@@ -23,7 +29,7 @@ _SCOPE = (
 )
 
 
-def diagnose(root: Value, model: Model | None = None) -> Report:
+def diagnose(root: ForeignValue, model: Model | None = None) -> Report:
     """Look through the graph of a loss for the usual reasons why a model does not learn.
 
     Call it after `backward()`, on the loss of many rows. With `model` it can also find unused parameters.
@@ -37,15 +43,33 @@ def diagnose(root: Value, model: Model | None = None) -> Report:
     """
     if model is not None and not hasattr(model, "parameters"):
         raise TypeError(f"model must have a parameters() method, but it is {model!r:.60}.")
-    graph = graph_of(root, "diagnose", model)
+    try:
+        graph = Graph(adapt(root, "diagnose"), model)
+    except Cycle as cycle:
+        return Report([Finding("cycle", str(cycle))])
+    if mistakes := engine_mistakes(graph):
+        return Report(mistakes, "Your engine's gradients are wrong, so put that right first.")
+    graph.adapter.measure_slopes(graph.results)
     exam = _Examination(graph, model)
     findings = _first_of_each(exam.non_finite()) or exam.findings()  # an inf or a nan spoils every other measurement
     summary = f"Looked at {counted(len(graph.nodes), 'node')}" + ("." if findings else _SCOPE)
     if any(node.rule.kind == "compiled" for node in graph.results):
         summary += " It cannot look inside a jitted call, so try it without jit."
-    if exam.layers and root.data > 1000:
-        summary += f" A loss of {show(root.data)} is large: scale the targets, or the weights have far to go."
+    if exam.has_changed:
+        summary += " Some .data has changed since the forward pass, so it could see little. Build the loss again."
+    elif isinstance(graph.adapter, ForeignAdapter) and not all(node.op for node in graph.results):
+        summary += " It cannot find the neurons among results that have no _op."
+    if exam.layers and graph.root.data > 1000:
+        summary += f" A loss of {show(graph.root.data)} is large: scale the targets, or the weights have far to go."
     return Report(findings, summary)
+
+
+def _parameter(graph: Graph, given: object) -> Value:
+    if (node := graph.adapter.node_for(given)) is None:
+        raise TypeError(
+            f"The model's parameters must be Values of the same class as the loss, but one is {given!r:.60}."
+        )
+    return node
 
 
 def _first_of_each(*checks: Iterator[Finding]) -> list[Finding]:
@@ -56,16 +80,20 @@ def _first_of_each(*checks: Iterator[Finding]) -> list[Finding]:
 class _Examination:
     def __init__(self, graph: Graph, model: Model | None) -> None:
         self.graph, self.gradients, self.layers = graph, graph.gradients, layers_of(graph.nodes)
-        self.listed = [] if model is None else list(model.parameters())
+        self.listed = [] if model is None else [_parameter(graph, given) for given in model.parameters()]
+        self.has_changed = any(
+            node.rule is MISMATCHED for node in graph.results
+        )  # a foreign graph keeps no old numbers
         trained = set(self.listed) or graph.names.parameters
         self.parameters = [node for node in graph.nodes if node.is_leaf and (node in trained or not trained)]
+        self.overconfidence = _first_of_each(overconfident(graph))
         # For each layer, how much gradient arrives at its weighted sums.
         self.sizes = [math.hypot(*[self.gradients[z] for unit in layer for z in unit.sums]) for layer in self.layers]
 
     def findings(self) -> list[Finding]:
         graph, layers = self.graph, self.layers
         flat = _first_of_each(out_of_reach(graph, layers)) or _first_of_each(self.dead_relus(), self.saturated())
-        flat = flat or _first_of_each(self.no_gradient())
+        flat = [*(flat or _first_of_each(self.no_gradient())), *self.overconfidence]
         mistakes = _first_of_each(self.stale(), unused(graph, self.listed), squashed_twice(graph), self.symmetric())
         stuck = [] if mistakes or flat else _first_of_each(chain(cannot_bend(graph, layers), blocked(graph, layers)))
         vanishing = [] if flat or stuck else self.vanishing()  # either of those explains a small gradient already
@@ -97,7 +125,7 @@ class _Examination:
                 yield Finding("non-finite", f"{what} {why} {fix}")
 
     def stale(self) -> Iterator[Finding]:
-        if self.graph.root.grad == 0.0:  # backward() has not run, so zero_grad() may still come before it
+        if self.graph.root.grad == 0.0 or self.has_changed:  # before backward(), zero_grad() may still come
             return
         slack = 1e-9 * max([abs(self.gradients[node]) for node in self.parameters], default=0.0)
         wrong = [p for p in self.parameters if p.grad != 0.0 and not abs(p.grad - self.gradients[p]) <= slack]
@@ -139,12 +167,14 @@ class _Examination:
         groups = [[node for unit in layer for node in unit.outputs] for layer in self.layers] or [self.graph.nodes]
         for group in groups:
             squashing = [node for node in group if node.rule in SATURATING]
-            flat = [node for node in squashing if node.edges()[0][1] < 1e-3]
-            # A well trained network saturates too, but there the gradient does not pull outputs off the flat part.
-            if len(flat) >= 0.7 * len(squashing) and sum(map(self._pull_inwards, flat)) > 0.05:
+            # A well trained network saturates too, but it is not worse than chance, and there the gradient does not
+            # pull outputs off the flat part.
+            slope, share = (0.02, 0.5) if self.overconfidence else (1e-3, 0.7)
+            flat = [node for node in squashing if node.edges()[0][1] < slope]
+            if len(flat) >= share * len(squashing) and sum(map(self._pull_inwards, flat)) > 0.05:
                 what = f"{len(flat)} of {len(squashing)} {flat[0].op} outputs are where the curve is flat"
                 example = f"{self._name(flat[0])} = {formula(flat[0])}"
-                fix = 'Scale the inputs with StandardScaler, and start with smaller weights (init="xavier").'
+                fix = self._why_so_large()
                 yield Finding("saturated", f"{what}, such as {example}, so almost no gradient gets through. {fix}")
 
     def no_gradient(self) -> Iterator[Finding]:
@@ -171,7 +201,8 @@ class _Examination:
             fix = 'The weights are too small for so many layers: start again with init="he".'
         sizes = self.sizes
         fewest = 3 if self._has_relus() else 2  # one layer of ReLUs blocks some rows, but shrinks nothing
-        if len(sizes) >= fewest and 0.0 < sizes[0] < 1e-3 * sizes[-1]:
+        bends = any(unit.outputs for layer in self.layers for unit in layer)  # at its best, a linear layer gets none
+        if bends and len(sizes) >= fewest and 0.0 < sizes[0] < 1e-3 * sizes[-1]:
             shrinks = f"from {show(sizes[-1])} at the last of {len(sizes)} layers to {show(sizes[0])} at the first"
             what = f"The gradient at the weighted sums shrinks {shrinks}, which will hardly learn."
             yield Finding("vanishing", f"{what} {fix}")
@@ -181,6 +212,17 @@ class _Examination:
             parts = [abs(self.gradients[node] * slope) for node, source, slope in edges if source.is_leaf]
             if small >= 5 and 0.0 < (size := max(parts, default=0.0)) < min(1e-8, 1e3 * abs(self.graph.root.data)):
                 yield Finding("vanishing", f"At most {show(size)} of gradient reaches any leaf. Shorten the chain.")
+
+    def _why_so_large(self) -> str:
+        smaller = 'with smaller weights (init="xavier")'
+        sums = [z for unit in self.layers[0] for z in unit.sums[:200]] if self.layers else []
+        inputs = [abs(x) for z in sums if z.rule is ops.DOT for x in dot_parts(z.numbers)[1]]
+        if not inputs:
+            return f"Scale the inputs, and start again {smaller}. A learning rate that is too high does this too."
+        if max(inputs) > 10:
+            return f"The inputs reach {show(max(inputs))}: scale them with StandardScaler, and start again {smaller}."
+        why = "The inputs are small, so the weights are too large: from the start, or from too high a learning rate."
+        return f"{why} Start again {smaller}, or a lower rate."
 
     def _is_from_a_penalty(self, wrong: list[Value]) -> bool:
         """Whether the extra gradients are what an L2 or L1 term on top of the loss would add."""

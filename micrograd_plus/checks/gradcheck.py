@@ -10,26 +10,38 @@ from typing import NamedTuple
 
 from .._core import clock
 from .._core.checks import check_real
+from .._core.foreign import ForeignValue, is_foreign
 from .._core.handwritten import Closure
+from ..adapter.adapt import adapt
+from ..adapter.attributes import listed_inputs
+from ..adapter.walk import Cycle
 from ..autodiff.pytree import tree_flatten, tree_leaves, tree_paths, tree_unflatten
 from ..engine import Value
-from ..graph import ancestors, trial_gradients
+from ..graph import ancestors
 from ..ops import IDENTITY
+from ..tutor.graphs import Graph
+from .check_graph import engine_mistakes
 from .reports import Finding, Report
 
 _TOLERANCE = 1e-5  # relative
 _ROUNDING = 30 * sys.float_info.epsilon  # allowed for each op, with room for one that takes several steps
 
 
-def gradcheck(f: Callable[..., Value], *args: object) -> Report:
+def gradcheck(f: Callable[..., ForeignValue], *args: object) -> Report:
     """Compare the gradients of `f(*args)` with finite differences, and name the first op that is wrong.
 
-    An argument is a number, a Value, or a list, dict or array of them, such as `model.parameters()`.
+    An argument is a number, a Value, or a list, dict or array of them, such as `model.parameters()`. For an engine
+    of your own, give at least one of your own Values.
 
     >>> gradcheck(lambda x, y: (x * y).tanh(), 0.5, 2.0).ok
     True
     """
-    check = _Check(f, args)
+    try:
+        check = _Check(f, args)
+    except Cycle as cycle:
+        return Report([Finding("cycle", str(cycle))])
+    if check.mistakes:
+        return Report(check.mistakes)
     if not math.isfinite(result := check.nodes[-1].data):
         return Report([Finding("non-finite", f"The result is {result}, so nothing can be checked at this point.")])
     if (again := check.result().data) != result:
@@ -64,32 +76,40 @@ class _Evidence(NamedTuple):
 
 
 class _Check:
-    def __init__(self, f: Callable[..., Value], args: tuple[object, ...]) -> None:
+    def __init__(self, f: Callable[..., ForeignValue], args: tuple[object, ...]) -> None:
         self._f, self._treedef = f, tree_flatten(args, [])
         self.names = [f"argument {i}" + "".join(f"[{key!r}]" for key in keys) for i, *keys in tree_paths(args)]
-        self.inputs = list(map(_as_leaf, tree_leaves(args)))
+        kind = next((type(x) for x in tree_leaves(args) if is_foreign(x)), Value)
+        self.inputs = [_as_leaf(x, kind) for x in tree_leaves(args)]
         if not self.inputs:
             raise ValueError("gradcheck needs the point at which to check, as in gradcheck(f, 0.5, [1.0, 2.0]).")
         self.skipped: list[str] = []
-        self.nodes = self._run()
-        gradients = trial_gradients(self.nodes[-1], ancestors([self.nodes[-1]]))
-        self.gradients = [gradients.get(node, 0.0) for node in self.inputs]
+        start, result = clock.now(), self.result()
+        adapter = adapt(IDENTITY(result) if isinstance(result, Value) else result, "gradcheck")
+        self.nodes = ancestors([adapter.root], start) if isinstance(result, Value) else adapter.nodes
+        self.mistakes = [] if isinstance(result, Value) else engine_mistakes(Graph(adapter))
+        adapter.measure_slopes(adapter.results)
+        self._sources = list(map(adapter.node_for, self.inputs))
+        self.gradients = [adapter.gradients.get(node, 0.0) if node else 0.0 for node in self._sources]
         self.edges = {node: node.edges() for node in self.nodes}
         self.noise: dict[Value, float] = {}  # how far rounding may have moved each node's number
         for node in self.nodes:
             inherited = sum(abs(slope) * self.noise.get(source, 0.0) for source, slope in self.edges[node])
             self.noise[node] = _ROUNDING * abs(node.data) + (inherited if math.isfinite(inherited) else 0.0)
 
-    def result(self) -> Value:
+    def result(self) -> ForeignValue:
         result = self._f(*tree_unflatten(self._treedef, iter(self.inputs)))
-        if not isinstance(result, Value):
+        if is_foreign(result) and isinstance(self.inputs[0], Value):
+            kind = type(result).__name__
+            raise TypeError(f"There are two Value classes here. Give gradcheck your own: gradcheck(f, {kind}(0.5)).")
+        if not isinstance(result, Value) and not is_foreign(result):
             raise TypeError(f"gradcheck needs a function that gives one Value, but it gave {result!r:.60}.")
         return result
 
     def _run(self) -> list[Value]:
         """The nodes that a new call makes on the way to its result, which comes last."""
-        start = clock.now()
-        return ancestors([IDENTITY(self.result())], start)
+        start, result = clock.now(), self.result()
+        return ancestors([IDENTITY(result)], start) if isinstance(result, Value) else adapt(result, "gradcheck").nodes
 
     def is_plainly_right(self, i: int) -> bool:
         """One nudge of an ordinary size confirms most gradients. `of_input` looks closely at the others."""
@@ -134,7 +154,7 @@ class _Check:
             yield _Nudge(step, *sides)
             step *= 8
 
-    def _numbers_at(self, leaf: Value, number: float) -> list[float]:
+    def _numbers_at(self, leaf: ForeignValue, number: float) -> list[float]:
         with _moved(leaf, number):
             return [node.data for node in self._run()]
 
@@ -159,7 +179,7 @@ class _Check:
     def _blame(self, i: int, measured: float, small: _Nudge, large: _Nudge) -> Finding | None:
         """Carry the derivative forward, node by node, to the first node where it is wrong."""
         whole = f"For {self.names[i]}, backward() gives {self.gradients[i]:.6g} and nudging it gives {measured:.6g}."
-        speeds = {self.inputs[i]: 1.0}
+        speeds = {self._sources[i]: 1.0}
         for k, node in enumerate(self.nodes):
             moving = [(speeds[source], slope) for source, slope in self.edges[node] if speeds.get(source)]
             claimed = speeds.setdefault(node, sum(speed * slope for speed, slope in moving))
@@ -171,7 +191,8 @@ class _Check:
                 per, what = (moving[0][0], "slope") if len(moving) == 1 else (1.0, f"derivative by {self.names[i]}")
                 numbers = f"its {what} comes out as {claimed / per:.6g}, but finite differences give {actual / per:.6g}"
                 at = ", ".join(f"{x:.6g}" for x in node.numbers[:6])
-                return Finding("wrong-slope", f"The rule of {node.op!r} is wrong: at {at} {numbers}. {whole}")
+                op = repr(node.op) if node.op else "an op with no name"
+                return Finding("wrong-slope", f"The rule of {op} is wrong: at {at} {numbers}. {whole}")
             if self._is_kink(k, small, large):
                 self.skipped.append(self.names[i])
                 return None  # from here on, two one-sided slopes may add up to anything
@@ -184,7 +205,7 @@ class _Check:
 
 
 @contextmanager
-def _moved(leaf: Value, number: float) -> Iterator[None]:
+def _moved(leaf: ForeignValue, number: float) -> Iterator[None]:
     """The leaf itself is moved, and put back, since `f` may reach it through a model."""
     kept, leaf.data = leaf.data, number
     try:
@@ -193,10 +214,12 @@ def _moved(leaf: Value, number: float) -> Iterator[None]:
         leaf.data = kept
 
 
-def _as_leaf(x: object) -> Value:
+def _as_leaf(x: object, kind: Callable[[float], ForeignValue]) -> ForeignValue:
     if isinstance(x, Value):
         return x if x.is_leaf else Value(x.data)
-    return Value(check_real(x, "Each number in an argument"))
+    if is_foreign(x):
+        return kind(x.data) if listed_inputs(x) else x
+    return kind(check_real(x, "Each number in an argument"))
 
 
 def _closure_mistake(node: Value) -> Finding | None:

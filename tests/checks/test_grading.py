@@ -119,7 +119,7 @@ def test_a_mistake_in_backward_is_caught_by_name(kind, where):
 def test_the_reproducer_reproduces():
     cls = engine("overwrites", "+")
     *setup, last = [line.strip() for line in check_engine(cls).findings[0].message.splitlines()[1:]]
-    variables = {"Value": cls}
+    variables = {"Number": cls}
     exec("\n".join(setup), variables)
     assert last == "a.grad  # is 1, should be 2" and variables["a"].grad == 1
 
