@@ -7,53 +7,10 @@ from dataclasses import dataclass
 from types import CodeType
 
 from .._core.checks import check_choice
+from .forms import FORMS, POSITIVE, Form
 from .reports import Finding, Report
 from .trials import UNATTACHED, Endless, Point, Trial, expected_of
 
-# Near to 0, to 1 and far out, on both sides, so that no kink or branch goes untried.
-_POSITIVE: list[Point] = [(1.7, 0.6), (0.4, 2.3), (0.03, -1.2), (6.5, -0.3), (3, 2)]
-_NOT_ZERO = [*_POSITIVE, (-0.8, -2.3), (-0.03, 0.9), (-1.4, 0.2), (-6.5, 1.1)]
-_ANY = [*_NOT_ZERO, (0.0, 1.3)]
-
-
-@dataclass(frozen=True, eq=False)
-class Form:
-    """One way to use an op, such as `3 - a`. It is tested at `points` if the class has `method`."""
-
-    op: str
-    name: str
-    code: str
-    method: str
-    points: list[Point]
-
-    def __str__(self) -> str:
-        return f"The op {self.name!r} ({self.code})"
-
-
-def _operator(sign: str, word: str) -> list[Form]:
-    return [
-        Form(sign, sign, f"a {sign} b", f"__{word}__", _ANY + ([] if sign == "/" else [(1.3, 0.0)])),
-        Form(sign, f"{sign} number", f"a {sign} 3", f"__{word}__", _ANY),
-        Form(sign, f"{sign} number", f"a {sign} -0.5", f"__{word}__", _POSITIVE[:1]),
-        Form(sign, f"number {sign}", f"3 {sign} a", f"__r{word}__", _NOT_ZERO),
-    ]
-
-
-_FUNCTIONS = {"exp": _ANY, "log": _POSITIVE, "sqrt": _POSITIVE, "sin": _ANY, "cos": _ANY, "tanh": _ANY}
-_FUNCTIONS |= {"sigmoid": _ANY, "relu": _NOT_ZERO, "softplus": _ANY}
-_POWERS = {"3": _ANY, "2": _ANY, "-1": _NOT_ZERO, "-2": _NOT_ZERO, "0.5": _POSITIVE}
-_FORMS = [
-    *_operator("+", "add"),
-    *_operator("*", "mul"),
-    *[Form("**", "**", f"a ** {power}", "__pow__", points) for power, points in _POWERS.items()],
-    *[Form(name, name, f"a.{name}()", name, points) for name, points in _FUNCTIONS.items()],
-    Form("neg", "unary -", "-a", "__neg__", _ANY),
-    Form("abs", "abs", "abs(a)", "__abs__", _NOT_ZERO),
-    *_operator("-", "sub"),
-    *_operator("/", "truediv"),
-    Form("**", "** Value", "a ** b", "__pow__", _POSITIVE),
-    Form("**", "number **", "3 ** a", "__rpow__", _ANY),
-]
 # Ways to use `h` twice, by routes of unlike length. Each is tried often, as a set of inputs has no fixed order.
 _SHARED = ["h ? (h ? b)", "h ? b ? h", "h ? b ? b ? (h ? b)", "h ? (b ? (b ? (b ? h)))"] * 5
 _IN_THE_FORWARD_PASS = ("wrong-value", "reflected", "changes-input")
@@ -94,7 +51,7 @@ def check_engine(cls: type, *, require: Iterable[str] = ()) -> Report:
     """
     if not isinstance(cls, type):
         raise TypeError(f"check_engine takes the class itself, as in check_engine(Value), not {cls!r:.60}.")
-    known = {form.op: form.op for form in _FORMS}
+    known = {form.op: form.op for form in FORMS}
     required = [check_choice(known, op, "op") for op in ([require] if isinstance(require, str) else require)]
     report = _Grader(cls).report()
     missing = [op for op in dict.fromkeys(required) if report.ops[op] == "missing"]
@@ -127,17 +84,17 @@ class _Grader:
     def __init__(self, cls: type) -> None:
         self.cls, self._sound_lines = cls, set[tuple[CodeType, int]]()
         methods = {name for base in cls.__mro__ for name in vars(base)}
-        self.first = {form: self._trial(form.code, form.points[0]) for form in _FORMS if form.method in methods}
+        self.first = {form: self._trial(form.code, form.points[0]) for form in FORMS if form.method in methods}
         self.present = [form for form, trial in self.first.items() if not _is_declined(form, trial)]
         self.failures: dict[Form, _Failure] = {}  # the first for each form
 
     def report(self) -> Report:
         findings, failed = self._findings()
-        ops = {form.op: "missing" for form in _FORMS}
+        ops = {form.op: "missing" for form in FORMS}
         ops |= {form.op: "passed" for form in self.present} | {form.op: "failed" for form in failed}
         tested = ", ".join(dict.fromkeys(form.name for form in self.present))
         # An op that is missing altogether is named once, and not in each of its forms.
-        absent = [form.op if ops[form.op] == "missing" else form.name for form in _FORMS if form not in self.present]
+        absent = [form.op if ops[form.op] == "missing" else form.name for form in FORMS if form not in self.present]
         lacking = ", ".join(dict.fromkeys(absent))
         return Report(findings, f"Tested: {tested or 'nothing'}." + (f" Not there: {lacking}." if lacking else ""), ops)
 
@@ -253,28 +210,28 @@ class _Grader:
         twice = [f"({form.code}) {sign} {letter}" for sign in joins[:1] for letter in letters]
         yield from self._failing("overwrites", twice, form.points)
         if "b" in letters:
-            yield from self._failing("same-input", [form.code.replace("b", "a")], _POSITIVE[:2])
+            yield from self._failing("same-input", [form.code.replace("b", "a")], POSITIVE[:2])
 
     def _above(self, form: Form, sound: list[str]) -> Iterator[_Failure]:
         """Test the op on the result of another op."""
         for sign in sound[:1]:
             for letter in re.findall(r"\b[ab]\b", form.code):
                 on_h = re.sub(rf"\b{letter}\b", "h", form.code)
-                yield from self._failing("loses-input", [f"h = {letter} {sign} Value(0.5); {on_h}"], _POSITIVE[:1])
+                yield from self._failing("loses-input", [f"h = {letter} {sign} Value(0.5); {on_h}"], POSITIVE[:1])
 
     def _stops(self, joins: list[str]) -> Iterator[_Failure]:
-        chains = [self._trial(f"(a {sign} b) {sign} Value(5.0)", _POSITIVE[0]) for sign in joins]
+        chains = [self._trial(f"(a {sign} b) {sign} Value(5.0)", POSITIVE[0]) for sign in joins]
         if chains and all(trial.got["a.grad"] == 0.0 for trial in chains):
             yield _Failure("stops-early", chains[0])
         for code in [f"(a {sign} Value(0.5)) {sign} (b {sign} Value(0.5))" for sign in joins[:1]]:
-            if not self._trial(code, _POSITIVE[0]).wrong():
+            if not self._trial(code, POSITIVE[0]).wrong():
                 yield from self._failing("same-number", [code], [(1.5, 1.5)])
         again = [f"(a {sign} b).backward(); a.grad = b.grad = 0.0; a {sign} b" for sign in joins[:1]]
-        yield from self._failing("remembers", again, _POSITIVE[:1])
+        yield from self._failing("remembers", again, POSITIVE[:1])
 
     def _order(self, sound: list[str]) -> Iterator[_Failure]:
         shared = [f"h = a ? b; {shape}".replace("?", sign) for sign in sound for shape in _SHARED]
-        yield from self._failing("order", shared, _POSITIVE[:1])
+        yield from self._failing("order", shared, POSITIVE[:1])
 
     # One mistake can make many forms fail. The learner's functions that ran show which op is built on which.
 
