@@ -1,6 +1,6 @@
 """Models, and the layers that they are made of. Start at `mlp.py`.
 
-May import: the engine, data.
+May import: the engine, adapter, data.
 """
 
 from .._core.fields import own_fields

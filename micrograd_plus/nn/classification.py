@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import ops
 from .._core.checks import as_items, check_float
+from ..adapter.adapt import as_node
 from ..engine import Value
 from .activations import ACTIVATIONS, BY_OP
 from .contents import contents
@@ -41,6 +42,7 @@ def decision_of(
     spec = spec or _spec_for_classifying(model)
     with evaluating():
         outputs = as_items(model(list(row)))
+    outputs[:1] = map(as_node, outputs[:1])
     if len(outputs) > 1 and not spec.multi_label:
         if threshold is not None:
             raise ValueError("threshold is for one output, or a multi-label model. With several, the largest wins.")

@@ -5,6 +5,8 @@ from typing import Any
 
 from .._core.backends import predictors
 from .._core.checks import check_real
+from .._core.foreign import is_foreign
+from ..engine import Value
 from ..graph import bare
 from .modes import evaluating
 
@@ -21,4 +23,6 @@ def outputs_of(model: Callable[[list[float]], object], rows: list[list[float]]) 
 def plain(output: object) -> Any:
     if isinstance(output, (list, tuple)):
         return [plain(part) for part in output]
+    if type(output) is not float and not isinstance(output, Value) and is_foreign(output):
+        output = output.data
     return check_real(bare(output), "The output of a model")

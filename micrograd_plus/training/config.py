@@ -66,5 +66,5 @@ class Config:
 
 def check_model(model: Model) -> Model:
     if isinstance(model, type) or not (callable(model) and hasattr(model, "parameters")):
-        raise TypeError(f"fit needs a model such as MLP(2, [4, 1]), with parameters(), but got {model!r:.60}.")
+        raise TypeError(f"Training needs a model such as MLP(2, [4, 1]), with parameters(), but got {model!r:.60}.")
     return model

@@ -47,9 +47,9 @@ class Data:
         return [row[-1] if len(row) == self.inputs + 1 else row[self.inputs :] for row in self.examples]
 
 
-def read_data(model: Model, loss: LossFunction, X: object, y: object, like: Data | None = None) -> Data:
+def read_data(model: Model, loss: LossFunction | None, X: object, y: object, like: Data | None = None) -> Data:
     """With `like`, this is validation data, and it must have the same columns and classes."""
-    prefix, declared = "validation " if like else "", declaration_of(loss)
+    prefix, declared = "validation " if like else "", declaration_of(loss) if loss else None
     X, y = rereadable(X), rereadable(y)
     known = like.spec if like else replace(spec_of(model), columns=learned_columns(model, X))
     rows = read_inputs(model, X, f"{prefix}X", known.columns)
@@ -58,7 +58,7 @@ def read_data(model: Model, loss: LossFunction, X: object, y: object, like: Data
     if not rows:
         raise ValueError(f"{prefix}X has no rows.")
     outputs = _trial_outputs(model, rows[0], X)
-    if declared:
+    if loss and declared:
         _check_outputs(outputs, declared, loss.__name__)
     targets = read_targets(y, f"{prefix}y", declared, len(outputs), known, is_validation=like is not None)
     if declared:

@@ -17,6 +17,7 @@ from random import Random
 
 from .._core import hooks
 from .._core.checks import Seed, random_source
+from .._core.foreign import refuse_foreign
 from ..compiler.trace import warn
 from ..nn import Module
 from ..nn.module import Model
@@ -93,6 +94,8 @@ class Run:
 
     def __init__(self, model: Model, X: object, y: object, config: Config) -> None:
         self.model, self.config, self.history = check_model(model), config, History()
+        self.max_epochs = config.max_epochs
+        refuse_foreign(next(iter(model.parameters()), None), "each parameter of the model")
         with seeded(config.seed, model):
             self._prepare(X, y)
             self._choose_trainer()

@@ -52,7 +52,8 @@ def divergence(history: History, examples: Sequence[Example], optimizer: object,
     if largest > 100:
         cause = f"data as large as {largest:.3g}: scale it with StandardScaler, or lower the learning rate"
     elif epoch > 1:
-        cause = f"too high a learning rate: try {getattr(optimizer, 'lr', 0.1) / 10:.3g}"
+        rate = getattr(optimizer, "lr", None)
+        cause = f"too high a learning rate: try {f'{rate / 10:.3g}' if rate else 'a tenth of it'}"
     else:
         cause = "too high a learning rate, or an op at the edge of its range, such as sqrt at 0"
     sign = "the loss or a gradient is no longer finite"

@@ -1,6 +1,7 @@
 """The classic picture of a network: circles for neurons, and lines for weights."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 from .._core.fields import Table, Weights, fields_like
 from ..engine import Value
@@ -12,37 +13,54 @@ from ..nn.sequential import layers_in_order
 from ..tutor.notation import counted
 from . import colours
 from .colours import FAINT, PAPER
+from .own_models import Unit, own_layers
 from .rendering import Picture, literal, new_graph
 
 _MOST_CIRCLES, _MOST_COLUMNS, _MOST_LABELS, _MOST_ROWS = 16, 12, 12, 30
-type Circle = list[Neuron]  # one circle: a neuron, or the pieces of a maxout unit
+type Circle = Sequence[Unit]  # one circle: a neuron, or the pieces of a maxout unit
 
 
 def network(model: Model) -> Picture:
     layers = layers_in_order(model)
-    if any(
-        hasattr(layer, "parameters") and not (_circles(layer) or type(layer) in LAYERS.values()) for layer in layers
-    ):
-        raise TypeError("Only the built-in layers have circles and lines. Draw the output instead: draw(model(x)).")
-    units = list(filter(None, map(_circles, layers)))
+    others = [layer for layer in layers if not (_circles(layer) or type(layer) in LAYERS.values())]
+    if not any(layer is model or hasattr(layer, "parameters") for layer in others):
+        units, titles = list(filter(None, map(_circles, layers))), _titles(model, layers)
+    elif own := own_layers(model):
+        units = [[[neuron] for neuron in layer.neurons] for layer in own]
+        titles = ["", *[f"{len(layer.neurons)} × {layer.activation}" for layer in own]]
+    else:
+        raise TypeError(
+            "Circles and lines are for the built-in layers, and for classes like the lecture's Neuron, Layer and MLP. "
+            "Draw the output instead: draw(model(x))."
+        )
     if not units:
         return _table(model, layers)
     sizes = [len(units[0][0][0].w), *map(len, units)]
-    titles = [counted(sizes[0], "input")]
-    for layer in layers:
-        if circles := _circles(layer):
-            is_step = layer is model and isinstance(model, Perceptron)
-            titles.append("fires or not" if is_step else f"{len(circles)} × {activation_name(layer)}")
-        else:  # it is named over the circles whose numbers it works on
-            titles[-1] += (
-                f"\n{'from' if any(fields_like(layer, Table)) else 'then'} {getattr(layer, '__name__', layer)}"
-            )
+    titles[0] = counted(sizes[0], "input") + titles[0]
     drawing = _Drawing(sizes[:_MOST_COLUMNS], isinstance(model, Perceptron))
     for column, title in enumerate(titles[:_MOST_COLUMNS]):
         drawing.circles(column, title, units[column - 1] if column else None)
     drawing.lines(units[: _MOST_COLUMNS - 1])
     route = " -> ".join(titles).replace("\n", " ")
-    return Picture(drawing.dot.source, f"{route}; {counted(len(list(model.parameters())), 'parameter')}")
+    count = (
+        len(list(model.parameters()))
+        if hasattr(model, "parameters")
+        else math.sumprod([n + 1 for n in sizes[:-1]], sizes[1:])
+    )
+    return Picture(drawing.dot.source, f"{route}; {counted(int(count), 'parameter')}")
+
+
+def _titles(model: Model, layers: list[object]) -> list[str]:
+    """One for each column. A layer that has no circles is named over those whose numbers it works on."""
+    titles = [""]
+    for layer in layers:
+        if circles := _circles(layer):
+            is_step = layer is model and isinstance(model, Perceptron)
+            titles.append("fires or not" if is_step else f"{len(circles)} × {activation_name(layer)}")
+        else:
+            word = "from" if any(fields_like(layer, Table)) else "then"
+            titles[-1] += f"\n{word} {getattr(layer, '__name__', layer)}"
+    return titles
 
 
 def _circles(layer: object) -> list[Circle]:

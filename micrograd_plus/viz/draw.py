@@ -1,6 +1,7 @@
 """`draw`: a picture of a graph or of a model."""
 
 from collections.abc import Iterable
+from types import FunctionType
 from typing import cast
 
 from .._core.checks import as_items, check_choice
@@ -40,9 +41,15 @@ def draw(
     hidden = as_items(hide)
     for part in hidden:
         check_choice(dict.fromkeys(HIDEABLE), part, "part to hide")
-    if hasattr(value, "parameters") and not isinstance(value, Value):
+    if _is_model(value):
         if hidden:
             raise ValueError("hide is for a graph. Draw the model's output: draw(model(x), hide=...).")
         return network(cast(Model, value))
     graph = graph_of(value, "draw")
     return diagram(scene_of(graph, fold, focus, open_sums), graph.has_gradients(), hidden)
+
+
+def _is_model(value: object) -> bool:
+    """The lecture's classes get `parameters` only near its end, so any callable object will do."""
+    is_callable_object = callable(value) and not isinstance(value, (type, FunctionType))
+    return (hasattr(value, "parameters") or is_callable_object) and not isinstance(value, Value)

@@ -69,6 +69,7 @@ def by_neuron(graph: Graph, whole_layers: bool = False) -> Folding:
         else:
             title, about = (graph.names[outputs[0]], f"{kind} neuron") if path else ("neuron", kind)
         inside = [node for z in zs for node in _inside_sum(z, uses)]
+        inside += [v for node in inside for v in node.inputs if uses[v] == 1 and graph.names.is_constant(v)]
         neurons |= dict.fromkeys(inside + outputs, Group(title, about, outputs, shows_row=True))
     if neurons:
         folding.groups |= neurons
@@ -165,7 +166,10 @@ def sums_in(graph: Graph, fewest: int = _TERMS_SHOWN) -> dict[Value, Sum]:
             sums[node].terms.extend(node.inputs[1:])
             sums[node].chain.append(node)
         elif node.rule in (ops.ADD, ops.TOTAL, ops.MEAN):
-            sums[node] = Sum(list(node.inputs), [node])
+            # In a learner's engine, the 0 that Python's `sum` starts from is a leaf. It is no term.
+            zero = [v for v in node.inputs if v.data == 0.0 and uses[v] == 1 and graph.names.is_constant(v)][:1]
+            zero = zero if node.rule is ops.ADD else []
+            sums[node] = Sum([term for term in node.inputs if term not in zero], [*zero, node])
     return {node: total for node, total in sums.items() if len(total.terms) >= fewest}
 
 

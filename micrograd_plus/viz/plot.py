@@ -1,6 +1,7 @@
 """Plots, with matplotlib. Each takes `ax=`, returns the Axes, and changes no `.data` or `.grad`."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from itertools import batched
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,7 @@ from ..nn.perceptron import Perceptron
 from ..ops import Number
 from ..training.history import History
 from . import colours
+from .insides import activations_of, weight_rows
 from .ranges import padded, spaced
 
 if TYPE_CHECKING:
@@ -30,11 +32,12 @@ if TYPE_CHECKING:
 else:
     Axes = object  # `inspect.signature`, which a notebook's help uses, evaluates the annotations
 
-__all__ = ["boundary", "descent", "function", "gradient_flow", "loss"]
+__all__ = ["activations", "boundary", "descent", "function", "gradient_flow", "loss", "weights"]
 
 type Model = Callable[..., object]
 type Run = History | Iterable[Number]
 _MARKERS = "o^sDvP*X"
+_MOST_ROWS, _MOST_IMAGES, _BINS = 500, 64, 41
 
 
 def loss(history: Run | Mapping[str, Run], *, ax: Axes | None = None) -> Axes:
@@ -191,6 +194,79 @@ def gradient_flow(model: Model, *, ax: Axes | None = None) -> Axes:
     ax.autoscale_view()
     ax.bar_label(bars, [f"{size:.2g}" for size in sizes], fontsize=8)
     return _finished(ax, xlabel="layer (the input is on the left)", ylabel="mean |gradient|", xticks=range(len(sizes)))
+
+
+def activations(model: Model, X: object, *, ax: Axes | None = None) -> Axes:
+    """A histogram of each layer's outputs on the rows of `X`, with its share of saturated or of dead units.
+
+    >>> from micrograd_plus import MLP, datasets
+    >>> ax = activations(MLP(2, [8, 1], activation="tanh", rng=0), datasets.moons(20)[0])
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['layer 1, tanh\\n0% saturated', 'output']
+    """
+    rows = read_inputs(model, X)
+    if not rows:
+        raise ValueError("X has no rows.")
+    layers = activations_of(model, rows[:: 1 + (len(rows) - 1) // _MOST_ROWS])
+    ax = _axes(ax, (6.0, min(12.0, 1.2 + 0.8 * len(layers))))
+    for i, layer in enumerate(layers):
+        edges, heights = _histogram([x for row in layer.rows for x in row if math.isfinite(x)])
+        ax.stairs([0.85 * height - i for height in heights], edges, baseline=-i, fill=True, color=colours.POSITIVE)
+        ax.axhline(-i, color=colours.LINE, linewidth=0.5)
+    ax.set_yticks(
+        [0.4 - i for i in range(len(layers))], [f"{layer.name}\n{layer.health()}".strip() for layer in layers]
+    )
+    ax.tick_params(left=False)
+    return _finished(ax, xlabel="what the units give, over all the rows")
+
+
+def weights(layer: object, shape: tuple[int, int] | None = None, *, ax: Axes | None = None) -> Axes:
+    """Each neuron's weights as a small image of `shape`, which is (rows, columns). Blue is positive.
+
+    >>> from micrograd_plus import Layer
+    >>> len(weights(Layer(64, 10), shape=(8, 8)).images)
+    10
+    """
+    neurons = weight_rows(layer)
+    shown, (height, width) = neurons[:_MOST_IMAGES], _image_shape(shape, len(neurons[0]))
+    across = max(1, min(len(shown), round(math.sqrt(2 * len(shown) * (height + 1) / width))))
+    gap, largest = 0.15 * max(height, min(width, 8)), colours.largest_finite(w for row in shown for w in row)
+    step_x, step_y = width + gap, height + 2.2 * gap
+    size = across * step_x, math.ceil(len(shown) / across) * step_y
+    ax = _axes(ax, (6.4, min(9.0, 0.6 + 5.4 * size[1] / size[0])))
+    from matplotlib.colors import LinearSegmentedColormap  # only now, as `_axes` says what to install
+
+    shades = LinearSegmentedColormap.from_list("signs", [colours.NEGATIVE, colours.PAPER, colours.POSITIVE])
+    for i, row in enumerate(shown):
+        left, top = i % across * step_x, i // across * step_y
+        extent = left, left + width, top + height, top
+        image = ax.imshow(_as_grid(row, width), shades, vmin=-largest, vmax=largest, extent=extent)
+        ax.text(left, top, f"neuron {i}" if across <= 8 else str(i), fontsize=8, va="bottom", color=colours.FAINT)
+    ax.figure.colorbar(image, ax=ax, shrink=0.8, label="weight")
+    title = f"The first {len(shown)} of {len(neurons)} neurons" if len(shown) < len(neurons) else ""
+    ax.set(xlim=(0, size[0] - gap), ylim=(size[1] - 2.2 * gap, -2.2 * gap), title=title)
+    ax.set_axis_off()
+    return ax
+
+
+def _image_shape(shape: object, count: int) -> tuple[int, int]:
+    if shape is None:
+        return 1, count
+    if not isinstance(shape, (tuple, list)) or len(shape) != 2:
+        raise TypeError(f"shape is (rows, columns), such as (8, 8), not {shape!r:.40}.")
+    height, width = (check_int(side, "Each side of shape") for side in shape)
+    if height * width != count:
+        raise ValueError(f"shape {height} × {width} has {height * width} cells, but each neuron has {count} weights.")
+    return height, width
+
+
+def _histogram(numbers: list[float]) -> tuple[list[float], list[float]]:
+    """The edges of the bins, and their heights as shares of the tallest."""
+    low, high = min(numbers, default=0.0), max(numbers, default=0.0)
+    if high - low < 1e-9 * max(1.0, abs(low)):
+        return [low - 0.02, low + 0.02], [float(bool(numbers))]
+    counts = Counter(min(_BINS - 1, int((x - low) / (high - low) * _BINS)) for x in numbers)
+    return spaced(low, high, _BINS + 1), [counts[i] / max(counts.values()) for i in range(_BINS)]
 
 
 def _axes(ax: Axes | None, size: tuple[float, float] = (6.0, 3.6)) -> Axes:

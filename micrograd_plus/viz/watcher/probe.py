@@ -11,13 +11,14 @@ from ..._core.checks import as_items
 from ...compiler.model_tracer import ModelTracer, declared_state
 from ...compiler.trace import Untraceable
 from ...engine import Value
-from ...nn import Dropout
+from ...nn import Dropout, Sequential
 from ...nn.mlp import activation_name
 from ...nn.modes import evaluating
 from ...nn.module import Model
 from ...nn.outputs import plain
 from ...nn.sequential import layers_in_order
 from ...ops import Number
+from ..own_models import own_layers
 
 MOST_UNITS = 32  # of each layer
 _MOST_COMPILED = 3000  # parameters. Past that, compiling takes longer than we have
@@ -85,11 +86,14 @@ class Probe:
 
     def _columns(self, row: Sequence[float]) -> list[Column]:
         columns, x, start = [], list(row), self.outputs
-        for layer in self._layers:
+        own = own_layers(self._model) if not isinstance(self._model, Sequential) else []
+        for i, layer in enumerate(self._layers):
             before, size = len(as_items(x)), len(as_items(x := layer(x)))
             weights = [getattr(neuron, "w", []) for neuron in getattr(layer, "neurons", [layer])]
             is_dense = len(weights) == size and all(len(row) == before for row in weights)
             kind = getattr(layer, "__name__", None) or activation_name(layer)
+            if len(own) == len(self._layers):
+                kind = own[i].activation
             columns.append(Column(kind.strip("<>"), size, weights if is_dense else [], start))
             start += min(size, MOST_UNITS)
         return columns

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from itertools import accumulate, pairwise
 
 from ...training.fit import Run
+from .own_loop import OwnLoop
 
 _MOST_RECORDS, _MOST_NUMBERS = 300, 2_000_000
 
@@ -12,10 +13,10 @@ _MOST_RECORDS, _MOST_NUMBERS = 300, 2_000_000
 class Recorder:
     """Making one does the training of `run`."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run | OwnLoop) -> None:
         self.data, self.parameters = run.data, list(dict.fromkeys(run.model.parameters()))
         self.weights = {0: self._numbers()}  # by the number of epochs done
-        for epoch in run.epochs(pause_at=self._pauses(run.config.max_epochs)):
+        for epoch in run.epochs(pause_at=self._pauses(run.max_epochs)):
             self.weights[epoch] = self._numbers()
 
     def _numbers(self) -> list[float]:

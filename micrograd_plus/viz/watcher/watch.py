@@ -1,7 +1,7 @@
 """`watch`: trains a model, and gives a page that shows it learning."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, override
 
 from ...data.tables import read_numbers, rereadable
@@ -16,6 +16,7 @@ from ..pages.page import Page
 from . import gif
 from .content import Content
 from .epochs import content_of
+from .own_loop import OwnLoop
 from .recorder import Recorder
 from .updates import PerceptronFrameBuilder
 
@@ -23,8 +24,11 @@ MAX_PARAMETERS = 30_000
 _MOST_GIF_FRAMES = 150
 
 
-def watch(model: Model, X: object, y: object, **options: Any) -> Recording:
+def watch(model: Model, X: object, y: object, *, step: Callable[[], object] | None = None, **options: Any) -> Recording:
     """Train `model` just as `fit` would with these options, or a `Perceptron` as its `train` would, and record that.
+
+    To film a loop of your own, on any Value class, give `step`: a function that trains once and gives the loss. It is
+    called `epochs` times.
 
     The recording shows itself in a notebook, and has `.history` and `.save("x.html")` or `.save("x.gif")`.
 
@@ -35,18 +39,31 @@ def watch(model: Model, X: object, y: object, **options: Any) -> Recording:
     """
     if (size := len(list(check_model(model).parameters()))) > MAX_PARAMETERS:
         raise ValueError(f"watch takes up to {MAX_PARAMETERS:,} parameters, and this model has {size:,}. Use fit.")
-    if isinstance(model, Perceptron):
+    if isinstance(model, Perceptron) and step is None:
         return _watch_perceptron(model, X, y, options)
-    defaults, start = fit.__kwdefaults__ or {}, time.process_time()
-    if unknown := options.keys() - defaults:
-        raise TypeError(f"watch has no option {min(unknown)!r}. It takes those of fit: {', '.join(defaults)}.")
-    run = Run(model, X, y, Config(**defaults | options))
+    start = time.process_time()
+    run = _run_of_fit(model, X, y, options) if step is None else _own_loop(model, X, y, step, options)
     try:
         recorder = Recorder(run)
-    except KeyboardInterrupt:
-        raise run.interruption() from None
+    except KeyboardInterrupt as interrupt:
+        raise (run.interruption() if isinstance(run, Run) else interrupt) from None
     seconds = 0.4 + 0.6 * (time.process_time() - start)
     return Recording(content_of(model, recorder, run.history, seconds), run.history)
+
+
+def _run_of_fit(model: Model, X: object, y: object, options: dict[str, Any]) -> Run:
+    defaults = fit.__kwdefaults__ or {}
+    if unknown := options.keys() - defaults:
+        raise TypeError(f"watch has no option {min(unknown)!r}. It takes those of fit: {', '.join(defaults)}.")
+    return Run(model, X, y, Config(**defaults | options))
+
+
+def _own_loop(model: Model, X: object, y: object, step: Callable[[], object], options: dict[str, Any]) -> OwnLoop:
+    if unknown := options.keys() - {"epochs"}:
+        raise TypeError(
+            f"With step=, your function does the training, so {min(unknown)}= has no use. Give only epochs=."
+        )
+    return OwnLoop(model, X, y, step, options.get("epochs"))
 
 
 def _watch_perceptron(unit: Perceptron, X: object, y: object, options: dict[str, Any]) -> Recording:
