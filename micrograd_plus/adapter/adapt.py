@@ -6,6 +6,11 @@ from .foreign import ForeignAdapter
 from .native import Adapter
 
 
+def as_node(output: object) -> object:
+    """A foreign Value's proxy, so that it can be asked for its op. Anything else stays as it is."""
+    return ForeignAdapter(output).root if is_foreign(output) else output
+
+
 def adapt(root: object, tool: str) -> Adapter:
     if isinstance(root, Value):
         return Adapter(root)

@@ -62,6 +62,14 @@ class ForeignAdapter(Adapter):
             return node.rule.slopes(node.computed, *node.numbers)
         return own if node.inputs is node.operands else slopes_of(node)
 
+    @override
+    def outdated(self) -> list[Value]:
+        """Once any `.data` has changed, every leaf's may have. `w * 0` does not show it, but has stored the old `w`."""
+        if not any(node.rule is MISMATCHED for node in self.results):
+            return []
+        reading = [node for node in self.results if any(source.is_leaf for source in node.inputs)]
+        return [node for node in reading if node.rule.has_formula and stored_slopes(original_of(node))]
+
     def closure_of(self, node: Value) -> ForeignClosure | None:
         original = original_of(node)
         if closure_of(original) is None:
@@ -97,7 +105,7 @@ class ForeignAdapter(Adapter):
     @property
     @override
     def is_wrong(self) -> bool:
-        own = [node for node in self.proxies if node.own_slopes is not None]
+        own = {node for node in self.nodes if cast(Proxy, node).own_slopes is not None}.difference(self.outdated())
         return any(node.rule.has_formula and not is_at_a_kink(node) for node in own) or not self.may_reorder
 
     @override

@@ -33,6 +33,10 @@ class Adapter:
     def measure_slopes(self, nodes: Iterable[Value]) -> None:
         """From now on, the `edges()` of these nodes have the slopes that the user's code really uses."""
 
+    def outdated(self) -> list[Value]:
+        """The results that may have been worked out from other numbers than they show."""
+        return []
+
     def slopes(self, node: Value) -> Sequence[float]:
         """One for each operand. It is quicker than `edges()`, which counts where a whole graph is gone through."""
         slopes: Sequence[float] = node.rule.slopes(node.computed, *node.numbers)

@@ -20,6 +20,8 @@ class Audit:
         doubtful = [node for node in results if node.rule in MAY_HAVE_KINKS or not node.rule.has_formula]
         doubtful = [node for node in doubtful if node.rule not in MAY_HAVE_KINKS or is_at_a_kink(node)]
         self.mismatched = [node for node in doubtful if node.rule is MISMATCHED]
+        if self.mismatched:
+            doubtful = list(dict.fromkeys([*doubtful, *adapter.outdated()]))
         adapter.measure_slopes([node for node in doubtful if node.rule is not MISMATCHED])
         self.unchecked = [node for node in doubtful if node.rule is UNKNOWN or not follows_its_rule(node)]
         self.slopes = dict(zip(results, map(adapter.slopes, results)))

@@ -186,7 +186,7 @@ class Causes:
         name, made = self._names[node], self._made(user)
         held = self._recording.grads[node.born]
         if math.isnan(after) and held is not None and as_float(held) is None:
-            why = f"The rule of {made} leaves a {type(held).__name__} there, not a number. It needs a .data somewhere."
+            why = f"The rule of {made} leaves a {type(held).__name__} there. It needs a .data somewhere."
             return Cause("not-a-number", why, user)
         self.adapter.measure_slopes([user])
         slopes = [slope for source, slope in user.edges() if source is node]

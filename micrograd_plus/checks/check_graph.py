@@ -14,6 +14,8 @@ from ..adapter.walk import Cycle
 from ..engine import Value
 from ..tutor.graphs import Graph
 from ..tutor.notation import counted, formula, show
+from ..viz.marked import marked_picture
+from ..viz.rendering import Picture
 from .audit import Audit
 from .causes import Cause, Causes
 from .operators import misbuilt
@@ -74,12 +76,15 @@ class GraphReport(Report):
     def _all_clear(self) -> str:
         return "No problem found in what could be checked." if self.unchecked else "No problem found."
 
-    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
-        from ..viz.marked import marked_picture  # a terminal never needs it
-
+    @property
+    def picture(self) -> Picture:
+        """The graph with both gradients, and the first wrong node marked. It has `.save(path)`."""
         if (check := self.check) is None:
-            return {"text/plain": repr(self)}
-        bundle = marked_picture(check.graph, check.held, check.true_grad, check.wrong, check.marked)._repr_mimebundle_()
+            raise ValueError("A graph with a cycle cannot be drawn.")
+        return marked_picture(check.graph, check.held, check.true_grad, check.wrong, check.marked)
+
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
+        bundle = self.picture._repr_mimebundle_() if self.check else {}
         words = f'<pre style="white-space:pre-wrap">{html.escape(super().__repr__())}</pre>'
         return {"text/plain": repr(self)} | (
             {"text/html": words + bundle["text/html"]} if "text/html" in bundle else {}
@@ -166,6 +171,8 @@ class GraphCheck:
 
     def _head(self, node: Value, due: float, cause: Cause) -> str:
         held = self.held[node] if cause.kind == "stale-gradient" else self.graph.gradients[node]
+        if cause.kind == "not-a-number":
+            return f"{self.graph.names[node]}.grad is not a number. "
         true = self.audit.gradients[node] if math.isfinite(self.audit.gradients[node]) else due
         spelled = show if show(held) != show(true) else "{:.8g}".format
         comes_out = "is" if agree(held, self.held[node], abs(held)) else "comes out, from gradients of 0, as"
@@ -183,6 +190,8 @@ class GraphCheck:
         node = (self.audit.mismatched or unchecked)[0]
         listed = ", ".join(self.graph.names[node] for node in unchecked[:5]) + (", ..." if unchecked[5:] else "")
         slopes = f"the slopes of {len(unchecked):,} of the {counted(len(self.graph.results), 'result')} ({listed})"
+        if len(unchecked) == len(self.graph.results):
+            summary, slopes = "Checked the order, and that gradients add up.", "the slopes"
         return f"{summary} Not checked: {slopes}. {self._why_unchecked(node)}"
 
     def _why_unchecked(self, node: Value) -> str:
@@ -191,7 +200,8 @@ class GraphCheck:
             return f"{name} has no formula. gradcheck can test it."
         if self.audit.mismatched:
             fix = "Either a .data has changed since the forward pass, as in a step of training, or the op is wrong."
-            return f"{name} holds {show(node.data)}, which {formula(node)} does not give. {fix}"
+            inputs = " and ".join(map(show, node.numbers[:3]))
+            return f"{name} holds {show(node.data)}, which is not what {node.op!r} gives for {inputs}. {fix}"
         if node.rule.has_formula:
             return f"{name} = {formula(node)} is at a kink, where there is no one slope."
         if node.op:

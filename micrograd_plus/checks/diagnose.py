@@ -52,7 +52,7 @@ def diagnose(root: ForeignValue, model: Model | None = None) -> Report:
     graph.adapter.measure_slopes(graph.results)
     exam = _Examination(graph, model)
     findings = _first_of_each(exam.non_finite()) or exam.findings()  # an inf or a nan spoils every other measurement
-    summary = f"Looked at {counted(len(graph.nodes), 'node')}" + ("." if findings else _SCOPE)
+    summary = f"Looked at {counted(len(graph.nodes), 'node')}" + ("." if findings or exam.has_changed else _SCOPE)
     if any(node.rule.kind == "compiled" for node in graph.results):
         summary += " It cannot look inside a jitted call, so try it without jit."
     if exam.has_changed:

@@ -5,7 +5,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from .._core.locations import Location, is_ours
@@ -37,7 +37,8 @@ def failing_line(error: BaseException) -> list[str]:
 
 def lines_that_write(adapter: ForeignAdapter, user: Value, node: Value, overwriting: bool) -> list[str]:
     """Those that change `node` as `user` passes its gradient back, or else all the lines of the user's closure."""
-    watch, closure = _Watch(original_of(node)), adapter.closure_of(user)
+    closure = adapter.closure_of(user)
+    watch = _Watch(original_of(node), getattr(closure and closure.function, "__code__", None))
     if closure:
         with closure.alone():
             watch.run(lambda: closure.probe(1.0, _HELD_BEFORE))
@@ -53,8 +54,10 @@ def lines_that_write(adapter: ForeignAdapter, user: Value, node: Value, overwrit
 
 
 class _Watch:
-    def __init__(self, node: Any) -> None:
-        self._node = node
+    """It follows the lines of one function, or with no `code` all of the learner's."""
+
+    def __init__(self, node: Any, code: CodeType | None) -> None:
+        self._node, self._code = node, code
         self.lines: list[Location] = []
         self.writes: list[_Write] = []
 
@@ -68,6 +71,8 @@ class _Watch:
             sys.settrace(before)
 
     def _trace(self, frame: FrameType, event: str, argument: object) -> TraceFunction | None:
+        if self._code not in (None, frame.f_code):
+            return None
         if is_ours(frame.f_code) or frame.f_code.co_filename == suppress.__exit__.__code__.co_filename:
             return None
         if self.lines and (self._node.grad is not self._grad or self._node.data is not self._data):

@@ -142,11 +142,11 @@ def _explained(error: BaseException) -> tuple[str, str]:
 
 
 def _unattached(out: Any) -> str:
-    if isinstance(out, Value) or not hasattr(out, "_backward"):
+    if isinstance(out, Value) or (closure := getattr(out, "_backward", False)) is False:
         return ""
-    if out._backward is None and "backward" not in getattr(out, "__dict__", ()):
+    if closure is None and "backward" not in getattr(out, "__dict__", ()):
         return "called-backward"
-    return "unattached" if out._backward is None or is_idle(out._backward) else ""
+    return "unattached" if closure is None or is_idle(closure) else ""
 
 
 def _lines(code: str) -> list[str]:

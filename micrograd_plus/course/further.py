@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 from .._core.checks import as_items
@@ -70,9 +71,14 @@ def _with_method(engine: type, name: str, method: Callable[..., object]) -> type
     return Extended
 
 
+def _has_a_blank(code: object) -> bool:
+    """Whether the exercise's `...` still stands in this function, or in one inside it."""
+    return code is ... or (isinstance(code, CodeType) and any(map(_has_a_blank, code.co_consts)))
+
+
 def _op_check(name: str, why: str, hint: str) -> Callable[..., str]:
     def judge(method: Callable[..., object], engine: type) -> str:
-        if ... in getattr(getattr(method, "__code__", None), "co_consts", ()):
+        if _has_a_blank(getattr(method, "__code__", None)):
             raise NotStarted
         report = check_engine(_with_method(engine, name, method))
         return right(why) if report.ok else f"Not yet. check_engine says:\n{report.findings[0]}\nHint: {hint}"

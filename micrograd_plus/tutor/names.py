@@ -86,6 +86,10 @@ class Names:
             return f"\u2068{name}\u2069"  # these marks stop two right-to-left names from swapping in a formula
         return name
 
+    def is_constant(self, node: Value) -> bool:
+        """Whether it is a leaf that has no name, as where a learner's engine has wrapped a plain number."""
+        return node.is_leaf and node in self._numbers and node not in self.parameters
+
     def long(self, node: Value) -> str:
         """The node's name without the shortening: layers[0].neurons[2].b for b1[2]."""
         return self._long.get(node) or self[node]

@@ -104,7 +104,7 @@ class Step:
         lines.append(f"  incoming gradient: {self._name(self.result)}.grad = {show(self.gradient)}")
         for edge, slope in list(zip(self.edges, self.slope_formulas(self.graph.names.__getitem__)))[:_MOST_EDGES]:
             lines.append(f"  {self._name(edge.source)}.grad {self._arithmetic(edge, slope)}")
-            if edge.before != 0.0:
+            if edge.before != 0.0 and self.is_chain_rule(edge):
                 why = " (not zeroed since an earlier pass)" if edge.source in self.left_over else ""
                 lines.append(f"      it already held {show(edge.before)}{why}, so now {_addition(edge)}")
         if len(self.edges) > _MOST_EDGES:

@@ -4,7 +4,7 @@ import random
 import pytest
 
 import micrograd_plus as mg
-from micrograd_plus import MLP, Adam, Value, datasets, diagnose, fit, losses, mean
+from micrograd_plus import MLP, SGD, Adam, Embedding, Layer, Sequential, Value, datasets, diagnose, fit, losses, mean
 
 from ..helpers import HandBuilt, grads
 
@@ -230,3 +230,46 @@ def test_a_penalty_on_top_of_the_loss_is_no_stale_gradient(size):
     loss = losses.mse([model(row) for row in X], Y)
     (loss + 0.1 * sum(map(size, model.parameters()))).backward()
     assert diagnose(loss, model).ok
+
+
+def test_a_wide_tanh_network_with_weights_from_a_standard_normal_is_confidently_wrong():
+    model = Sequential(Embedding(27, 10), Layer(30, 200, activation="tanh"), Layer(200, 27, activation="linear"))
+    for weight in model.parameters():
+        weight.data = random.gauss(0, 1)
+    rows = [[random.randrange(27) for _ in range(3)] for _ in range(12)]
+    report = diagnose(losses.cross_entropy(list(map(model, rows)), [row[0] for row in rows]), model)
+    assert [finding.kind for finding in report.findings] == ["saturated", "overconfident"]
+    assert "ln 27 = 3.30" in report.findings[1].message
+
+
+@pytest.mark.parametrize(
+    ("outputs", "loss", "low"),
+    [(1, "mse", -1), (1, "hinge", -1), (1, "binary_cross_entropy_with_logits", 0), (2, "cross_entropy", 0)],
+)
+def test_a_last_relu_cannot_give_what_the_loss_calls_for(outputs, loss, low):
+    model = MLP(2, [8, outputs], output_activation="relu", rng=0)
+    assert kinds(model, y=[label or low for label in Y], loss=getattr(losses, loss)) == ["out-of-range"]
+
+
+@pytest.mark.filterwarnings("ignore::micrograd_plus.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("activation", "optimizer", "cause"),
+    [
+        ("tanh", lambda weights: SGD(weights, lr=0.1, weight_decay=2), "weight_decay"),
+        ("relu", lambda weights: SGD(weights, lr=0.1, weight_decay=2), "weight_decay"),
+        ("sigmoid", lambda weights: Adam(weights, lr=10), "too high a learning rate"),
+    ],
+)
+def test_the_setting_that_spoiled_a_run_is_among_the_causes(activation, optimizer, cause):
+    last = "sigmoid" if activation == "sigmoid" else "linear"
+    model = MLP(2, [8, 1], activation=activation, output_activation=last, rng=0)
+    fit(model, X, Y, optimizer=optimizer(model.parameters()), epochs=100)
+    (finding,) = diagnose(losses.mse(list(map(model, X)), Y), model).findings
+    assert cause in finding.message and "StandardScaler" not in finding.message
+
+
+def test_a_well_trained_linear_autoencoder_is_healthy():
+    rows = [[a, b, a + b + random.gauss(0, 0.5), a - b + random.gauss(0, 0.5)] for a, b in X]
+    model = MLP(4, [1, 4], activation="linear", rng=0)
+    fit(model, rows, rows, epochs=400, lr=0.03)
+    assert diagnose(losses.mse(list(map(model, rows)), rows), model).ok

@@ -7,7 +7,7 @@ import pytest
 
 from micrograd_plus import Value, check_engine
 
-from . import mutants
+from . import graph_mutants, mutants
 
 
 def engine(mistake="", where=""):
@@ -233,3 +233,29 @@ def test_the_garbage_collector_has_no_say_in_who_is_blamed():
         gc.callbacks.pop()
         gc.set_threshold(*before)
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "kinds", "words"),
+    [
+        ("lecture", {"        finished.append": "            finished.append"}, ["visits-twice"], "backward()"),
+        ("nameless", {"slope * node.grad": "slope + node.grad"}, ["chain-rule"], "backward()"),
+        ("lecture", {"def backward": "def back"}, ["missing"], "no backward()"),
+        ("lecture", {"out._backward = spread": "out.backward = spread"}, ["unattached"], "never attached"),
+        ("direct", {"out._backward = rule": "out._backward = rule()"}, ["called-backward"], "parentheses"),
+        ("direct", {"met.add(node)": "pass", "lift(other) - self": "self - other"}, ["order", "reflected"], "Node("),
+        ("direct", {"exp(-self.data)": "exp(-self.dta)", "sin(self.data)": "sin(self.dta)"}, ["raises"] * 2, "'sin'"),
+    ],
+)
+def test_the_blame_goes_where_the_mistake_is(name, changes, kinds, words):
+    source = graph_mutants.SOURCES[name]
+    for right, wrong in changes.items():
+        source = source.replace(right, wrong, 1)
+    report = check_engine(graph_mutants.build(source))
+    assert [finding.kind for finding in report.findings] == kinds and words in report.findings[0].message
+    assert str(report).splitlines()[1].startswith(f"[{kinds[0]}]")
+
+
+def test_a_required_plus_must_let_sum_work():
+    cls = graph_mutants.build(graph_mutants.SOURCES["lecture"].replace("__radd__, __rmul__ = __add__, __mul__", ""))
+    assert check_engine(cls).ok and "sum(...)" in check_engine(cls, require=["+"]).findings[0].message
