@@ -4,10 +4,11 @@ import math
 
 from .._core.checks import Seed, check_choice, check_float, check_int, random_source
 
-__all__ = ["car_prices", "exam_scores", "logic_gate", "moons", "spirals"]
+__all__ = ["blobs", "car_prices", "circles", "exam_scores", "logic_gate", "moons", "quadrants", "spirals"]
 
 type Rows = list[list[float]]
 
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))  # turning by it again and again spreads points evenly
 _GATES = {"and": "1000", "or": "1110", "xor": "0110", "nand": "0111", "nor": "0001", "xnor": "1001"}
 
 
@@ -61,6 +62,46 @@ def moons(n: int = 100, noise: float = 0.1, seed: Seed = 0) -> tuple[Rows, list[
     for label, along in _classes(n, 2):
         x, y = math.cos(math.pi * along), math.sin(math.pi * along)
         points.append((1 - x, 0.5 - y, 1) if label else (x, y, 0))
+    return _scatter(points, noise, seed)
+
+
+def circles(n: int = 100, noise: float = 0.05, seed: Seed = 0) -> tuple[Rows, list[int]]:
+    """A ring of radius 1, labelled 0, around a disc of radius 0.5, labelled 1, in random order.
+
+    >>> X, y = circles(10, noise=0)
+    >>> [math.hypot(*row) < 0.75 for row in X] == y
+    True
+    """
+    points = []
+    for i, (label, along) in enumerate(_classes(n, 2)):
+        radius = 0.5 * math.sqrt(along) if label else 1.0
+        points.append((radius * math.cos(i * _GOLDEN_ANGLE), radius * math.sin(i * _GOLDEN_ANGLE), label))
+    return _scatter(points, noise, seed)
+
+
+def quadrants(n: int = 100, noise: float = 0.03, seed: Seed = 0) -> tuple[Rows, list[int]]:
+    """XOR on the plane: points from -1 to 1, labelled 1 where just one of the two numbers is positive.
+
+    >>> X, y = quadrants(10, noise=0)
+    >>> [a * b < 0 for a, b in X] == y
+    True
+    """
+    rng, points = random_source(seed), []
+    for i in range(check_int(n, "n")):
+        across, up = ((1, 1), (-1, 1), (-1, -1), (1, -1))[i % 4]
+        points.append((across * rng.uniform(0.1, 1), up * rng.uniform(0.1, 1), i % 2))
+    return _scatter(points, noise, rng)
+
+
+def blobs(n: int = 100, noise: float = 0.3, seed: Seed = 0, classes: int = 2) -> tuple[Rows, list[int]]:
+    """A round cluster for each class, with their centres evenly spaced on a circle of radius 1, in random order.
+
+    >>> X, y = blobs(2, noise=0)
+    >>> sorted((label, round(across)) for (across, _), label in zip(X, y))
+    [(0, 1), (1, -1)]
+    """
+    labels = [label for label, _ in _classes(n, check_int(classes, "classes", 2))]
+    points = [(math.cos(math.tau * k / classes), math.sin(math.tau * k / classes), k) for k in labels]
     return _scatter(points, noise, seed)
 
 

@@ -1,7 +1,7 @@
-"""What must hold of a page in every frame, on a projector and on a phone."""
+"""What must hold of a page in every frame, on a projector and on a phone held either way."""
 
-SCREENS = [(1280, 720), (390, 844)]
-LEAST_TEXT = dict(zip(SCREENS, (16, 12)))
+SCREENS = [(1280, 720), (390, 664), (844, 390)]
+LEAST_TEXT = dict(zip(SCREENS, (16, 12, 12)))
 
 CHECK = """([least, changing]) => {
   const problems = new Set();
@@ -20,6 +20,8 @@ CHECK = """([least, changing]) => {
     for (const element of all("button, input, select")) {
       const box = element.getBoundingClientRect();
       if (!within(box, screen)) note(element, "is off the screen");
+      const onTop = document.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2);
+      if (!element.contains(onTop)) note(element, "is covered");
       if (innerWidth < 700 && box.height < 44) note(element, "is too low for a finger");
     }
     for (const element of all(`#words > *, figcaption, #legend, .chart text, ${changing}`)) {
