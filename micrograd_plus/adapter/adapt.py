@@ -1,5 +1,8 @@
 """Chooses the adapter for a graph."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from .._core.foreign import is_foreign, missing_attribute
 from ..engine import Value
 from .foreign import ForeignAdapter
@@ -11,11 +14,15 @@ def as_node(output: object) -> object:
     return ForeignAdapter(output).root if is_foreign(output) else output
 
 
-def adapt(root: object, tool: str) -> Adapter:
+def adapt(root: object, tool: str, others: Sequence[Any] = ()) -> Adapter:
+    """`others` are more outputs, for a picture of several."""
+    for other in others:
+        if not (isinstance(other, Value) if isinstance(root, Value) else is_foreign(other)):
+            raise TypeError(f"{tool} takes a list of Values of one class, but has {root!r:.40} and {other!r:.40}.")
     if isinstance(root, Value):
-        return Adapter(root)
+        return Adapter(root, others)
     if is_foreign(root):
-        return ForeignAdapter(root)
+        return ForeignAdapter(root, others)
     hint = ""
     if isinstance(root, (list, tuple)):
         hint = " Pick one of them, or their sum."

@@ -24,10 +24,11 @@ _PLAIN = {float, int}
 class ForeignAdapter(Adapter):
     """Its nodes are proxies. Only `run` changes a number of the learner's."""
 
-    def __init__(self, root: ForeignValue) -> None:
-        self.walk = Walk([root])
+    def __init__(self, root: ForeignValue, others: Sequence[ForeignValue] = ()) -> None:
+        self.walk = Walk([*others, root])
         self.proxies = list(self.walk.proxies.values())
-        self.root, self.nodes = self.proxies[-1], cast(list[Value], self.proxies)
+        self.roots = [self.walk.proxies[id(output)] for output in (*others, root)]
+        self.root, self.nodes = self.roots[-1], cast(list[Value], self.proxies)
         self.results = [node for node in self.nodes if node.rule is not None]
         self._outside: dict[int, Proxy] = {}
 
@@ -110,6 +111,8 @@ class ForeignAdapter(Adapter):
 
     @override
     def warning(self) -> str:
+        if len(self.roots) > 1:  # then there is no one backward pass
+            return ""
         recording = self.recording
         if recording.error:
             return f"{failure(recording.error)} This shows the pass up to there. check_graph() says more."

@@ -22,8 +22,8 @@ class Visit(NamedTuple):
 class Adapter:
     """The graph behind `root`: its `nodes`, oldest first, and the `results` among them."""
 
-    def __init__(self, root: Value) -> None:
-        self.root, self.nodes = root, ancestors([root])
+    def __init__(self, root: Value, others: Sequence[Value] = ()) -> None:
+        self.root, self.roots, self.nodes = root, [*others, root], ancestors([*others, root])
         self.results = [node for node in self.nodes if not node.is_leaf]
 
     def node_for(self, given: object) -> Value | None:

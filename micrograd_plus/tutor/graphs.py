@@ -1,12 +1,14 @@
 """A graph with the names and numbers of its nodes. Nothing here changes a `.data` or a `.grad`."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 from ..adapter.adapt import adapt
 from ..adapter.native import Adapter
 from ..engine import Value
 from .names import Model, Names
+from .network import Network, NotANetwork
 from .notation import show
 
 
@@ -16,6 +18,25 @@ class Graph:
     def __init__(self, adapter: Adapter, model: Model | None = None) -> None:
         self.adapter, self.root, self.nodes, self.results = adapter, adapter.root, adapter.nodes, adapter.results
         self.names = Names(self.nodes, adapter.node_for, model)
+
+    @cached_property
+    def network(self) -> Network | None:
+        try:
+            return Network(self.results, self.names)
+        except NotANetwork:
+            return None
+
+    def name_the_neurons(self) -> None:
+        """As in a textbook, whatever they were built from. With several rows, each name says which it is of."""
+        network, names = self.network, dict[Value, str]()
+        for unit in network.units if network and len(network.rows[0]) + len(network.rows[0][0]) > 2 else ():
+            layer, index = self.names.place(unit.weights[0]) or (unit.layer, unit.index)
+            row = f"@row{unit.row}" if network and len(network.rows) > 1 else ""
+            names |= {unit.a: f"a{layer}[{index}]{row}", unit.z: f"z{layer}[{index}]{row}"}
+            names |= {weight: f"w{layer}[{index},{i}]" for i, weight in enumerate(unit.weights)}
+            names |= {unit.bias: f"b{layer}[{index}]"} if unit.bias else {}
+            self.names.parameters.update([*unit.weights, *([unit.bias] if unit.bias else [])])
+        self.names.suggest(names)
 
     @cached_property
     def _as_used(self) -> dict[Value | None, float]:
@@ -43,7 +64,7 @@ class Graph:
 
     def has_gradients(self) -> bool:
         """Whether `backward()` has run. Only the root tells, as other nodes may have gradients from another graph."""
-        return self.root.grad != 0.0
+        return any(root.grad != 0.0 for root in self.adapter.roots)
 
     @property
     def gradients(self) -> dict[Value, float]:
@@ -51,7 +72,7 @@ class Graph:
 
     def sum_note(self) -> str:
         """A note on the first `.grad` that is not what one backward pass gives, if there is one."""
-        for node in self.nodes:
+        for node in self.nodes if len(self.adapter.roots) == 1 else ():
             once = self.gradients[node]
             if node.grad != 0.0 and differ(node.grad, once) and not math.isclose(node.grad, once, abs_tol=1e-12):
                 return (
@@ -61,11 +82,13 @@ class Graph:
         return ""
 
 
-def graph_of(root: object, tool: str, model: Model | None = None) -> Graph:
+def graph_of(root: object, tool: str, model: Model | None = None, others: Sequence[object] = ()) -> Graph:
     """For a tool that shows what the user's code does, whether `root` is our Value or a learner's own."""
-    adapter = adapt(root, tool)
+    adapter = adapt(root, tool, others)
     adapter.measure_slopes(adapter.results)
-    return Graph(adapter, model)
+    graph = Graph(adapter, model)
+    graph.name_the_neurons()
+    return graph
 
 
 def differ(a: float, b: float) -> bool:

@@ -5,7 +5,7 @@ import re
 import sys
 import traceback
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import filterfalse, islice
 from typing import Protocol
 
@@ -64,6 +64,7 @@ class Names:
                 self._names[node] = direct[node]
         taken.update(self._names.values())
         stems = listed | self.paths | direct
+        self._derived: set[Value] = set()  # those that are named for their part in a neuron
         for node in nodes:
             if node not in self._names and (stem := stems.get(node) or self._by_origin(node) or node.label):
                 if not node.label and short(stem) != stem:
@@ -94,6 +95,20 @@ class Names:
         """The node's name without the shortening: layers[0].neurons[2].b for b1[2]."""
         return self._long.get(node) or self[node]
 
+    def place(self, weight: Value) -> tuple[int, int] | None:
+        """The layer, counted from 1, and the neuron that a model has this weight in."""
+        match = _IN_A_NETWORK.search(self.paths.get(weight, ""))
+        return (int(match[1] or 0) + 1, int(match[2])) if match else None
+
+    def suggest(self, names: Mapping[Value, str]) -> None:
+        """Names for those of these nodes that the user has not named."""
+        taken = {name for node, name in self._names.items() if node not in self._derived}
+        for node, name in names.items():
+            if (node in self._numbers or node in self._derived) and name not in taken:
+                self._numbers.pop(node, None)
+                self._names[node] = name
+                taken.add(name)
+
     def neuron(self, bias: Value) -> str:
         """The path of the neuron that has this bias, such as layers[0].neurons[1]. "" if that is not known."""
         return self.paths.get(bias, "").rpartition(".")[0]
@@ -113,7 +128,10 @@ class Names:
             return ""
         z, part = (node.inputs[0], "out") if is_activation(node) else (node, "z")
         bias = z.operands[-1] if is_weighted_sum(z) else None
-        return f"{self.neuron(bias)}.{part}".lstrip(".") if bias in self.paths else ""
+        if bias not in self.paths:
+            return ""
+        self._derived.add(node)
+        return f"{self.neuron(bias)}.{part}".lstrip(".")
 
 
 def _variables() -> dict[str, object]:

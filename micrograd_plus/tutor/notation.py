@@ -1,6 +1,7 @@
 """Numbers and formulas as people write them. The formulas of slopes come from the ops' own rules."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 from .. import ops
@@ -34,6 +35,17 @@ def factor(number: float) -> str:
 def operand(name: str) -> str:
     """A name as it must stand in a formula. The lecture labels a node "x1*w1 + x2*w2", and that needs brackets."""
     return f"({name})" if re.search(r"[-+*/]", re.sub(r"\[.*?\]", "", name)) else name
+
+
+def width_of(text: str) -> int:
+    """In letters of a typewriter. A Chinese or Japanese character takes two, and an accent takes none."""
+    visible = [sign for sign in text if unicodedata.category(sign) not in ("Mn", "Me", "Cf")]
+    return len(visible) + sum(unicodedata.east_asian_width(sign) in "WF" for sign in visible)
+
+
+def in_ascii(text: str) -> str:
+    """For printing, as a terminal or a file may have an encoding that lacks these signs."""
+    return text.replace("×", "*").replace("…", "...")
 
 
 def counted(count: int, noun: str) -> str:

@@ -9,11 +9,12 @@ from .._core.checks import check_choice
 from ..engine import Value
 from ..graph import bare, dot_parts, is_weighted_sum, row_of, slopes_of
 from ..tutor.graphs import Graph, differ
-from ..tutor.notation import factor, formula, show
+from ..tutor.notation import factor, formula, show, width_of
 from .folding import FOLDINGS, Folding, Group, around
 
 MAX_BOXES, MAX_ARROWS = 400, 800
 _READABLE_BOXES, _READABLE_WIDTH = 40, 900  # in points; at 900 pixels, the text is then 11 pixels high
+_ALWAYS_SHOWN = 28  # so many boxes are not folded, though the picture may be wide
 _LONGEST_FORMULA = 22
 
 
@@ -40,7 +41,7 @@ class Box:
 
     def width(self) -> float:
         lines = [*self.title.split("\n"), self.about, "grad -0.0001234" if self.data else ""]
-        return 6.6 * max(map(len, lines)) + 12
+        return 6.6 * max(map(width_of, lines)) + 12
 
 
 @dataclass(eq=False)
@@ -55,6 +56,7 @@ class Arrow:
 class Scene:
     def __init__(self, graph: Graph, folding: Folding, open_sums: bool = False, most: int = MAX_BOXES) -> None:
         self.graph, self.folding, self._most = graph, folding, most
+        self.rankdir: str | None = None  # the direction, if the user has chosen one
         self.boxes: list[Box] = []
         self.arrows: list[Arrow] = []
         self.box_of: dict[Value, Box] = {}
@@ -79,7 +81,7 @@ class Scene:
     def direction(self) -> str:
         """Left to right, unless top to bottom is what fits on a page."""
         across, down = self._widths()
-        return "LR" if across <= max(_READABLE_WIDTH, down) else "TB"
+        return self.rankdir or ("LR" if across <= max(_READABLE_WIDTH, down) else "TB")
 
     def is_readable(self) -> bool:
         return min(self._widths()) <= _READABLE_WIDTH and len(self.arrows) <= 2 * _READABLE_BOXES
@@ -217,6 +219,6 @@ def scene_of(graph: Graph, fold: str | None, focus: object, open_sums: bool) -> 
             scene = Scene(graph, folding(graph), open_sums, MAX_BOXES if open_sums else _READABLE_BOXES)
         except TooManyBoxes:
             continue
-        if open_sums or scene.is_readable() or len(scene.boxes) <= 16:
+        if open_sums or scene.is_readable() or len(scene.boxes) <= _ALWAYS_SHOWN:
             return scene
     return Scene(graph, around(graph, graph.root))

@@ -1,6 +1,6 @@
 """`draw`: a picture of a graph or of a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import FunctionType
 from typing import cast
 
@@ -12,19 +12,24 @@ from ..tutor.graphs import graph_of
 from .boxes import scene_of
 from .circles import network
 from .dot_source import HIDEABLE, diagram
+from .network_dot import NetworkDrawing
+from .network_scene import NetworkScene, checked_view
 from .rendering import Picture
 
 
 def draw(
-    value: ForeignValue | Model,
+    value: ForeignValue | Sequence[ForeignValue] | Model,
     *,
+    view: str | None = None,
+    direction: str | None = None,
     fold: str | None = None,
     focus: ForeignValue | None = None,
     open_sums: bool = False,
     hide: str | Iterable[str] = (),
 ) -> Picture:
-    """Draw the graph behind a Value, or a model as circles and lines.
+    """Draw the graph behind a Value or a list of them, or a model as circles and lines.
 
+    With `view="network"`, a network's graph is circles and lines too. `direction` is "right" or "down".
     A large graph is folded until it can be read. To choose, set `fold` to "none", "neuron", "layer"
     or "row", or `focus` on one node's surroundings. `open_sums` shows the products inside each
     weighted sum. `hide` takes "data", "grad" and "slopes", and leaves blanks to fill in.
@@ -41,12 +46,20 @@ def draw(
     hidden = as_items(hide)
     for part in hidden:
         check_choice(dict.fromkeys(HIDEABLE), part, "part to hide")
+    view = checked_view(view, fold=fold, focus=focus is not None, open_sums=open_sums)
+    rankdir = direction and check_choice({"right": "LR", "down": "TB"}, direction, "direction")
     if _is_model(value):
-        if hidden:
-            raise ValueError("hide is for a graph. Draw the model's output: draw(model(x), hide=...).")
+        if hidden or view == "graph" or rankdir == "TB":
+            raise ValueError("These options are for a graph. Draw the model's output: draw(model(x), ...).")
         return network(cast(Model, value))
-    graph = graph_of(value, "draw")
-    return diagram(scene_of(graph, fold, focus, open_sums), graph.has_gradients(), hidden)
+    *others, last = value if isinstance(value, (list, tuple)) and value else [value]
+    graph = graph_of(last, "draw", others=others)
+    if view == "network":
+        scene = NetworkScene(graph, {node: node.grad for node in graph.nodes})
+        return NetworkDrawing(scene, hidden, rankdir == "TB").picture()
+    boxes = scene_of(graph, fold, focus, open_sums)
+    boxes.rankdir = rankdir
+    return diagram(boxes, graph.has_gradients(), hidden)
 
 
 def _is_model(value: object) -> bool:

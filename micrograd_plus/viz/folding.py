@@ -65,7 +65,8 @@ def by_neuron(graph: Graph, whole_layers: bool = False) -> Folding:
         outputs, path = [activations.get(z, z) for z in zs], graph.names.neuron(biases[0])
         kind = outputs[0].op if zs[0] in activations else "linear"
         if whole_layers:
-            title, about = path.rpartition(".")[0] or "layer", f"{len(zs)} × {kind}"
+            place = graph.names.place(biases[0])
+            title, about = f"layer {place[0]}" if place else "layer", f"{len(zs)} × {kind}"
         else:
             title, about = (graph.names[outputs[0]], f"{kind} neuron") if path else ("neuron", kind)
         inside = [node for z in zs for node in _inside_sum(z, uses)]
@@ -76,7 +77,7 @@ def by_neuron(graph: Graph, whole_layers: bool = False) -> Folding:
         used_elsewhere = {source for node in graph.nodes if node not in neurons for source in node.inputs}
         folding.hidden = graph.names.parameters - used_elsewhere
         word, parameters = "layer" if whole_layers else "neuron", counted(len(folding.hidden), "parameter")
-        folding.note = f"Folded: each grey box is a {word}. {parameters} are inside them."
+        folding.note = f"Folded: each grey box is a {word}. They hold {parameters}."
     elif folding.groups:
         folding.note = "Folded: each grey box is a chain of additions."
     return folding
@@ -95,7 +96,7 @@ def by_row(graph: Graph) -> Folding:
     """Each term of the outermost sums becomes a box, with all that only it uses. What they share becomes another."""
     sums, folding = sums_in(graph), Folding()
     leaves, inner = Group("", kind="parameter"), Group("shared nodes")
-    claims: dict[Value, Group | None] = {graph.root: None}  # a node with None keeps a box of its own
+    claims: dict[Value, Group | None] = dict.fromkeys(graph.adapter.roots)  # a node with None keeps its own box
     folded: list[tuple[int, list[Group]]] = []  # for each sum, how many terms it has and their boxes
 
     def claim(node: Value, group: Group | None) -> None:
@@ -122,6 +123,7 @@ def by_row(graph: Graph) -> Folding:
         # Terms are called rows if they have one size and share a model's parameters.
         size, others = sizes[first[0]] if first else 0, term_count - len(first)
         are_rows = size and sizes[leaves] and graph.names.parameters and all(sizes[group] == size for group in first)
+        are_rows = are_rows and not any(folding.groups.get(weight) in first for weight in graph.names.parameters)
         for i, group in enumerate(first):
             group.title, group.about = f"{'row' if are_rows else 'term'} {i}", counted(sizes[group], "node")
         plural = "rows" if are_rows and sizes[rest] == others * size else "terms"
