@@ -1,6 +1,7 @@
 """The tools on a learner's own Values: they show what that code does, and leave its numbers as they were."""
 
 import random
+from functools import partial
 from types import SimpleNamespace
 
 import micrograd.engine
@@ -23,7 +24,7 @@ from micrograd_plus import (
     watch,
 )
 
-from .checks.graph_mutants import NAMES
+from .checks.graph_mutants import NAMES, SOURCES, build
 from .checks.test_check_graph import diamond, engine
 from .engines import networks
 
@@ -167,3 +168,47 @@ def test_watch_films_a_loop_of_ones_own_and_trains_as_that_does(cls):
         watch(model, X, y, step=lambda: None)
     with pytest.raises(TypeError, match="lr= has no use"):
         watch(model, X, y, step=step, lr=0.1)
+
+
+FLAGS = ("if node not in met:\n        met.add(node)", "if not hasattr(node, 'seen'):\n        node.seen = True")
+DEFAULT = ("def backward(self):\n        finished = []\n        collect(self, finished, set())",
+           "def backward(self, met=set()):\n        finished = []\n        collect(self, finished, met)")  # fmt: skip
+FREES = ("            node._backward()\n", "            node._backward()\n            node._backward = lambda: None\n")
+TAPE = SOURCES["lecture"].replace("        self.grad = 0.0\n", "        self.grad = 0.0\n        tape.append(self)\n")
+TAPE = TAPE.replace("in reversed(finished):", "in [tape.pop() for _ in list(tape)]:") + "tape = []\n"
+
+
+@pytest.mark.parametrize(
+    "make", [*[partial(engine, "lecture", *change) for change in (FLAGS, DEFAULT, FREES)], partial(build, TAPE)]
+)
+def test_a_backward_that_runs_only_once_still_does_after_the_tools_and_is_not_blamed(make):
+    a, b, _, out = diamond(make())
+    for has_run in (False, True):
+        assert check_graph(out).ok and not any("not right" in str(tool(out)) for tool in TOOLS)
+        if not has_run:
+            out.backward()
+        assert (a.grad, b.grad) == (-15, 6)
+
+
+def test_an_engine_may_give_its_constants_no_gradient():
+    source = SOURCES["lecture"].replace("        self.grad = 0.0\n", "        self.grad, self.fixed = 0.0, False\n")
+    source = source.replace("other.grad += out.grad * self", "other.grad += (not other.fixed) * out.grad * self")
+    cls = build(source)
+    x, three = cls(2.0), cls(3.0)
+    three.fixed = True
+    (out := x * three).backward()
+    assert check_graph(out).ok and "not right" not in str(draw(out))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "kind"),
+    [
+        ("return self * -1", "return Value(-self.data)", "loses-input"),
+        ("self + -other", "other + -self", "wrong-value"),
+        ("self * other**-1", "self * other.data**-1", "loses-input"),
+        ("self.grad = 0.0", "self.grad = 1.0", "bad-start"),
+    ],
+)
+def test_an_op_that_builds_the_wrong_graph_is_found_though_that_graph_is_consistent(right, wrong, kind):
+    a, b, *_ = diamond(engine("lecture", right, wrong))
+    assert [finding.kind for finding in check_graph((a - b) / b).findings] == [kind]

@@ -61,9 +61,9 @@ def reachable(root: object, most: int | None = None) -> Iterator[Any]:
 
 
 @functools.lru_cache(1024)
-def _names(code: CodeType) -> list[str]:
+def names_in(code: CodeType) -> list[str]:
     inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return [*code.co_names, *[name for function in inner for name in _names(function)]]
+    return [*code.co_names, *[name for function in inner for name in names_in(function)]]
 
 
 def _references(holder: object, most: int | None) -> Iterable[object]:
@@ -79,7 +79,7 @@ def _references(holder: object, most: int | None) -> Iterable[object]:
         return [holder.func, holder.args, holder.keywords]
     if isinstance(holder, FunctionType):
         cells = [cell.cell_contents for cell in holder.__closure__ or () if cell != CellType()]  # not an empty cell
-        named = [] if is_library(holder.__code__) else map(holder.__globals__.get, _names(holder.__code__))
+        named = [] if is_library(holder.__code__) else map(holder.__globals__.get, names_in(holder.__code__))
         return [*cells, *(holder.__defaults__ or ()), *named]
     methods = [getattr(type(holder), name, None) for name in ("__call__", "forward")]
     own = getattr(holder, "__dict__", {})

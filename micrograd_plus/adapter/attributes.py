@@ -1,22 +1,15 @@
-"""Reads the attributes of foreign Values, and puts them back after the learner's code has run.
+"""Reads the attributes of foreign Values.
 
 Foreign Values are told apart by `id`, as their class may compare and hash them in any way.
 """
 
-import io
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
-from itertools import compress, repeat
-from operator import is_not
+from collections.abc import Callable, Collection, Sequence
 from types import FunctionType
 from typing import Any
 
 from .._core.checks import as_float
-from .._core.foreign import ForeignValue
 from .._core.walk import attributes
-
-_ABSENT = object()
 
 
 def listed_inputs(node: Any) -> Collection[Any]:
@@ -53,22 +46,5 @@ def number(given: object) -> float:
     return math.nan if plain is None else plain
 
 
-@contextmanager
-def borrowed(nodes: Sequence[ForeignValue]) -> Iterator[None]:
-    """Whatever the learner's code does in this block, it prints nothing, and the nodes end up as they were."""
-    names = [name for name in {"data", "grad", "_backward", *attributes(nodes[-1])} if hasattr(nodes[-1], name)]
-    saved = {name: _column(nodes, name) for name in names}
-    try:
-        with redirect_stdout(io.StringIO()):
-            yield
-    finally:
-        for name, column in saved.items():
-            for node, before in compress(zip(nodes, column), map(is_not, _column(nodes, name), column)):
-                if before is _ABSENT or (name == "_backward" and getattr(before, "__self__", None) is node):
-                    getattr(node, "__dict__", {}).pop(name, None)  # a method comes from the class
-                else:
-                    setattr(node, name, before)
-
-
-def _column(nodes: Sequence[object], name: str) -> list[object]:
-    return list(map(getattr, nodes, repeat(name), repeat(_ABSENT)))
+def flags_of(node: object) -> dict[str, bool]:
+    return {name: flag for name, flag in attributes(node).items() if type(flag) is bool}

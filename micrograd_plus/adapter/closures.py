@@ -5,7 +5,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from .._core.foreign import ForeignValue
-from .attributes import borrowed, closure_of, held_by, number, stored_slopes
+from .attributes import closure_of, held_by, number, stored_slopes
+from .borrowing import borrowed
 
 
 class ForeignClosure:

@@ -10,7 +10,7 @@ from .._core.floats import safe_mul
 from .._core.foreign import ForeignValue
 from ..engine import Value
 from ..graph import slopes_of, trial_gradients
-from .attributes import closure_of, listed_inputs, number, stored_slopes
+from .attributes import closure_of, flags_of, listed_inputs, number, stored_slopes
 from .closures import ForeignClosure, laboratory
 from .native import Adapter, Visit
 from .proxy import MISMATCHED, UNKNOWN, Proxy, original_of
@@ -47,14 +47,35 @@ class ForeignAdapter(Adapter):
     def measure_slopes(self, nodes: Iterable[Value]) -> None:
         closures = {}
         for node in cast(Iterable[Proxy], nodes):
+            if not stored_slopes(node.original) and self.is_spent:
+                continue
             if not stored_slopes(node.original) and (closure := self.closure_of(node)):
                 closures[node] = closure
             else:
-                _set_slopes(node, _stored(node))
+                self._set_slopes(node, _stored(node))
         if closures:
             with next(iter(closures.values())).alone() if len(closures) == 1 else laboratory(self.walk.touched):
                 for node, closure in closures.items():
-                    _set_slopes(node, _probed(node, closure))
+                    self._set_slopes(node, _probed(node, closure))
+
+    def _set_slopes(self, node: Proxy, slopes: Sequence[float]) -> None:
+        node.own_slopes = None
+        if node.rule.has_formula and 0.0 in slopes:
+            pairs = zip(node.edges(), slopes)
+            slopes = [true if not own and self.is_frozen(source) else own for (source, true), own in pairs]
+        if not (node.rule.has_formula and _are_the_rules(node, slopes)):
+            node.own_slopes = slopes
+
+    @override
+    def is_frozen(self, node: Value) -> bool:
+        """Some engines skip constants. Such a node has a flag, like `requires_grad`, that is not as on the root."""
+        return not node.grad and flags_of(original_of(node)) != flags_of(original_of(self.root))
+
+    @cached_property
+    def is_spent(self) -> bool:
+        """Whether their `backward()` has run, and does nothing a second time, as when it frees each closure."""
+        has_run = self.root.grad != 0.0 and any(node.grad for node in self.nodes[:-1])
+        return has_run and not self.recording.overflowed and not any(map(number, self.recording.grads[:-1]))
 
     @override
     def slopes(self, node: Value) -> Sequence[float]:
@@ -89,6 +110,8 @@ class ForeignAdapter(Adapter):
     @cached_property
     @override
     def gradients(self) -> dict[Value, float]:
+        if self.is_spent:
+            return {node: node.grad for node in self.nodes}
         return {node: x if type(x) is float else number(x) for node, x in zip(self.nodes, self.recording.grads)}
 
     @cached_property
@@ -100,8 +123,9 @@ class ForeignAdapter(Adapter):
         for node in self.results:
             for source, slope in node.edges():
                 sizes[source] += abs(safe_mul(by_chain_rule[node], slope)) + abs(by_chain_rule[node]) * slack_of(node)
-        is_alike = all(agree(self.gradients[node], by_chain_rule[node], sizes[node]) for node in self.nodes)
-        return is_alike and self.recording.error is None
+        off = (node for node in self.nodes if not agree(self.gradients[node], by_chain_rule[node], sizes[node]))
+        is_alike = all(self.is_frozen(node) or math.isnan(by_chain_rule[node]) for node in off)
+        return is_alike and (self.is_spent or self.recording.error is None)
 
     @property
     @override
@@ -114,7 +138,7 @@ class ForeignAdapter(Adapter):
         if len(self.roots) > 1:  # then there is no one backward pass
             return ""
         recording = self.recording
-        if recording.error:
+        if recording.error and not self.is_spent:
             return f"{failure(recording.error)} This shows the pass up to there. check_graph() says more."
         if recording.overflowed:
             return "Your backward() overflows the stack on this graph, so this shows your rules in a right order."
@@ -129,7 +153,7 @@ class ForeignAdapter(Adapter):
 
     @override
     def dry_run(self, order: Sequence[Value] | None = None) -> list[Visit]:
-        if order is not None and self.may_reorder:
+        if self.is_spent or (order is not None and self.may_reorder):
             return super().dry_run(order)
         return Recording(self.walk, self.results).visits
 
@@ -156,12 +180,6 @@ def failure(error: BaseException) -> str:
     if isinstance(error, TooManyVisits):
         return "Your backward() visits the same nodes over and over, and was stopped."
     return f"Your backward pass raises {type(error).__name__}: {str(error)[:200].rstrip('.')}."
-
-
-def _set_slopes(node: Proxy, slopes: Sequence[float]) -> None:
-    node.own_slopes = None
-    if not (node.rule.has_formula and _are_the_rules(node, slopes)):
-        node.own_slopes = slopes
 
 
 def _stored(node: Proxy) -> Sequence[float]:

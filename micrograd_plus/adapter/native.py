@@ -33,6 +33,10 @@ class Adapter:
     def measure_slopes(self, nodes: Iterable[Value]) -> None:
         """From now on, the `edges()` of these nodes have the slopes that the user's code really uses."""
 
+    def is_frozen(self, node: Value) -> bool:
+        """Whether the engine gives this node no gradient on purpose."""
+        return False
+
     def outdated(self) -> list[Value]:
         """The results that may have been worked out from other numbers than they show."""
         return []

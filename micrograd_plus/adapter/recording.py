@@ -6,7 +6,8 @@ from typing import Any, cast
 
 from .._core.foreign import ForeignValue
 from ..engine import Value
-from .attributes import borrowed, closure_of, listed_inputs, number, stored_slopes
+from .attributes import closure_of, listed_inputs, number, stored_slopes
+from .borrowing import SharedState, borrowed
 from .closures import replace_closure
 from .native import Visit
 from .proxy import Proxy
@@ -25,8 +26,10 @@ class Recording:
     """
 
     def __init__(self, walk: Walk, watched: Collection[Value], *, from_zero: bool = True) -> None:
-        self._nodes, self._touched, self._watched = list(walk.proxies.values()), walk.touched, watched
+        self._nodes, self._watched = list(walk.proxies.values()), watched
         self._root, self._most = self._nodes[-1].original, 1000 + 20 * len(self._nodes)
+        self._shared = SharedState(type(self._root))
+        self._touched = [*self._shared.nodes(), *walk.touched]
         self.overflowed, self.is_theirs = False, hasattr(self._root, "backward")
         if self.is_theirs:
             self._record(from_zero)
@@ -40,7 +43,7 @@ class Recording:
         self.seed: float | None = None  # what the root held at the first visit
         self._open: Visit | None = None
         self._first_input = 0
-        with borrowed(self._touched):
+        with self._shared.kept(), borrowed(self._touched):
             for node in self._touched:
                 node.grad = 0.0 if from_zero else number(node.grad)
             try:

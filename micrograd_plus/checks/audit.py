@@ -15,7 +15,7 @@ class Audit:
     """At a node in `unchecked`, it takes the learner's slopes as they are."""
 
     def __init__(self, adapter: Adapter) -> None:
-        self._root, self._nodes = adapter.root, adapter.nodes
+        self._root, self._nodes, self._is_frozen = adapter.root, adapter.nodes, adapter.is_frozen
         self.results = results = adapter.results[::-1]  # from the root down
         doubtful = [node for node in results if node.rule in MAY_HAVE_KINKS or not node.rule.has_formula]
         doubtful = [node for node in doubtful if node.rule not in MAY_HAVE_KINKS or is_at_a_kink(node)]
@@ -43,6 +43,7 @@ class Audit:
                     if source in sizes:
                         sizes[source] += abs(grads[node]) * (abs(slope) + slack_of(node))
         wrong = [node for node, x in off.items() if not agree(x, grads[node], sizes[node])]
+        wrong = [node for node in wrong if grads[node] or not self._is_frozen(node)]
         return {node: off[node] for node in sorted(wrong, key=lambda node: self.depths[node])}
 
     @cached_property

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._core.checks import as_float
 from .._core.handwritten import is_idle
-from ..adapter.attributes import stored_slopes
+from ..adapter.attributes import listed_inputs, stored_slopes
 from ..adapter.foreign import ForeignAdapter, failure
 from ..adapter.native import Visit
 from ..adapter.proxy import original_of
@@ -87,7 +87,13 @@ class Causes:
             why = f"The rule for {self._made(user)} was attached to one of its inputs. It belongs on the result: "
             yield Cause("misplaced-backward", why + "out._backward = _backward.", user)
             return
-        if recording.error:
+        if miscounted := next(filter(_is_miscounted, self.adapter.results), None):
+            slopes, inputs = stored_slopes(original := original_of(miscounted)), len(listed_inputs(original))
+            why = f"{self._made(miscounted)} has {counted(inputs, 'input')}, but its slopes are {slopes!r:.40}."
+            yield Cause(
+                "slope-count", f"{why} Give one for each, in a tuple. A tuple of one needs a comma.", miscounted
+            )
+        elif recording.error:
             yield from self._error(recording.error)
         elif recording.moved:
             node = recording.moved[0]
@@ -106,9 +112,12 @@ class Causes:
             )
 
     def _of(self, node: Value, users: list[Value]) -> Cause:
+        if self.adapter.is_spent:
+            return Cause("wrong-gradient", "Your backward() runs only once. To learn why, call check_graph before it.")
         checks = chain(
             self._start(node),
             *map(self._unattached, users),
+            *[self._wrong_slope(user, node) for user in {user.op: user for user in users}.values()],
             *map(self._unvisited, users),
             *map(self._visited_again, users),
             *map(self._too_early, users),
@@ -153,9 +162,27 @@ class Causes:
             fix = "Its _backward is None. Write out._backward = _backward, with no parentheses."
         yield Cause("unattached", f"No rule was attached to {self._made(user)}. {fix}", user)
 
+    def _wrong_slope(self, user: Value, node: Value) -> Iterator[Cause]:
+        """A wrong slope is wrong in any order. An input that is used twice, or an `=`, needs the closer look below."""
+        if user.rule.has_formula and user.inputs.count(node) == 1 and user in self._visits:
+            true = self._audit.slopes[user][user.operands.index(node)]
+            self.adapter.measure_slopes([user])
+            own = user.edges()[user.inputs.index(node)][1]
+            if math.isfinite(own) and not agree(own, true, abs(true) + slack_of(user)):
+                yield self._slope_cause(user, node, true, own)
+
+    def _slope_cause(self, user: Value, node: Value, true: float, own: float) -> Cause:
+        why = (
+            f"In {self._made(user)}, the slope for {self._names[node]} is {show(true)}, but your rule has {show(own)}."
+        )
+        return Cause("wrong-slope", why, user)
+
     def _unvisited(self, user: Value) -> Iterator[Cause]:
         if user in self._visits:
             return
+        if user is self.adapter.root:
+            why = "backward() does not run even the last result's rule. Call each: node._backward(), with parentheses."
+            yield Cause("no-gradient", why, user)
         for node in self._audit.results if self.adapter.walk.unlisted else ():
             if any(other is original_of(user) for other in self.adapter.walk.unlisted.get(id(original_of(node)), ())):
                 why = f"{self._made(node)} does not list {self._names[user]} among its inputs, so backward() stops"
@@ -168,6 +195,8 @@ class Causes:
 
     def _too_early(self, user: Value) -> Iterator[Cause]:
         then, final = self._visits[user][0].gradient, self.adapter.gradients[user]
+        if user is self.adapter.root and not then:
+            yield Cause("no-gradient", "backward() must set self.grad = 1 before the first step, not after it.", user)
         if not agree(then, final, abs(final)):
             why = f"backward() visits {self._made(user)} too early, while its gradient is {show(then)}"
             yield Cause("order", f"{why} and not yet {show(final)}. {_RIGHT_ORDER}", user)
@@ -196,9 +225,8 @@ class Causes:
             why = f"{name} is used more than once, and the step for {made} replaces {lost}. Add with +=, not =."
             return Cause("overwrites", why, user)
         if not is_right:
-            why = f"In {made}, the slope for {name} is {show(slope)}, but your rule has {show(sum(slopes))}."
-            return Cause("wrong-slope", why, user)
-        due = f"{self._names[user]}.grad times the slope, {show(gradient)} × {factor(slope)} = {show(gradient * slope)}"
+            return self._slope_cause(user, node, slope, sum(slopes))
+        due = f"{self._names[user]}.grad times the slope, {show(gradient)} * {factor(slope)} = {show(gradient * slope)}"
         why = f"The step for {made} takes it from {show(before)} to {show(after)}. It must add {due}."
         kind = "ignores-incoming" if agree(after - before, slope, abs(before) + abs(slope)) else "chain-rule"
         return Cause(kind, why, user)
@@ -217,6 +245,11 @@ class Causes:
 
     def _made(self, node: Value) -> str:
         return f"{self._names[node]} = {formula(node, self._names.__getitem__)}"
+
+
+def _is_miscounted(node: Value) -> bool:
+    slopes = stored_slopes(original := original_of(node))
+    return bool(slopes) and (not isinstance(slopes, (tuple, list)) or len(slopes) != len(listed_inputs(original)))
 
 
 def _code(node: Value) -> object:

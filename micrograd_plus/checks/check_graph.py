@@ -74,7 +74,9 @@ class GraphReport(Report):
 
     @override
     def _all_clear(self) -> str:
-        return "No problem found in what could be checked." if self.unchecked else "No problem found."
+        if self.check and self.check.audit.mismatched:
+            return "Could not check it all. If you have changed the weights, check before that step."
+        return super()._all_clear()
 
     @property
     def picture(self) -> Picture:
@@ -99,7 +101,7 @@ class GraphCheck:
         self.marked: list[Value] = []
 
     def report(self) -> GraphReport:
-        report = GraphReport(self.findings(), self._summary())
+        report = GraphReport(self.findings(), self._summary(), is_partial=bool(self.audit.unchecked))
         report.check = self
         return report
 
@@ -114,18 +116,21 @@ class GraphCheck:
             at_once = self.audit.departures(adapter.gradients)
             if causes:
                 causes.look_into(list(at_once))
-        if causes and (fatal := self._fatal(causes)):
+        built = misbuilt(causes.adapter) if causes else None
+        if causes and (fatal := self._fatal(causes, built)):
             self.marked = [cause.user for cause in fatal[:1] if cause.user]
             return list(map(_finding, fatal))
         blamed = [*causes.of_nodes()] if causes else [(node, _BY_HAND) for node in list(at_once)[:1]]
         blamed += self._stale([node for node in departures if node not in at_once])
         blamed.sort(key=lambda pair: self.audit.depths[pair[0]])
         self.marked = [node for first, cause in blamed[:1] for node in (first, cause.user) if node]
-        overflow = causes.overflow() if causes and (departures or self.held is adapter.gradients) else ()
+        overflow = list(causes.overflow()) if causes and (departures or self.held is adapter.gradients) else []
+        blamed = [(node, cause) for node, cause in blamed if not (overflow and cause.kind == "stale-gradient")]
         due = departures | at_once
         return [
             *map(_finding, overflow),
             *[_finding(cause, self._head(node, due[node], cause)) for node, cause in blamed],
+            *([_finding(built)] if built else []),
         ]
 
     def true_grad(self, node: Value) -> float | None:
@@ -133,7 +138,8 @@ class GraphCheck:
 
     def wrong(self, node: Value) -> bool:
         true = self.audit.gradients[node]
-        return bool(self.marked) and math.isfinite(true) and not agree(self.held[node], true, abs(true) + 1e-7)
+        is_off = bool(self.marked) and math.isfinite(true) and not agree(self.held[node], true, abs(true) + 1e-7)
+        return is_off and not self.graph.adapter.is_frozen(node)
 
     def table(self) -> list[str]:
         """The wrong gradients beside the true ones, from the root down."""
@@ -149,24 +155,26 @@ class GraphCheck:
         lines = [f"    {name:{width}}  {yours:>10}  {true:>10}" for name, yours, true in [("", "yours", "true"), *rows]]
         return [f"{len(wrong):,} gradients are wrong{', such as' if wrong[_MOST_ROWS:] else ''}:", *lines]
 
-    def _fatal(self, causes: Causes) -> list[Cause]:
+    def _fatal(self, causes: Causes, built: Cause | None) -> list[Cause]:
         """Mistakes after which there is no whole pass to check."""
-        if wrongly_built := list(misbuilt(causes.adapter)):
+        if built and built.user:  # the graph is not the one that the learner meant
             self.audit.unsure.update(self.graph.nodes[:-1])
-        return wrongly_built or list(causes.of_the_pass())
+        if built and (built.user or built.kind == "bad-start"):
+            return [built]
+        return [] if causes.adapter.is_spent else list(causes.of_the_pass())
 
     def _stale(self, nodes: list[Value]) -> Iterator[tuple[Value, Cause]]:
         if not nodes or self.audit.mismatched:  # after a step of training, the gradients are for the old weights
             return
         node = nodes[0]
-        why = "From gradients of 0, backward() gets it right. So it holds a gradient from an earlier pass: set each "
-        why += ".grad to 0 before backward()."
+        adapter = self.graph.adapter
+        is_theirs = not isinstance(adapter, ForeignAdapter) or adapter.recording.is_theirs
+        why = f"From gradients of 0, {'backward() gets' if is_theirs else 'your rules in a right order get'} it right. "
         if not self.held[node]:
-            why = (
-                "From gradients of 0, backward() gets it right. So it has been set to 0 since, or the pass is not over."
-            )
-        elif any(node.rule.kind == "hand-written" for node in self.audit.unchecked):
-            why += " Or else a .data has changed since the forward pass."
+            why += "So it has been set to 0 since, or the pass is not over."
+        else:
+            why += "So it holds a gradient from an earlier pass, unless you set it by hand or changed a .data. "
+            why += "Set each .grad to 0 before backward()."
         yield node, Cause("stale-gradient", why)
 
     def _head(self, node: Value, due: float, cause: Cause) -> str:

@@ -30,7 +30,7 @@ def unused(graph: Graph, listed: Sequence[Value]) -> Iterator[Finding]:
     table_of = {node: re.sub(r"(\[[^][]*\])+$", "", path) for node, path in graph.names.paths.items()}
     tables_in_use = {table_of[node] for node in used if node in table_of}
     if missing := [node for node in listed if node not in used and table_of.get(node) not in tables_in_use]:
-        share, example = f"{len(missing)} of the {len(listed)} parameters", graph.names.long(missing[0])
+        share, example = f"{len(missing)} of the {len(listed)} parameters", graph.names.with_path(missing[0])
         yield Finding("unused-parameter", f"The fit to the data does not depend on {share}, such as {example}. {_CUT}")
 
 
@@ -137,7 +137,7 @@ def blocked(graph: Graph, layers: Layers) -> Iterator[Finding]:
     weights = [graph.gradients[node] for node in graph.names.parameters]
     if not weights or math.hypot(*weights) >= 0.01 * math.hypot(*pulls):
         return
-    for i, layer in enumerate(layers[:-1]):
+    for i, layer in enumerate(layers[:-1], 1):
         is_on = [[node.computed > 0.0 for node in unit.outputs] for unit in relus_of(layer)]
         if is_on and (how := _how_blocked(is_on, pulls)):
             what = f"Training has come to rest at a loss of {show(graph.root.data)}, and in layer {i} {how}."

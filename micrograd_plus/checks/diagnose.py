@@ -50,18 +50,28 @@ def diagnose(root: ForeignValue, model: Model | None = None) -> Report:
     if mistakes := engine_mistakes(graph):
         return Report(mistakes, "Your engine's gradients are wrong, so put that right first.")
     graph.adapter.measure_slopes(graph.results)
+    graph.name_the_neurons()
     exam = _Examination(graph, model)
     findings = _first_of_each(exam.non_finite()) or exam.findings()  # an inf or a nan spoils every other measurement
-    summary = f"Looked at {counted(len(graph.nodes), 'node')}" + ("." if findings or exam.has_changed else _SCOPE)
-    if any(node.rule.kind == "compiled" for node in graph.results):
-        summary += " It cannot look inside a jitted call, so try it without jit."
-    if exam.has_changed:
-        summary += " Some .data has changed since the forward pass, so it could see little. Build the loss again."
-    elif isinstance(graph.adapter, ForeignAdapter) and not all(node.op for node in graph.results):
-        summary += " It cannot find the neurons among results that have no _op."
+    blind_spot = _blind_spot(graph, exam.has_changed)
+    summary = f"Looked at {counted(len(graph.nodes), 'node')}" + (
+        f". {blind_spot}".rstrip() if findings or blind_spot else _SCOPE
+    )
+    if isinstance(graph.adapter, ForeignAdapter) and any("=" in finding.message for finding in findings):
+        summary += ' Options such as init="he" are those of our MLP. Do the like in your own classes.'
     if exam.layers and graph.root.data > 1000:
         summary += f" A loss of {show(graph.root.data)} is large: scale the targets, or the weights have far to go."
-    return Report(findings, summary)
+    return Report(findings, summary, is_partial=bool(blind_spot))
+
+
+def _blind_spot(graph: Graph, has_changed: bool) -> str:
+    if has_changed:
+        return "Some .data has changed since the forward pass, so it could see little. Call it before the weights move."
+    if any(node.rule.kind == "compiled" for node in graph.results):
+        return "It cannot look inside a jitted call, so try it without jit."
+    if isinstance(graph.adapter, ForeignAdapter) and not all(node.op for node in graph.results):
+        return "Where results have no _op, it can neither check their slopes nor find the neurons."
+    return ""
 
 
 def _parameter(graph: Graph, given: object) -> Value:
@@ -119,7 +129,7 @@ class _Examination:
             if node not in broken and self.gradients[node] and not broken.isdisjoint(node.inputs):
                 edges = [(source, slope) for source, slope in node.edges() if source in broken]
                 source, slope = max(edges, key=lambda edge: abs(edge[1]))
-                what = f"The gradient of {self.graph.names.long(source)} is {self.gradients[source]}."
+                what = f"The gradient of {self.graph.names.with_path(source)} is {self.gradients[source]}."
                 why = f"It starts at {self._name(node)} = {formula(node)}, whose slope is {show(slope)}."
                 fix = "Keep that input away from the edge, as in (x + 1e-12).sqrt()."
                 yield Finding("non-finite", f"{what} {why} {fix}")
@@ -131,7 +141,7 @@ class _Examination:
         wrong = [p for p in self.parameters if p.grad != 0.0 and not abs(p.grad - self.gradients[p]) <= slack]
         moved = [p for p in self.parameters if abs(self.gradients[p]) > 1e6 * slack]
         if wrong and not self._is_from_a_penalty(wrong) and not self._is_clipped(wrong, set(moved) <= set(wrong)):
-            name, held, true = self.graph.names.long(wrong[0]), wrong[0].grad, self.gradients[wrong[0]]
+            name, held, true = self.graph.names.with_path(wrong[0]), wrong[0].grad, self.gradients[wrong[0]]
             what = f"{name}.grad is {show(held)}, but this loss gives it {show(true)}."
             why = f"The rest is left from an earlier backward(), in {counted(len(wrong), 'parameter')}."
             yield Finding("stale-gradient", f"{what} {why} Call zero_grad() before each backward().")
@@ -245,12 +255,16 @@ class _Examination:
         return max(0.0, self.gradients[node] * math.copysign(1.0, node.numbers[0]))
 
     def _name(self, node: Value) -> str:
-        return self.graph.names.long(node) + made_at(node)
+        return self.graph.names.with_path(node) + made_at(node)
 
     def _units(self, units: Sequence[NeuronUses], layer: list[NeuronUses]) -> str:
         first = units[0]
-        name = self.graph.names.neuron(first.bias) or self.graph.names[first.sums[0]]
-        where = f"layer {self.layers.index(layer)}, such as {name}{made_at(first.sums[0])}"
+        place = self.graph.names.place(first.bias) or (self.layers.index(layer) + 1, layer.index(first))
+        path = self.graph.names.neuron(first.bias)
+        name = f"neuron {place[1]}{f' ({path})' if path else ''}{made_at(first.sums[0])}"
+        if len(layer) == 1:
+            return f"Layer {place[0]}'s only {name}"
+        where = f"layer {place[0]}, such as {name}"
         return f"{len(units)} of the {counted(len(layer), 'neuron')} in {where}"
 
 

@@ -9,7 +9,8 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from .._core.locations import Location, is_ours
-from ..adapter.attributes import borrowed, number
+from ..adapter.attributes import number
+from ..adapter.borrowing import SharedState, borrowed
 from ..adapter.closures import cut_off
 from ..adapter.foreign import ForeignAdapter
 from ..adapter.proxy import original_of
@@ -26,7 +27,10 @@ class _Write(NamedTuple):
 
 def quoted(locations: Iterable[Location]) -> list[str]:
     """Each line with its place. Code that was typed at a bare prompt has no text to find."""
-    lines = [(linecache.getline(*location).strip(), location) for location in dict.fromkeys(locations)]
+    lines = []
+    for location in dict.fromkeys(locations):
+        linecache.checkcache(location.file)  # the file may have been edited, and imported again
+        lines.append((linecache.getline(*location).strip(), location))
     return [f"{text}  # {location}" for text, location in lines[:_MOST_LINES] if text]
 
 
@@ -38,13 +42,15 @@ def failing_line(error: BaseException) -> list[str]:
 def lines_that_write(adapter: ForeignAdapter, user: Value, node: Value, overwriting: bool) -> list[str]:
     """Those that change `node` as `user` passes its gradient back, or else all the lines of the user's closure."""
     closure = adapter.closure_of(user)
-    watch = _Watch(original_of(node), getattr(closure and closure.function, "__code__", None))
+    code = None if overwriting else getattr(closure and closure.function, "__code__", None)  # `=` may be in a helper
+    watch = _Watch(original_of(node), code)
     if closure:
         with closure.alone():
             watch.run(lambda: closure.probe(1.0, _HELD_BEFORE))
     else:  # in microgpt's style the chain rule is in `backward()`. With the inputs as leaves, that takes just one step
         inputs = list(map(original_of, user.inputs))
-        with borrowed([*inputs, original_of(user)]):
+        shared = SharedState(type(original_of(user)))
+        with shared.kept(), borrowed([*shared.nodes(), *inputs, original_of(user)]):
             for source in inputs:
                 cut_off(source)
                 source.grad = _HELD_BEFORE

@@ -33,6 +33,7 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     summary: str = ""
     ops: dict[str, str] = field(default_factory=dict)  # from check_engine: "passed", "failed" or "missing"
+    is_partial: bool = False  # whether some of the usual checks could not be made
 
     @property
     def ok(self) -> bool:
@@ -48,4 +49,4 @@ class Report:
         return "\n".join([verdict, *map(str, self.findings), *textwrap.wrap(self.summary, 100)])
 
     def _all_clear(self) -> str:
-        return "No problem found."
+        return "No problem found in what could be checked." if self.is_partial else "No problem found."

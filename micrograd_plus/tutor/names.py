@@ -95,6 +95,10 @@ class Names:
         """The node's name without the shortening: layers[0].neurons[2].b for b1[2]."""
         return self._long.get(node) or self[node]
 
+    def with_path(self, node: Value) -> str:
+        """The name that every tool uses, and for a weight its path in the model: b1[2] (layers[0].neurons[2].b)."""
+        return f"{self[node]} ({self._long[node]})" if node in self._long and node.is_leaf else self[node]
+
     def place(self, weight: Value) -> tuple[int, int] | None:
         """The layer, counted from 1, and the neuron that a model has this weight in."""
         match = _IN_A_NETWORK.search(self.paths.get(weight, ""))

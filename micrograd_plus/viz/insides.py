@@ -9,7 +9,7 @@ from .._core.checks import as_items
 from .._core.foreign import is_foreign
 from ..adapter.walk import Walk
 from ..engine import Value
-from ..graph import ancestors, is_activation
+from ..graph import ancestors
 from ..nn import Layer, Neuron
 from ..nn.activations import BY_OP, SATURATING
 from ..nn.modes import evaluating
@@ -41,16 +41,17 @@ class Activations:
 
 def activations_of(model: Callable[..., object], rows: Sequence[list[float]]) -> list[Activations]:
     """The graph of each row shows them. A layer is all the activations that have the same number of others before."""
-    layers: dict[tuple[int, ops.Op], Activations] = {}
+    layers: dict[tuple[int, str], Activations] = {}
     scores = Activations("output", None)
     for row in rows:
         with evaluating():
             outputs, nodes = _graph(as_items(model(list(row))))
-        for (depth, op), units in _by_depth(nodes).items():
-            layer = layers.setdefault((depth, op), Activations(f"layer {depth}, {BY_OP[op].name}", op))
+        for (depth, name), units in _by_depth(nodes).items():
+            op = units[0].rule
+            layer = layers.setdefault((depth, name), Activations(f"layer {depth}, {name}", op))
             layer.rows.append([unit.data for unit in units])
             layer.slopes += [op.slopes(unit.data, *unit.numbers)[0] for unit in units]
-        if not all(map(is_activation, outputs)):
+        if not all(map(_name_as_activation, outputs)):
             scores.rows.append([output.data for output in outputs])
     if not layers and not all(node.op for node in nodes if not node.is_leaf):
         raise ValueError('The activations cannot be found, as the results have no _op. Name each op, as in _op="tanh".')
@@ -66,15 +67,23 @@ def _graph(outputs: list[Any]) -> tuple[Sequence[Value], Sequence[Value]]:
     return outputs, ancestors(outputs)
 
 
-def _by_depth(nodes: Sequence[Value]) -> dict[tuple[int, ops.Op], list[Value]]:
+def _by_depth(nodes: Sequence[Value]) -> dict[tuple[int, str], list[Value]]:
     depths: dict[Value | None, int] = {None: 0}
-    layers: dict[tuple[int, ops.Op], list[Value]] = {}
+    layers: dict[tuple[int, str], list[Value]] = {}
     for node in nodes:
         depths[node] = max(map(depths.__getitem__, node.operands), default=0)
-        if is_activation(node) and node.rule in BY_OP:
+        if name := _name_as_activation(node):
             depths[node] += 1
-            layers.setdefault((depths[node], node.rule), []).append(node)
+            layers.setdefault((depths[node], name), []).append(node)
     return layers
+
+
+def _name_as_activation(node: Value) -> str:
+    """An op of the user's own counts if it is a function of one sum."""
+    if node.rule in BY_OP:
+        return BY_OP[node.rule].name
+    is_own = len(node.inputs) == 1 and node.rule.kind != "built-in"
+    return node.op if is_own and node.inputs[0].rule in (ops.ADD, ops.DOT, ops.TOTAL) else ""
 
 
 def weight_rows(layer: object) -> list[list[float]]:

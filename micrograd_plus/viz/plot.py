@@ -185,15 +185,19 @@ def gradient_flow(model: Model, *, ax: Axes | None = None) -> Axes:
     grads = [[abs(parameter.grad) for parameter in layer.parameters()] for layer in layers if layer.parameters()]
     sizes = [sum(layer) / max(1, len(layer)) for layer in grads]
     if not any(sizes):
-        raise ValueError("Every gradient is 0. Call backward() on a loss first; fit clears the gradients when it ends.")
+        raise ValueError(
+            "Every gradient is 0. Call backward() on a loss first; fit clears the gradients when it ends. "
+            "If you have, ask diagnose(loss, model) why."
+        )
     ax = _axes(ax)
-    bars = ax.bar(range(len(sizes)), [s if math.isfinite(s) else 0.0 for s in sizes], color=colours.POSITIVE, log=True)
+    numbers = range(1, len(sizes) + 1)
+    bars = ax.bar(numbers, [s if math.isfinite(s) else 0.0 for s in sizes], color=colours.POSITIVE, log=True)
     # Left to itself the axis zooms in, until sizes that differ by 5% look far apart.
     powers = [math.log10(size) for size in sizes if 0.0 < size < math.inf] or [0.0]
     ax.update_datalim([(0, 10.0 ** (max(powers) - 2)), (0, 10.0 ** (min(powers) - 0.5)), (0, 2 * 10.0 ** max(powers))])
     ax.autoscale_view()
     ax.bar_label(bars, [f"{size:.2g}" for size in sizes], fontsize=8)
-    return _finished(ax, xlabel="layer (the input is on the left)", ylabel="mean |gradient|", xticks=range(len(sizes)))
+    return _finished(ax, xlabel="layer (the input is on the left)", ylabel="mean |gradient|", xticks=numbers)
 
 
 def activations(model: Model, X: object, *, ax: Axes | None = None) -> Axes:

@@ -61,7 +61,7 @@ def test_every_one_token_mistake_is_blamed_on_the_right_node(name, torch):
         ("lecture", '(self, other), "+"', '(other,), "+"', "loses-input", "does not list"),
         ("lecture", "self.grad += out.grad\n", "self.grad += oops\n", "raises", "NameError"),
         ("lecture", "self.grad += out.grad\n", "self.data += out.grad\n", "changes-input", "only to .grad"),
-        ("lecture", "self.data + other.data", "self.data - other.data", "wrong-value", "should give 5.5"),
+        ("lecture", "self.data + other.data", "self.data - other.data", "wrong-value", "not 5.5"),
         ("nameless", "source.grad +=", "source.grad =", "overwrites", "source.grad = slope * node.grad"),
         ("nameless", "slope * node.grad", "slope + node.grad", "chain-rule", "slope + node.grad"),
         ("stored", "(other.data, self.data)", "(self.data, other.data)", "wrong-slope", "your rule has"),
