@@ -78,19 +78,21 @@ def test_names_and_formulas_are_the_learners():
     a, b, h, out = diamond(engine("lecture"))
     b.label = "bee"
     out.backward()
-    assert "h = a * bee | data -6 | grad 3" in str(draw(out)) and "a.grad += h.grad × bee" in str(steps(out))
+    assert "h = a * bee | data -6 | grad 3" in str(draw(out)) and "a.grad += h.grad * bee" in str(steps(out))
     assert "h = a * bee" in str(draw(out, focus=h)) and a.grad == -15
 
 
 def test_with_no_name_for_the_op_there_is_no_formula():
     a, b, h, out = diamond(engine("nameless"))
-    assert "h = op(a, b)" in str(draw(out)) and "*" not in str(steps(out)) and (a.data, b.data, h.data) == (2, -3, -6)
+    assert (
+        "h = op(a, b)" in str(draw(out)) and "a * b" not in str(steps(out)) and (a.data, b.data, h.data) == (2, -3, -6)
+    )
 
 
 def test_a_wrong_slope_is_shown_as_it_is_and_pointed_out():
     x = engine("lecture", "out.grad * out.data", "out.grad * 5")(0.0)
     y = x.exp()
-    assert "x.grad += 1 × 5 = 5" in str(steps(y)) and "should be 1, not 5" in str(steps(y))
+    assert "x.grad += 1 * 5 = 5" in str(steps(y)) and "should be 1, not 5" in str(steps(y))
     assert "check_graph" in play(y).frames[-1]["say"] and "not right" in str(explain(y, x))
     with pytest.raises(ValueError, match="wrong answers"):
         play(y, quiz=True)
@@ -121,7 +123,7 @@ def test_mixing_the_two_classes_says_so():
 @pytest.mark.parametrize("cls", [engine("lecture"), Value])
 def test_the_lectures_network_is_drawn_and_plotted(cls):
     model, (X, y) = networks.MLP(cls, [2, 4, 1], last=None), datasets.moons(12)
-    assert str(draw(model)) == "2 inputs -> 4 × tanh -> 1 × linear; 17 parameters"
+    assert str(draw(model)) == "2 inputs -> 4 x tanh -> 1 x linear; 17 parameters"
     assert plot.boundary(model, X, [2 * label - 1 for label in y]).get_xlabel() == "x[0]"
     assert plot.weights(model).images[3].get_array().tolist() == [[w.data for w in model.layers[0].neurons[3].w]]
     for neuron in model.layers[0].neurons[:2]:
@@ -130,7 +132,7 @@ def test_the_lectures_network_is_drawn_and_plotted(cls):
 
 
 def test_micrograds_own_network_is_drawn():
-    assert str(draw(micrograd.nn.MLP(3, [4, 1]))) == "3 inputs -> 4 × relu -> 1 × linear; 21 parameters"
+    assert str(draw(micrograd.nn.MLP(3, [4, 1]))) == "3 inputs -> 4 x relu -> 1 x linear; 21 parameters"
 
 
 def test_a_network_that_does_more_than_its_layers_is_not_drawn_as_them():

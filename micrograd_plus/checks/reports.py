@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import dataclass, field
 
-from ..tutor.notation import counted
+from ..tutor.notation import counted, in_ascii
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Finding:
     message: str
 
     def __str__(self) -> str:
-        first, *rest = f"[{self.kind}] {self.message}".split("\n")
+        first, *rest = in_ascii(f"[{self.kind}] {self.message}").split("\n")
         return "\n".join([textwrap.fill(first, 100, subsequent_indent="  ", break_long_words=False), *rest])
 
 

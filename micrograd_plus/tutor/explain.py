@@ -4,7 +4,9 @@ import heapq
 import math
 import textwrap
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from .. import ops
@@ -17,11 +19,11 @@ from ..engine import Value
 from ..graph import is_hinge
 from . import latex
 from .graphs import Graph, graph_of
-from .notation import factor, show
+from .notation import cut_to_fit, factor, in_ascii, show
 from .nudges import downstream
 from .track_source import made_at
 
-_MOST_FACTORS, _LONGEST_NAME = 6, 24
+_SHOWN_WHOLE, _MOST_FACTORS = 12, 6
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Path:
     stops: list[Value]
     slopes: list[float]
     product: float
+    row: int | None = None  # in the loss of a network on several rows
 
     @property
     def nodes(self) -> list[Any]:
@@ -50,20 +53,24 @@ class Explanation:
     graph: Graph
     reason: str = ""  # why the total is zero or nearly so, if it is
     notes: list[str] = field(default_factory=list)
+    row_totals: dict[int | None, float] = field(default_factory=dict)  # over all of a row's paths, listed or not
 
     @property
     def wrt(self) -> Any:
         return original_of(self.source)
 
     def __repr__(self) -> str:
-        names = self.graph.names
+        names, row = self.graph.names, None
         lines = [f"d({names[self.graph.root]})/d({names[self.source]}) = {show(self.total)}{self._headline()}"]
         for path in self.paths:
+            if path.row != row:
+                lines.append(f"  row {(row := path.row)} adds {show(self.row_totals[path.row])} in all:")
             route, factors = self._spelled(path)
-            lines += ["  " + " -> ".join(route), f"      {' × '.join(factors) or 1} = {show(path.product)}"]
+            indent = "  " if row is None else "    "
+            lines += [indent + " -> ".join(route), f"{indent}    {' * '.join(factors) or 1} = {show(path.product)}"]
         if self.path_count > len(self.paths):
             lines.append(f"  {self._others()} add {show(self.remainder)}")
-        return "\n".join(lines + self._remarks(100))
+        return in_ascii("\n".join(lines + self._remarks(100)))
 
     @property
     def latex(self) -> str:
@@ -71,14 +78,15 @@ class Explanation:
         names, rows = self.graph.names, list[str]()
         for path in self.paths:
             route, factors = self._spelled(path)
-            product = r" \times ".join([r"\cdots" if slope == "…" else latex.number(slope) for slope in factors]) or "1"
-            stops = r" \to ".join([r"\cdots" if name == "…" else latex.text(_clipped(name)) for name in route])
+            product = r" \times ".join(map(latex.number, factors)) or "1"
+            stops = r" \to ".join([r"\cdots" if name == "…" else latex.text(cut_to_fit(name)) for name in route])
+            stops += "" if path.row is None else latex.text(f", row {path.row}")
             result = f"(= {latex.number(factor(path.product))})" if self.path_count > 1 else ""
             rows.append(rf"&{'+' if rows else '='} \underbrace{{{product}}}_{{{stops}}} && {result}")
         if self.path_count > len(self.paths):
             rows.append(f"&+ {latex.text(self._others())} && (= {latex.number(factor(self.remainder))})")
         rows.append(rf"&= \mathbf{{{latex.number(show(self.total))}}}")
-        top, bottom = (latex.text(_clipped(names[node])) for node in (self.graph.root, self.source))
+        top, bottom = (latex.text(cut_to_fit(names[node])) for node in (self.graph.root, self.source))
         sums = rf"\dfrac{{\mathrm{{d}}\,{top}}}{{\mathrm{{d}}\,{bottom}}} " + r" \\[4pt] ".join(rows)
         return latex.lines([rf"\begin{{aligned}} {sums} \end{{aligned}}", *map(latex.text, self._remarks(72))])
 
@@ -86,15 +94,21 @@ class Explanation:
         return rf"$\displaystyle {self.latex}$"
 
     def _spelled(self, path: Path) -> tuple[list[str], list[str]]:
-        """The names along a path, and the slope of each step. One "…" replaces each run of steps that is left out."""
+        """The names along a path, and the slope of each step. A run that is left out has "…", and its product."""
+        path = _neuron_by_neuron(self.graph, path)
         route, factors, shown = [self.graph.names[self.source]], [], _steps_to_show(path.slopes)
-        for i, (node, slope) in enumerate(zip(path.stops[1:], path.slopes)):
-            if i in shown or i - 1 in shown:
-                route.append(self.graph.names[node] if i in shown else "…")
-                factors.append(factor(slope) if i in shown else "…")
+        for is_shown, group in groupby(range(len(path.slopes)), key=shown.__contains__):
+            if len(run := list(group)) == 1 or is_shown:
+                route += [self.graph.names[path.stops[i + 1]].removesuffix(f"@row{path.row}") for i in run]
+                factors += [factor(path.slopes[i]) for i in run]
+            else:
+                route.append("…")
+                factors.append(f"[{show(reduce(safe_mul, [path.slopes[i] for i in run]))}]")
         return route, factors
 
     def _headline(self) -> str:
+        if self.graph.adapter.is_wrong:
+            return " in your engine. Its paths, with the product of its slopes along each:"
         if self.path_count < 2:
             return ", the product of the slopes along one path:" if self.paths else ""
         return f", the sum over {_large(self.path_count)} paths of the product of the slopes along each:"
@@ -118,7 +132,7 @@ def explain(root: ForeignValue, wrt: ForeignValue, *, max_paths: int = 6) -> Exp
       x -> y
           6 = 6
       x -> h -> y
-          3 × 2 = 6
+          3 * 2 = 6
     """
     graph = graph_of(root, "explain")
     if (source := graph.adapter.node_for(wrt)) is None:
@@ -139,7 +153,26 @@ def explain(root: ForeignValue, wrt: ForeignValue, *, max_paths: int = 6) -> Exp
         notes.append(f"{name}.grad holds {show(source.grad)}: another backward() has added to it, or it was assigned.")
     reason = "" if graph.adapter.is_wrong else _reason(graph, source, total, bundle.size, paths)
     notes = list(filter(None, [*notes, graph.adapter.warning()]))
-    return Explanation(total, bundle.count, paths, remainder, source, graph, reason, notes)
+    if any(len(_neuron_by_neuron(graph, path).slopes) > _SHOWN_WHOLE for path in paths):
+        notes.append("A number in [ ] is the product of the slopes that are left out there.")
+    paths, row_totals = _by_row(graph, source, paths)
+    return Explanation(total, bundle.count, paths, remainder, source, graph, reason, notes, row_totals)
+
+
+def _by_row(graph: Graph, weight: Value, paths: list[Path]) -> tuple[list[Path], dict[int | None, float]]:
+    """In a loss of several rows, a weight's paths each go through one row. Those of a row are put together."""
+    units = graph.network.units if graph.network and len(graph.network.rows) > 1 else []
+    row_of = {
+        node: unit.row for unit in units if weight in (*unit.weights, unit.bias) for node in (*unit.inside, unit.z)
+    }
+    if not all(path.stops[1:] and path.stops[1] in row_of for path in paths):
+        return paths, {}
+    totals = defaultdict[int | None, float](float)
+    for node, row in row_of.items():
+        totals[row] += sum(safe_mul(graph.gradients[node], slope) for source, slope in node.edges() if source is weight)
+    order = list(dict.fromkeys(row_of[path.stops[1]] for path in paths))
+    in_rows = [replace(path, row=row_of[path.stops[1]]) for path in paths]
+    return sorted(in_rows, key=lambda path: order.index(path.row or 0)), dict(totals)
 
 
 class _Trail(NamedTuple):
@@ -232,6 +265,20 @@ def _weakest_link(graph: Graph, path: Path) -> str:
     return f"{name} chose another input" if node.rule in (ops.MAXIMUM, ops.MINIMUM) else f"{name} has a slope of 0"
 
 
+def _neuron_by_neuron(graph: Graph, path: Path) -> Path:
+    """A long path takes the way through a neuron's products and partial sums as one step, as it does with `dot`."""
+    if len(path.slopes) <= _SHOWN_WHOLE or graph.network is None:
+        return path
+    stops, slopes, so_far = path.stops[:1], [], 1.0
+    for node, slope in zip(path.stops[1:], path.slopes):
+        so_far = safe_mul(so_far, slope)
+        if node not in graph.network.inner_nodes:
+            stops.append(node)
+            slopes.append(so_far)
+            so_far = 1.0
+    return replace(path, stops=stops, slopes=slopes)
+
+
 def _steps_to_show(slopes: list[float]) -> set[int]:
     """The positions of the steps to print. A long path keeps its two ends, and the slopes that are furthest from 1."""
 
@@ -240,12 +287,9 @@ def _steps_to_show(slopes: list[float]) -> set[int]:
             return math.inf
         return abs(math.log(abs(slopes[i]))) + (1.0 if slopes[i] < 0 else 0.0)
 
-    chosen = heapq.nlargest(_MOST_FACTORS, range(len(slopes)), key=interest)
-    return {i for i in chosen if len(slopes) <= _MOST_FACTORS or interest(i)}
-
-
-def _clipped(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"...{name[3 - _LONGEST_NAME :]}"
+    if len(slopes) <= _SHOWN_WHOLE:
+        return set(range(len(slopes)))
+    return set(filter(interest, heapq.nlargest(_MOST_FACTORS, range(len(slopes)), key=interest)))
 
 
 def _large(number: int) -> str:

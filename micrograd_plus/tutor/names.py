@@ -14,6 +14,7 @@ from .._core.locations import is_ours
 from .._core.walk import Parts, attributes_of, items_of, walk
 from ..engine import Value
 from ..graph import dot_parts, is_activation, is_weighted_sum
+from .notation import cut_to_fit
 
 _DEEPEST = 8  # the most steps in a path
 _LOOP_NAMES = ("p", "w", "wi", "param", "parameter", "weight")
@@ -58,6 +59,7 @@ class Names:
         labelled = {str(node.label): node for node in reversed(nodes) if node.label}  # the oldest keeps a label
         self._names = {node: label for label, node in labelled.items()}
         self._long: dict[Value, str] = {}
+        self._cut: dict[str, dict[Value, int]] = {}  # the nodes whose names have been cut to the same text
         taken, repeats = set(labelled), dict[str, int]()
         for node in nodes:  # variables get first pick, so that they keep their exact names
             if node in direct and not node.label and direct[node] not in taken:
@@ -90,6 +92,15 @@ class Names:
     def is_constant(self, node: Value) -> bool:
         """Whether it is a leaf that has no name, as where a learner's engine has wrapped a plain number."""
         return node.is_leaf and node in self._numbers and node not in self.parameters
+
+    def fitted(self, node: Value) -> str:
+        """The name, short enough for a page, and still unlike all the others there."""
+        name = self[node]
+        if (cut := cut_to_fit(name)) == name:
+            return name
+        twins = self._cut.setdefault(cut, {})
+        number = twins.setdefault(node, len(twins) + 1)
+        return cut if number == 1 else f"{cut}#{number}"
 
     def long(self, node: Value) -> str:
         """The node's name without the shortening: layers[0].neurons[2].b for b1[2]."""

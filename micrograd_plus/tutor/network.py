@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from ..engine import Value
@@ -64,6 +65,10 @@ class Network:
         self.rows = self._rows()
         for layers in self.rows:
             self._check(layers)
+
+    @cached_property
+    def inner_nodes(self) -> set[Value]:
+        return {node for unit in self.units for node in unit.inside}
 
     def row_with_gradients(self, gradients: dict[Value, float]) -> int:
         """The first of the rows from which the most weights learn. A row of zeros would show nothing."""

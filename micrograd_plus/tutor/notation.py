@@ -43,6 +43,15 @@ def width_of(text: str) -> int:
     return len(visible) + sum(unicodedata.east_asian_width(sign) in "WF" for sign in visible)
 
 
+def cut_to_fit(name: str, room: int = 22) -> str:
+    """A long name keeps both its ends, as names often differ only at the end."""
+    if width_of(name) <= room:
+        return name
+    signs = name.strip("\u2068\u2069")
+    kept = max(k for k in range(1, room // 2 + 1) if width_of(signs[:k] + signs[-k:]) < room)
+    return name.replace(signs, f"{signs[:kept]}…{signs[-kept:]}")
+
+
 def in_ascii(text: str) -> str:
     """For printing, as a terminal or a file may have an encoding that lacks these signs."""
     return text.replace("×", "*").replace("…", "...")

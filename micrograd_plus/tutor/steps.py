@@ -17,7 +17,7 @@ from ..engine import Value
 from ..graph import follows_its_rule, slopes_of
 from . import latex
 from .graphs import Graph, differ, graph_of
-from .notation import NameOf, factor, formula, operand, show, slope_formulas
+from .notation import NameOf, factor, formula, in_ascii, operand, show, slope_formulas
 from .track_source import made_at
 
 _MOST_EDGES, _LONGEST_FORMULA, _MOST_SHOWN = 12, 48, 40
@@ -74,7 +74,7 @@ class Step:
         return latex.lines(rows)
 
     def __repr__(self) -> str:
-        return self._text
+        return in_ascii(self._text)
 
     def is_chain_rule(self, edge: Edge) -> bool:
         product = floats.safe_mul(self.gradient, edge.slope)
@@ -145,7 +145,7 @@ class Steps(Iterator[Step]):
             shown.append(f"… and {more:,} more steps")
         if warning := adapter.warning():
             shown.append(textwrap.fill(warning, 100))
-        return "\n\n".join(shown) or "This Value is a leaf, so there are no steps."
+        return in_ascii("\n\n".join(shown)) or "This Value is a leaf, so there are no steps."
 
 
 def steps(root: ForeignValue) -> Steps:
@@ -156,8 +156,8 @@ def steps(root: ForeignValue) -> Steps:
     >>> print(next(steps(y)))
     y = x * x = 9
       incoming gradient: y.grad = 1
-      x.grad += y.grad × x = 1 × 3 = 3
-      x.grad += y.grad × x = 1 × 3 = 3
+      x.grad += y.grad * x = 1 * 3 = 3
+      x.grad += y.grad * x = 1 * 3 = 3
           it already held 3, so now 3 + 3 = 6
     """
     return Steps(graph_of(root, "steps"))

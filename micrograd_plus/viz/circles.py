@@ -47,7 +47,7 @@ def network(model: Model) -> Picture:
         if hasattr(model, "parameters")
         else math.sumprod([n + 1 for n in sizes[:-1]], sizes[1:])
     )
-    return Picture(drawing.dot.source, f"{route}; {counted(int(count), 'parameter')}")
+    return Picture(drawing.dot.source, f"{route.replace('×', 'x')}; {counted(int(count), 'parameter')}")
 
 
 def _titles(model: Model, layers: list[object]) -> list[str]:

@@ -11,7 +11,7 @@ from .rendering import Picture, literal, new_graph
 if TYPE_CHECKING:
     from graphviz import Digraph
 
-_CIRCLE, _LABEL, _TALLEST = 1.0, 0.19, 9.0  # in inches
+_CIRCLE, _LABEL, _TALLEST = 1.15, 0.19, 9.0  # in inches
 
 
 class NetworkDrawing:
@@ -20,9 +20,9 @@ class NetworkDrawing:
         self.with_gradients = scene.graph.has_gradients() or "grad" in hide
         label = 0.62 if is_downwards else _LABEL  # across a picture, labels need more room than down it
         self.labelled = [column for column in scene.columns if column.gap * _TALLEST * 1.5**is_downwards >= label]
-        needs = [1.15 * _CIRCLE * len(column.circles) for column in scene.columns]
+        needs = [1.1 * _CIRCLE * len(column.circles) for column in scene.columns]
         self.breadth = max(*needs, *[label / column.gap for column in self.labelled])
-        self.step = 2.3 if is_downwards else 3.0
+        self.step = 2.5 if is_downwards else 3.2
 
     def picture(self) -> Picture:
         scene, notes = self.scene, self._notes()
@@ -36,7 +36,7 @@ class NetworkDrawing:
             texts += self._lines(dot, depth, column) if depth else []
         if scene.has_loss:
             name = scene.name(scene.graph.root)
-            texts.append(self._circle(dot, len(scene.columns) - 0.45, Circle("loss", name, 0.5, {"": "loss"})))
+            texts.append(self._circle(dot, len(scene.columns) - 0.42, Circle("loss", name, 0.5, {"": "loss"})))
             for circle in scene.columns[-1].circles:
                 dot.edge(circle.id, "loss", style="dashed")
         return Picture(dot.source, "\n".join([*texts, *notes]))
@@ -45,7 +45,7 @@ class NetworkDrawing:
         scene, graph = self.scene, self.scene.graph
         notes = ["In each neuron: its weighted sum z and its output a."]
         if self.with_gradients:
-            notes = [f"{notes[0][:-1]}, and the gradient of z. On each line: its weight's gradient."]
+            notes = [f"{notes[0][:-1]}, and the gradient of z, δ. On each line: its weight's gradient."]
         else:
             notes.append("On each line: its weight.")
         notes.append("Blue is positive, orange is negative, wider is larger.")
@@ -62,26 +62,30 @@ class NetworkDrawing:
         for letter, key in circle.cells.items():
             lines.append(f"{letter} {'____' if 'data' in self.hide and depth else brief(self.scene.data(key))}".strip())
         if is_neuron and self.with_gradients:
-            lines.append(f"grad {self._grad(circle.id)}")
+            lines.append(f"δ {self._grad(circle.id)}")
         look = {"shape": "circle" if circle.id != "loss" else "box", "style": "filled", "fixedsize": "shape"}
         dot.node(
             circle.id, f"<{literal(chr(10).join(lines))}>", pos=self._place(depth, circle.y), fillcolor=fill,
             color=colours.INK, width=str(_CIRCLE), height=str(_CIRCLE), fontname="Helvetica", **look,
         )  # fmt: skip
-        return " | ".join([circle.name, *lines] if is_neuron else lines)
+        return " | ".join([circle.name, *lines] if is_neuron else lines).replace("δ", "grad")
 
     def _lines(self, dot: Digraph, depth: int, column: Column) -> list[str]:
         texts, shows_gradients = [], self.with_gradients and "grad" not in self.hide
         weights = [self.scene.numbers[line.id] for part in self.scene.columns for line in part.lines]
         largest = colours.largest_finite(weight.grad for weight in weights if isinstance(weight, Value))
+        ports = {"tailport": "s", "headport": "n"} if self.is_downwards else {"tailport": "e", "headport": "w"}
+        radius = _CIRCLE / 2 / self.step
         for line in column.lines:
             tail, head = self.scene.columns[depth - 1].circles[line.tail], column.circles[line.head]
             share = self._node(line.id).grad / largest if shows_gradients else line.share
             colour = colours.blend(colours.signed(share), 0.3 + 0.7 * abs(share)) if abs(share) <= 1 else colours.ALARM
-            dot.edge(tail.id, head.id, color=colour, penwidth=f"{0.5 + 3.5 * min(1.0, abs(share)):.2f}", dir="none")
+            dot.edge(
+                tail.id, head.id, color=colour, penwidth=f"{0.5 + 3.5 * min(1.0, abs(share)):.2f}", dir="none", **ports
+            )
             number = self._grad(line.id) if self.with_gradients else brief(self.scene.data(line.id))
             if any(column is labelled for labelled in self.labelled):
-                place = depth - 1 + column.along, tail.y + column.along * (head.y - tail.y)
+                place = depth - 1 + radius + column.along * (1 - 2 * radius), tail.y + column.along * (head.y - tail.y)
                 self._words(dot, f"label{line.id}", number, *place, colours.INK)
             grad = f" | grad {number}" if self.with_gradients else ""
             texts.append(f"  {line.name} | data {brief(self.scene.data(line.id))}{grad}")

@@ -61,7 +61,7 @@ class NetworkScene:
 
     def name(self, node: Value) -> str:
         """Only one row is in view, so its nodes need not say which."""
-        return re.sub(r"@row\d+$", "", self.graph.names[node])
+        return re.sub(r"@row\d+$", "", self.graph.names.fitted(node))
 
     def input_name(self, unit: Unit, i: int) -> str:
         x = unit.inputs[i]
@@ -89,12 +89,12 @@ class NetworkScene:
             cells = {"z": id_of("z", unit)} | ({"a": id_of("a", unit)} if unit.activation else {})
             circles.append(Circle(id_of("z", unit), self.title(unit), (unit.index + 0.5) / len(layer), cells))
             self.numbers |= {id_of("z", unit): unit.z, id_of("a", unit): unit.a}
-            self.numbers |= {id_of("b", unit): unit.bias} if unit.bias else {}
             for i, weight in enumerate(unit.weights):
                 tail = i if unit.layer == 1 else self._source(unit, i).index
                 share = self.graph.number(weight) / self._largest
                 lines.append(Line(id_of("w", unit, i), tail, unit.index, self.name(weight), _in_range(share)))
                 self.numbers[id_of("w", unit, i)] = weight
+            self.numbers |= {id_of("b", unit): unit.bias} if unit.bias else {}
         before = len(self.inputs) if layer[0].layer == 1 else len(self.layers[layer[0].layer - 2])
         ends = [((line.tail + 0.5) / before, circles[line.head].y) for line in lines]
         gap, along = max((_least_gap(ends, k / 40), k / 40) for k in range(32, 7, -1))

@@ -260,7 +260,7 @@ def _image_shape(shape: object, count: int) -> tuple[int, int]:
         raise TypeError(f"shape is (rows, columns), such as (8, 8), not {shape!r:.40}.")
     height, width = (check_int(side, "Each side of shape") for side in shape)
     if height * width != count:
-        raise ValueError(f"shape {height} × {width} has {height * width} cells, but each neuron has {count} weights.")
+        raise ValueError(f"shape ({height}, {width}) has {height * width} cells, but each neuron has {count} weights.")
     return height, width
 
 

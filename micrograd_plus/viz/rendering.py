@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._core.checks import check_float
+from ..tutor.notation import in_ascii
 from .colours import FAINT, INK, LINE, PAPER
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Picture:
     """Shows itself in a notebook. `source` is its DOT, and `str()` gives it as text."""
 
     def __init__(self, source: str, text: str) -> None:
-        self.source, self._text = source, text
+        self.source, self._text = source, in_ascii(text)
 
     def __repr__(self) -> str:
         return self._text

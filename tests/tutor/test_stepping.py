@@ -26,9 +26,9 @@ def test_it_goes_one_node_at_a_time_and_shows_where_paths_meet():
     y = h**2 + x
     walk = steps(y)
     assert next(walk).node is y and (x.grad, w.grad) == (1, 0)
-    assert "h.grad += v1.grad × (2 * h) = 1 × (-12) = -12" in str(next(walk))
+    assert "h.grad += v1.grad * (2 * h) = 1 * (-12) = -12" in str(next(walk))
     assert str(next(walk)).splitlines()[2:4] == [
-        "  x.grad += h.grad × w = -12 × (-3) = 36",
+        "  x.grad += h.grad * w = -12 * (-3) = 36",
         "      it already held 1, so now 1 + 36 = 37",
     ]
     assert next(walk, None) is None
@@ -38,7 +38,7 @@ def test_it_goes_one_node_at_a_time_and_shows_where_paths_meet():
 def test_custom_ops(op):
     x = Value(2)
     *_, last = steps(op(x) * 5)
-    assert (last.edges[0].slope, last.edges[0].contribution, x.grad) == (12, 60, 60) and "5 × 12 = 60" in str(last)
+    assert (last.edges[0].slope, last.edges[0].contribution, x.grad) == (12, 60, 60) and "5 * 12 = 60" in str(last)
 
 
 def test_a_wrong_closure_is_not_dressed_up_as_the_chain_rule():
@@ -54,7 +54,7 @@ def test_a_changed_leaf_is_pointed_out_and_the_sums_still_add_up():
     y = x * x
     x.data = 5.0
     text = str(next(steps(y)))
-    assert "1 × 2 = 2" in text and "x (then 2, now 5) has changed" in text and x.grad == approx(4)
+    assert "1 * 2 = 2" in text and "x (then 2, now 5) has changed" in text and x.grad == approx(4)
 
 
 @pytest.mark.parametrize("label", AWKWARD)
@@ -68,7 +68,7 @@ def test_a_label_that_is_a_formula_gets_brackets():
     inner.label = "a + b"
     o = inner * b
     text = str(next(steps(o)))
-    assert "o = (a + b) * b = 6" in text and "(a + b).grad +=" in text and "o.grad × (a + b) =" in text
+    assert "o = (a + b) * b = 6" in text and "(a + b).grad +=" in text and "o.grad * (a + b) =" in text
 
 
 def test_a_gradient_from_an_earlier_pass_is_called_so():

@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -27,6 +28,7 @@ class Canvas:
         self._scale = _FINE * scale
         self._image = Image.new("RGB", (_FINE * round(width * scale), _FINE * round(height * scale)), PAPER)
         self._pen = ImageDraw.Draw(self._image)
+        self._missing: set[str] = set()  # the letters that the font lacks
 
     def line(self, points: Sequence[Point], colour: str, width: float = 1.0) -> None:
         if points:
@@ -51,6 +53,7 @@ class Canvas:
         self, at: Point, text: str, size: float, colour: str = INK, anchor: str = "lm", face: str = "Sans"
     ) -> None:
         font = _font(face, round(size * self._scale))
+        self._missing.update(sign for sign in text if not sign.isascii() and _is_missing(face, sign))
         self._pen.text(self._fine([at])[0], " ".join(text.split("\n")), colour, font, anchor)
 
     def field(self, corner: Point, size: Point, levels: bytes, palette: Sequence[str], smooth: bool = True) -> None:
@@ -68,10 +71,13 @@ class Canvas:
     def paste(self, other: Canvas, corner: Point) -> None:
         """Pillow cannot clip, so a chart is drawn on a canvas of its own and then pasted."""
         ((left, top),) = self._fine([corner])
+        self._missing |= other._missing
         self._image.paste(other._image, (round(left), round(top)))
 
     def image(self) -> Image.Image:
-        return self._image.reduce(_FINE)
+        image = self._image.reduce(_FINE)
+        image.info["missing"] = self._missing
+        return image
 
     def png(self) -> bytes:
         self.image().quantize(128).save(file := io.BytesIO(), "png", optimize=True)
@@ -83,16 +89,31 @@ class Canvas:
 
 @cache
 def _font(face: str, size: int) -> ImageFont.FreeTypeFont:
-    import matplotlib
     from PIL import ImageFont
 
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", f"DejaVu{face}.ttf"), size)
+    return ImageFont.truetype(_font_file(face), size)
+
+
+@cache
+def _is_missing(face: str, sign: str) -> bool:
+    from matplotlib.ft2font import FT2Font
+
+    return sign.isprintable() and not FT2Font(_font_file(face)).get_char_index(ord(sign))
+
+
+def _font_file(face: str) -> str:
+    import matplotlib
+
+    return str(Path(matplotlib.get_data_path(), "fonts", "ttf", f"DejaVu{face}.ttf"))
 
 
 def save_gif(pictures: Iterable[GifFrame], path: Path) -> None:
     images, durations = zip(*pictures)
     from PIL import Image
 
+    if missing := "".join(sorted({sign for image in images for sign in image.info["missing"]})):
+        fix = "Save it as .html, or use other names."
+        warnings.warn(f"The GIF's font has no {missing[:12]}, so it shows squares for them. {fix}", stacklevel=3)
     # With one palette for all, what does not change between frames takes no room, and does not flicker.
     samples = [images[0], images[len(images) // 2], images[-2 % len(images)], images[-1]]
     sheet = Image.new("RGB", (images[0].width, images[0].height * len(samples)))

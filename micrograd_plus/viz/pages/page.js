@@ -5,6 +5,7 @@ const frames = content.frames;
 const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
 // A notebook's frame that is out of sight may know its `innerWidth`, while everything in it still measures 0.
 const isLaidOut = () => document.documentElement.offsetWidth > 0;
+const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom - 2 && b.top < a.bottom - 2;
 let position = 0;
 
 // Words go in as textContent only, so a label can never turn into markup.
@@ -58,7 +59,7 @@ function startControls({ show, milliseconds, resized = () => {}, mustWait = () =
     moveTo(position);
     if (isLaidOut()) drawnFor = sizeAndTheme();
   }
-  // Drawing clears a typed answer and ends a nudge, so a page that was only hidden for a while is left as it is.
+  // Drawing ends a nudge, so a page that was only hidden for a while is left as it is.
   function redrawIfNeeded() {
     if (isLaidOut() && sizeAndTheme() !== drawnFor) draw();
   }

@@ -14,11 +14,18 @@ from pathlib import Path
 from ..colours import THEMES
 from .canvas import GifFrame, save_gif
 
+# Inside a frame, `prefers-color-scheme` is the frame's own `color-scheme`. JupyterLab and VS Code mark their themes so.
+_FOLLOWS_THE_NOTEBOOK = (
+    "[data-jp-theme-light=false] .micrograd-plus,.vscode-dark .micrograd-plus{color-scheme:dark}"
+    "[data-jp-theme-light=true] .micrograd-plus,.vscode-light .micrograd-plus{color-scheme:light}"
+)
+
 
 class Page:
     """Shows itself in a notebook. `save` writes it as one HTML file that needs nothing else, or as a GIF."""
 
     _name: str  # of its folder, and of the .html, .css and .js there
+    _scripts: tuple[str, ...] = ()  # more files in that folder, which come before its own .js
     _title: str
     _height: int  # in a notebook, in pixels
 
@@ -43,7 +50,7 @@ class Page:
             "css": _colour_variables() + _read("pages/page.css") + _read(f"{name}/{name}.css"),
             "body": _read(f"{name}/{name}.html"),
             "content": json.dumps(self._content(), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
-            "js": _read("pages/page.js") + _read(f"{name}/{name}.js"),
+            "js": _read("pages/page.js") + "".join(_read(f"{name}/{file}") for file in (*self._scripts, f"{name}.js")),
         }
         return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], _read("pages/page.html"))
 
@@ -58,9 +65,11 @@ class Page:
             raise ValueError(f"Cannot tell how to save {os.fspath(path)!r}. End it with .html or .gif.")
 
     def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
-        page = self.html.replace("&", "&amp;").replace("'", "&#39;")
+        # In Markdown, a blank line would end the frame.
+        page = self.html.replace("&", "&amp;").replace("'", "&#39;").replace("\n", "&#10;")
         frame = (
-            f"<iframe sandbox='allow-scripts' title='{self._title}' srcdoc='{page}' "
+            f"<style>{_FOLLOWS_THE_NOTEBOOK}</style>"
+            f"<iframe class='micrograd-plus' sandbox='allow-scripts' title='{self._title}' srcdoc='{page}' "
             f"style='width:100%;height:{self._height}px;border:0'></iframe>"
         )
         try:

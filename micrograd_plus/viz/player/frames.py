@@ -8,9 +8,10 @@ from typing import NamedTuple, TypedDict
 
 from ...engine import Value, by_birth
 from ...tutor import narration
-from ...tutor.notation import counted, show
+from ...tutor.graphs import Graph
+from ...tutor.notation import NameOf, counted, cut_to_fit, operand, show
 from ...tutor.nudges import small_enough
-from ...tutor.quiz import questions
+from ...tutor.quiz import Question, questions
 from ...tutor.steps import Step, step_of
 from ...tutor.to_source import Script
 from ...tutor.track_source import made_at
@@ -18,7 +19,6 @@ from ..boxes import Box, Scene
 from ..colours import largest_finite
 from ..dot_source import numbers_line
 
-_LONGEST_NAME = 22
 _KEY_TO_NAMES = "w1[2,0] is layer 1's weight for neuron 2 and input 0; b is for biases, z for sums, a for outputs."
 
 
@@ -50,12 +50,33 @@ class Frame(TypedDict, total=False):
     chips: list[Chip]
     script: list[int] | None  # the first line to light up, and the one past the last
     turns: bool  # whether the backward pass starts here
-    questions: Sequence[object]
+    questions: Sequence[Question]
     given: str  # what the quiz shows in place of `text`
 
 
-def truncated(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+def script_lines(script: Script | None, nodes: Sequence[Value], is_forward: bool) -> list[int] | None:
+    if script is None:
+        return None
+    lines = script.forward_lines if is_forward else script.backward_lines
+    return [min(lines[node].start for node in nodes), max(lines[node].stop for node in nodes)]
+
+
+def tint_of(gradient: float, largest: float) -> float:
+    if not math.isfinite(gradient) or not gradient:
+        return 0.0
+    return round(math.copysign(0.2 + 0.8 * math.sqrt(min(1.0, abs(gradient) / largest)), gradient), 2)
+
+
+def closing_words(graph: Graph, name_of: NameOf, leaves: Sequence[Value]) -> str:
+    if graph.adapter.is_wrong:
+        return graph.adapter.warning()
+    root = name_of(graph.root)
+    say = f"Each grad says how fast {root} moves when that number is nudged."
+    leaf = max(leaves, key=lambda leaf: abs(graph.gradients[leaf]), default=None)
+    if leaf is None or (move := small_enough(graph, leaf)) is None:
+        return say
+    way = f"{'rises' if graph.gradients[leaf] > 0 else 'falls'} by about {show(abs(graph.gradients[leaf]) * move)}"
+    return f"{say} Raise {name_of(leaf)} by {show(move)}, and {root} {way}."
 
 
 class FrameBuilder:
@@ -68,7 +89,7 @@ class FrameBuilder:
         self._to_come = Counter(self._groups.values())  # how many of each folded box's nodes are still unknown
 
     def name(self, node: Value) -> str:
-        return truncated(self.graph.names[node])
+        return self.graph.names.fitted(node)
 
     def frames(self, forward: list[Value], backward: list[Value]) -> list[Frame]:
         leaves = [node for node in self.graph.nodes if node.is_leaf]
@@ -84,7 +105,7 @@ class FrameBuilder:
         return self._groups.get(node) or object()
 
     def _opening(self, leaves: list[Value]) -> Frame:
-        say = f"We will work out {self._root}, and then go back to find how much each of these numbers moves it."
+        say = f"We go forward to {self._root}, and then back, to find how much each of these numbers moves it."
         notes = [self.scene.folding.note, self.graph.change_note(), self.graph.adapter.warning()]
         names = self.graph.names
         if any("#" in names[node] and not node.label for node in self.scene.box_of if node not in self._groups):
@@ -106,7 +127,7 @@ class FrameBuilder:
             done = [output for output in group.outputs if output in run] or [node]
             lines = narration.shortened([f"{self.name(output)} = {show(output.computed)}" for output in done], 6)
         frame = self._frame(f"Forward: {self._title(run)}", say, lines, run, changes)
-        return frame | {"chips": self._chips([node], "data"), "script": self._script_lines(run, is_forward=True)}
+        return frame | {"chips": self._chips([node], "data"), "script": script_lines(self.script, run, is_forward=True)}
 
     def _turning(self, start: float) -> Frame:
         root = self._root
@@ -119,7 +140,9 @@ class FrameBuilder:
             say += f" But your backward() starts {root} at {show(start)}."
         products = [self._grad(box, [0.0]) for box in self.scene.products_of(self.graph.nodes)]
         changes = self._grad_changes(self.graph.nodes) + products
-        frame = self._frame("Backward: the start", say, [f"{root}.grad = {show(start)}"], [self.graph.root], changes)
+        frame = self._frame(
+            "Backward: the start", say, [f"{operand(root)}.grad = {show(start)}"], [self.graph.root], changes
+        )
         seed = [self.script.seed_line, self.script.seed_line + 1] if self.script else None
         return frame | {"arrows": [], "chips": self._chips([self.graph.root], "grad"), "script": seed, "turns": True}
 
@@ -132,35 +155,29 @@ class FrameBuilder:
             gained = {node: gained[node] for node in sorted(gained, key=by_birth)}
             say = f"The chain rule runs back through this box's {counted(len(run), 'op')}, slope by slope."
             if self._groups[run[0]].is_row:
-                say = "The chain rule runs back through this row as it did through the first."
+                say = "The chain rule runs back through this row as it did through that one."
             say += " Each number that it used gains its share, on top of what it holds."
             lines = narration.shortened([narration.share_line(edge, self.name) for edge in gained.values()], 5)
         changes = self._grad_changes(gained)
         changes += [self._grad(box, [step.gradient]) for step in steps for box in self.scene.products_of([step.result])]
         frame = self._frame(f"Backward: {self._title(run)}", say, lines, run, changes)
         frame["arrows"] = [arrow for arrow in frame["arrows"] if arrow not in self._from_constants]
-        frame |= {"chips": self._chips(gained, "grad"), "script": self._script_lines(run, is_forward=False)}
+        frame |= {"chips": self._chips(gained, "grad"), "script": script_lines(self.script, run, is_forward=False)}
         if self.quiz and len(steps) == 1:
             facts = narration.forward(run[0], self.name)[1]  # the formula, then with numbers, then the result
-            given = [facts[0], facts[1] + facts[2][1:], f"{self.name(run[0])}.grad = {show(steps[0].gradient)}"]
+            given = [
+                facts[0],
+                facts[1] + facts[2][1:],
+                f"{operand(self.name(run[0]))}.grad = {show(steps[0].gradient)}",
+            ]
             frame |= {"questions": questions(steps[0], self.name), "given": "\n".join(given)}
         return frame
 
     def _ending(self, leaves: list[Value]) -> Frame:
-        say = f"Each grad says how fast {self._root} moves when that number is nudged."
         if self.graph.adapter.is_wrong:
-            say = self.graph.adapter.warning()
             self._grads |= self.graph.gradients
-        elif leaves:
-            say += self._example(max(leaves, key=lambda leaf: abs(self._grads[leaf])))
+        say = closing_words(self.graph, self.name, leaves)
         return self._frame("Done", say, [], [], []) | {"chips": self._chips(leaves, "grad")}
-
-    def _example(self, leaf: Value) -> str:
-        move, gradient = small_enough(self.graph, leaf), self._grads[leaf]
-        if move is None:
-            return ""
-        way = f"{'rises' if gradient > 0 else 'falls'} by about {show(abs(gradient) * move)}"
-        return f" Raise {self.name(leaf)} by {show(move)}, and {self._root} {way}."
 
     def _frame(self, title: str, say: str, lines: list[str], run: list[Value], changes: list[Change]) -> Frame:
         box = self.scene.box_of[run[0]].id if run else None
@@ -171,13 +188,7 @@ class FrameBuilder:
         if len(run) == 1:
             return self.name(run[0])
         group = self._groups[run[0]]
-        return group.about.removeprefix("all of ") if group.is_row else truncated(group.title)
-
-    def _script_lines(self, run: list[Value], is_forward: bool) -> list[int] | None:
-        if self.script is None:
-            return None
-        lines = self.script.forward_lines if is_forward else self.script.backward_lines
-        return [min(lines[node].start for node in run), max(lines[node].stop for node in run)]
+        return group.about.removeprefix("all of ") if group.is_row else cut_to_fit(group.title)
 
     def _chips(self, nodes: Iterable[Value], line: str) -> list[Chip]:
         chips = []
@@ -204,6 +215,4 @@ class FrameBuilder:
 
     def _tint(self, grads: list[float]) -> float:
         """Several gradients have no one sign, so they get no colour."""
-        if len(grads) > 1 or not math.isfinite(grads[0]) or not grads[0]:
-            return 0.0
-        return round(math.copysign(0.2 + 0.8 * math.sqrt(min(1.0, abs(grads[0]) / self._largest)), grads[0]), 2)
+        return tint_of(grads[0], self._largest) if len(grads) == 1 else 0.0

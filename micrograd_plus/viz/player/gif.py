@@ -2,7 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 from .. import colours
 from ..colours import FAINT, HEADS, INK, PAPER
@@ -11,45 +13,102 @@ from .frames import Change, Frame
 from .stage import LETTER, LINE, PAD, Layout, Route, Spot, Stage
 
 _MOST_SPOTS, _MOST_PIXELS, _MARGIN = 70, 1800, 16
+type Caption = list[tuple[str, str]]  # the lines under the graph, each with its typeface
 
 
-def pictures(stage: Stage, layouts: list[Layout], frames: list[Frame]) -> Iterator[GifFrame]:
-    if len(stage.spots) > _MOST_SPOTS:
-        raise ValueError(f"A GIF can show {_MOST_SPOTS} boxes, not {len(stage.spots)}. Use fold=, or save it as .html.")
-    layout = min(layouts, key=lambda layout: max(layout["size"][0] / 16, layout["size"][1] / 7))  # slides are wide
-    width = max(layout["size"][0], 720) + 2 * _MARGIN
-    top = layout["size"][1] + 2 * _MARGIN
-    captions = [_caption(frame, int((width - 2 * _MARGIN) / LETTER)) for frame in frames]
-    height = top + (max(map(len, captions)) + 2) * LINE
-    shift, accent = ((width - layout["size"][0]) / 2, _MARGIN), colours.FORWARD
-    shown: dict[str, dict[str, Change]] = {spot["box"]: {} for spot in stage.spots}  # each box's data and grad so far
-    for frame, caption in zip(frames, captions):
+class Moment(NamedTuple):
+    frame: Frame
+    shown: defaultdict[str, dict[str, Change]]  # each box's data and grad so far
+    is_backward: bool
+    is_asking: bool
+
+    @property
+    def accent(self) -> str:
+        return colours.BACKWARD if self.is_backward else colours.FORWARD
+
+
+class Painter(Protocol):
+    size: Point
+
+    def paint(self, canvas: Canvas, shift: Point, moment: Moment) -> None: ...
+
+
+def pictures(painter: Painter, frames: Sequence[Frame]) -> Iterator[GifFrame]:
+    lines = max(len(_caption(painter, moment)) for moment in _moments(frames))
+    for moment in _moments(frames):
+        yield (
+            _picture(painter, moment, lines).image(),
+            7000 if moment.is_asking else 4500 if moment.is_backward else 2200,
+        )
+
+
+def last_picture(painter: Painter, frames: Sequence[Frame]) -> bytes:
+    *_, last = _moments(frames)
+    last = last._replace(frame=last.frame | {"chips": []})
+    return _picture(painter, last, len(_caption(painter, last))).png()
+
+
+def _moments(frames: Sequence[Frame]) -> Iterator[Moment]:
+    """A quiz's questions get a picture of their own, before the one with the answers."""
+    shown, is_backward = defaultdict[str, dict[str, Change]](dict), False
+    for frame in frames:
+        is_backward = is_backward or bool(frame.get("turns"))
+        if frame.get("questions"):
+            yield Moment(frame, shown, is_backward, True)
         for change in frame["changes"]:
             shown[change.box][change.line] = change
-        accent = colours.BACKWARD if frame.get("turns") else accent
-        canvas = Canvas(width, height, min(1.0, _MOST_PIXELS / max(width, height)))
-        for arrow in stage.arrows:
-            is_lit = arrow["id"] in frame["arrows"]
-            label = arrow["label"] if accent == colours.BACKWARD and (is_lit or stage.has_room_for_labels) else ""
-            _arrow(canvas, layout["arrows"][arrow["id"]], shift, accent if is_lit else "", label)
-        for spot in stage.spots:
-            middle = _moved(layout["spots"][spot["id"]], shift)
-            _spot(canvas, spot, middle, shown[spot["box"]], accent if spot["id"] == frame["box"] else "")
-        canvas.box((0, top), (width, height - top), colours.PANEL)
-        canvas.text((_MARGIN, top + LINE), frame["title"], 17, accent, face="Sans-Bold")
-        for i, (line, face) in enumerate(caption, 2):
-            canvas.text((_MARGIN, top + i * LINE + 4), line, 16, face=face)
-        yield canvas.image(), 4500 if accent == colours.BACKWARD else 2200
+        yield Moment(frame, shown, is_backward, False)
 
 
-def _caption(frame: Frame, letters: int) -> list[tuple[str, str]]:
-    """The lines under the graph, each with its typeface."""
-    arithmetic = [part for line in frame["text"].splitlines() for part in textwrap.wrap(line, letters)]
-    if not frame["box"] and not all(chip.box for chip in frame["chips"]):  # some have no box to be read from
+def _picture(painter: Painter, moment: Moment, lines: int) -> Canvas:
+    width, top = _width(painter), painter.size[1] + 2 * _MARGIN
+    height = top + (lines + 2) * LINE
+    canvas = Canvas(width, height, min(1.0, _MOST_PIXELS / max(width, height)))
+    painter.paint(canvas, ((width - painter.size[0]) / 2, _MARGIN), moment)
+    canvas.box((0, top), (width, height - top), colours.PANEL)
+    canvas.text((_MARGIN, top + LINE), moment.frame["title"], 17, moment.accent, face="Sans-Bold")
+    for i, (line, face) in enumerate(_caption(painter, moment), 2):
+        canvas.text((_MARGIN, top + i * LINE + 4), line, 16, face=face)
+    return canvas
+
+
+def _width(painter: Painter) -> float:
+    return max(painter.size[0], 720) + 2 * _MARGIN
+
+
+def _caption(painter: Painter, moment: Moment) -> Caption:
+    frame, letters = moment.frame, int((_width(painter) - 2 * _MARGIN) / LETTER)
+    say, text = frame["say"], frame["text"]
+    if moment.is_asking:
+        say, text = " ".join(question["ask"] for question in frame["questions"]), frame["given"]
+    elif not frame["box"] and not all(chip.box for chip in frame["chips"]):  # some have no box to be read from
         listed = ", ".join(f"{chip.name}\u00a0{chip.number}" for chip in frame["chips"])
-        arithmetic = textwrap.wrap(listed, letters, max_lines=8, placeholder=" …")
-    say = textwrap.wrap(frame["say"], int(letters * 1.1))
-    return [(line, "Sans") for line in say] + [(line, "SansMono") for line in arithmetic]
+        text = "\n".join(textwrap.wrap(listed, letters, max_lines=8, placeholder=" …"))
+    arithmetic = [(part, "SansMono") for line in text.splitlines() for part in textwrap.wrap(line, letters)]
+    return [(line, "Sans") for line in textwrap.wrap(say, int(letters * 1.1))] + arithmetic
+
+
+class BoxPainter:
+    def __init__(self, stage: Stage, layouts: list[Layout], quiz: bool) -> None:
+        if len(stage.spots) > _MOST_SPOTS:
+            raise ValueError(
+                f"A GIF can show {_MOST_SPOTS} boxes, not {len(stage.spots)}. Use fold=, or save it as .html."
+            )
+        self._stage, self._all_slopes = stage, stage.has_room_for_labels and not quiz
+        self._layout = min(
+            layouts, key=lambda layout: max(layout["size"][0] / 16, layout["size"][1] / 7)
+        )  # slides are wide
+        self.size = self._layout["size"]
+
+    def paint(self, canvas: Canvas, shift: Point, moment: Moment) -> None:
+        for arrow in self._stage.arrows:
+            is_lit = arrow["id"] in moment.frame["arrows"]
+            has_label = moment.is_backward and (self._all_slopes or (is_lit and not moment.is_asking))
+            route = self._layout["arrows"][arrow["id"]]
+            _arrow(canvas, route, shift, moment.accent if is_lit else "", arrow["label"] if has_label else "")
+        for spot in self._stage.spots:
+            middle, is_lit = _moved(self._layout["spots"][spot["id"]], shift), spot["id"] == moment.frame["box"]
+            _spot(canvas, spot, middle, moment.shown[spot["box"]], moment.accent if is_lit else "")
 
 
 def _spot(canvas: Canvas, spot: Spot, middle: Point, shown: dict[str, Change], accent: str) -> None:

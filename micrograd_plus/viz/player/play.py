@@ -1,33 +1,26 @@
 """`play`: the forward and backward pass as a page to step through."""
 
+import re
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import cached_property
 from typing import override
 
-from ..._core.checks import check_choice
 from ..._core.foreign import ForeignValue
-from ..._core.handwritten import grads_kept
 from ...tutor.graphs import Graph, graph_of
-from ...tutor.to_source import Script
-from ..boxes import Scene, scene_of
-from ..dot_source import diagram
-from ..folding import FOLDINGS
+from ..network_scene import checked_view, too_large
 from ..pages.canvas import GifFrame
 from ..pages.page import Page
-from ..rendering import NoLayoutEngine, lay_out
-from . import gif
-from .frames import FrameBuilder
-from .nudging import nudges_of
-from .rows import folded_for_playing
-from .stage import Layout, Stage
+from ..rendering import NoLayoutEngine
+from .views import MAX_NETWORK_OPERANDS, MAX_NODES, MAX_OPERANDS, BoxView, NetworkView, fits_in_boxes, operands_in
 
-MAX_NODES, MAX_OPERANDS = 1500, 20_000
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc][\w\u0590-\u08ff]*")
 
 
-def play(root: ForeignValue, *, quiz: bool = False, fold: str | None = None, open_sums: bool = False) -> Player:
+def play(
+    root: ForeignValue, *, view: str | None = None, quiz: bool = False, fold: str | None = None, open_sums: bool = False
+) -> Player:
     """Walk through the forward pass and then the backward pass, in a notebook or a saved page.
 
+    `view` is "graph", for boxes, or "network", for circles and lines. Several neurons get those by default.
     It starts from gradients of 0, and leaves yours as they are. With `quiz`, the learner types each gradient before it
     is shown. The other options are those of `draw`.
 
@@ -37,37 +30,33 @@ def play(root: ForeignValue, *, quiz: bool = False, fold: str | None = None, ope
     >>> [frame["title"] for frame in play(y).frames]
     ['The inputs', 'Forward: y', 'Backward: the start', 'Backward: y', 'Done']
     """
-    graph = graph_of(root, "play")
-    operands = sum(len(node.operands) for node in graph.results)
-    if len(graph.nodes) > MAX_NODES or operands > MAX_OPERANDS:
+    view, graph = checked_view(view, fold=fold, open_sums=open_sums), graph_of(root, "play")
+    is_network = view == "network" or (view is None and _is_better_as_a_network(graph))
+    if operands_in(graph) > MAX_NETWORK_OPERANDS if is_network else not fits_in_boxes(graph):
         raise ValueError(
-            f"This graph has {len(graph.nodes):,} nodes and {operands:,} operands, and play takes up to {MAX_NODES:,} "
-            f"and {MAX_OPERANDS:,}. Play the loss of fewer rows, or use draw(), which folds any graph."
+            f"This graph has {len(graph.nodes):,} nodes and {operands_in(graph):,} operands, and play takes up to "
+            f"{MAX_NODES:,} and {MAX_OPERANDS:,}, or for a network {MAX_NETWORK_OPERANDS:,} operands. "
+            "Play the loss of fewer rows, or use draw(), which folds any graph."
         )
     if quiz and graph.adapter.is_wrong:
         raise ValueError("A quiz would teach wrong answers, as your engine goes wrong here. check_graph() says where.")
-    return Player(graph, quiz, fold, open_sums)
+    return Player(NetworkView(graph, quiz) if is_network else BoxView(graph, quiz, fold, open_sums), quiz)
+
+
+def _is_better_as_a_network(graph: Graph) -> bool:
+    """The boxes of one neuron fit on a screen. Those of a wrong engine show where it goes wrong."""
+    network = graph.network
+    if network is None or too_large(network) or (graph.adapter.is_wrong and fits_in_boxes(graph)):
+        return False
+    return sum(map(len, network.rows[0])) > 1 or not fits_in_boxes(graph)
 
 
 class Player(Page):
     _name, _title, _height = "player", "Backpropagation, step by step", 640
 
-    def __init__(self, graph: Graph, quiz: bool, fold: str | None, open_sums: bool) -> None:
-        if fold is None:
-            folding, forward, backward = folded_for_playing(graph)
-        else:
-            folding, forward, backward = check_choice(FOLDINGS, fold, "fold")(graph), graph.results, graph.results[::-1]
-        scene = Scene(graph, folding, open_sums, most=2 * MAX_NODES)
-        self._script: Script | None = None
-        with suppress(ValueError):  # a hand-written op cannot be printed
-            self._script = None if graph.adapter.is_wrong else Script(graph)
-        self.frames = FrameBuilder(scene, self._script, quiz).frames(forward, backward)
-        self._stage, self._nudges = Stage(scene, self.frames), nudges_of(scene)
-        with grads_kept(graph.nodes):  # the still picture shows the end of the pass
-            for node in graph.nodes:
-                node.grad = graph.gradients[node]
-            self._end = diagram(scene_of(graph, None, None, False), True, ("grad", "slopes") if quiz else ())
-        self._quiz = quiz
+    def __init__(self, view: BoxView | NetworkView, quiz: bool) -> None:
+        self._view, self.frames, self._quiz = view, view.frames, quiz
+        self._scripts = (view.script_file,)
 
     def __repr__(self) -> str:
         return f"A player with {len(self.frames)} steps. Show it in a notebook, or .save('walk.html') and open that."
@@ -77,30 +66,19 @@ class Player(Page):
         try:
             return super()._repr_mimebundle_()
         except NoLayoutEngine as problem:
-            return {"text/plain": f"{self._end}\n{problem}"}
-
-    @cached_property
-    def _layouts(self) -> list[Layout]:
-        """Left to right, and top to bottom. The page takes whichever suits the screen."""
-        return [self._stage.layout("LR"), self._stage.layout("TB")]
+            return {"text/plain": f"{self._view.as_text}\n{problem}"}
 
     @override
     def _content(self) -> dict[str, object]:
-        stage = self._stage
-        return {
-            "frames": self.frames,
-            "spots": stage.spots,
-            "arrows": stage.arrows,
-            "layouts": self._layouts,
-            "allSlopes": stage.has_room_for_labels and not self._quiz,
-            "script": self._script.text.splitlines() if self._script else [],
-            "nudges": self._nudges,
-        }
+        view = self._view
+        # These marks stop a name in Arabic or Hebrew from turning its line around.
+        script = _RIGHT_TO_LEFT.sub("\u2068\\g<0>\u2069", view.script.text).splitlines() if view.script else []
+        return {"frames": self.frames, "script": script, "nudges": view.nudges, "quiz": self._quiz, **view.content()}
 
     @override
     def _pictures(self) -> Iterator[GifFrame]:
-        return gif.pictures(self._stage, self._layouts, self.frames)
+        return self._view.pictures()
 
     @override
     def _still(self) -> bytes:
-        return lay_out(self._end.source, "png", dpi=80)
+        return self._view.still()

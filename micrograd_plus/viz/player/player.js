@@ -1,157 +1,18 @@
-// The player: the graph and its camera, the words, the quiz and the nudges.
-const LINE = 21;
-const svg = add(byId("stage"), "svg");
-const world = add(svg, "g");
+// The player: the words, the quiz and the nudges. `stage` draws the picture, and comes from boxes.js or circles.js.
 const flags = document.body.classList;
 const turn = frames.findIndex((frame) => frame.turns);
-const arrowOf = new Map(content.arrows.map((arrow) => [arrow.id, arrow]));
-const spotOf = new Map(content.spots.map((spot) => [spot.id, spot]));
-let layout;
-
-// The graph
-
-function drawGraph() {
-  const fits = content.layouts.map(wholeScale);
-  const isWide = innerWidth > innerHeight;
-  const [first, second] = isWide ? [0, 1] : [1, 0];
-  layout = content.layouts[fits[first] < readable() && fits[second] >= readable() ? second : first];
-  world.replaceChildren();
-  for (const arrow of content.arrows) {
-    const { curve, tip, label } = layout.arrows[arrow.id];
-    const group = add(world, "g", { id: arrow.id, class: "edge" });
-    const [[x, y], [dx, dy]] = [curve.at(-1), [tip[0] - curve.at(-1)[0], tip[1] - curve.at(-1)[1]]];
-    add(group, "path", { d: `M${curve[0]}C${curve.slice(1).join(" ")}` });
-    add(group, "path", { class: "tip", d: `M${tip}L${x + dy * 0.4} ${y - dx * 0.4}L${x - dy * 0.4} ${y + dx * 0.4}z` });
-    add(group, "text", { x: label[0], y: label[1] + 5 }, arrow.label);
-  }
-  content.spots.forEach(drawSpot);
-}
-
-function drawSpot(spot) {
-  const [width, height] = spot.size;
-  const { left, top } = bounds([spot.id]);
-  const kinds = `node ${spot.kind} ${spot.id === spot.box ? "" : "again"}`;
-  const group = add(world, "g", { id: spot.id, class: kinds, transform: `translate(${left} ${top})` });
-  const write = (row, kind, text) => add(group, "text", { x: 6, y: 18 + row * LINE, class: kind }, text);
-  add(group, "title", {}, spot.long);
-  add(group, "rect", { class: "paper", width, height });
-  add(group, "rect", { class: "head", width, height: spot.words.length * LINE + 2 });
-  spot.words.forEach((text, row) => write(row, row ? "about" : "name", text));
-  spot.parts = { group };
-  if (height >= 3 * LINE) {
-    spot.parts.tint = add(group, "rect", { y: height - LINE - 2, width, height: LINE + 2 });
-    spot.parts.data = write(spot.words.length, "data", "");
-    spot.parts.grad = write(spot.words.length + 1, "grad", "");
-  }
-  add(group, "rect", { class: "frame", width, height });
-}
 
 const tintColour = (tint) =>
   `color-mix(in srgb, var(--${tint < 0 ? "negative" : "positive"}) ${Math.abs(tint) * 50}%, transparent)`;
 
-// Writes into the boxes what they hold after so many frames, and then `nudged` on top.
-function writeNumbers(count, nudged = new Map()) {
+// The text and tint of each number after so many frames, under keys such as "box3 grad".
+function heldAfter(count) {
   const held = new Map();
   for (const frame of frames.slice(0, count)) {
     for (const [box, which, text, tint] of frame.changes) held.set(`${box} ${which}`, [text, tint]);
   }
-  for (const { box, parts } of content.spots) {
-    parts.group.classList.remove("current", "changed");
-    if (!parts.data) continue;
-    const [grad, tint] = held.get(`${box} grad`) ?? ["", 0];
-    parts.data.textContent = nudged.has(box) ? `data ${nudged.get(box)}` : (held.get(`${box} data`)?.[0] ?? "data ?");
-    parts.grad.textContent = grad;
-    parts.tint.style.fill = tintColour(tint);
-    parts.group.classList.toggle("waiting", !held.has(`${box} data`));
-    parts.group.classList.toggle("moved", nudged.has(box));
-  }
-  for (const lit of world.querySelectorAll(".edge.current")) lit.classList.remove("current");
+  return held;
 }
-
-// The camera. A point of the graph appears at (x, y) + scale * point.
-
-const view = { x: 0, y: 0, scale: 1 };
-let chosenScale = 0;
-const readable = () => Math.max(12.2, rem() * 0.95) / 16;
-const room = () => [byId("stage").clientWidth, byId("stage").clientHeight];
-const wholeScale = ({ size }) => Math.min(...room().map((side, i) => (side - 16) / size[i]), 1.6 * readable());
-
-function bounds(ids) {
-  const sides = (axis, sign) => ids.map((id) => layout.spots[id][axis] + (sign * spotOf.get(id).size[axis]) / 2);
-  const [left, top] = [0, 1].map((axis) => Math.min(...sides(axis, -1)));
-  const [right, bottom] = [0, 1].map((axis) => Math.max(...sides(axis, 1)));
-  return { left, top, right, bottom };
-}
-
-function look() {
-  world.setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.scale})`);
-  world.classList.toggle("far", view.scale < 0.74);
-}
-
-function showWhole() {
-  view.scale = wholeScale(layout);
-  [view.x, view.y] = room().map((side, i) => (side - layout.size[i] * view.scale) / 2);
-  look();
-}
-
-// Moves as little as it takes to have these spots in view and readable. Tells whether they all fit.
-function follow(ids) {
-  if (!chosenScale && wholeScale(layout) >= readable()) return showWhole(), true;
-  const [width, height] = room();
-  const { left, top, right, bottom } = bounds(ids);
-  const largest = Math.min((width - 8) / (right - left), (height - 8) / (bottom - top));
-  if (largest < readable()) return false;
-  view.scale = Math.max(readable(), Math.min(chosenScale, largest));
-  const placed = (now, low, high, side, whole) => {
-    if (whole * view.scale <= side - 8) return (side - whole * view.scale) / 2;
-    const margin = Math.min(side / 5, (side - (high - low) * view.scale) / 2);
-    const near = Math.min(Math.max(now, margin - low * view.scale), side - margin - high * view.scale);
-    return Math.max(Math.min(near, 4), side - 4 - whole * view.scale);
-  };
-  view.x = placed(view.x, left, right, width, layout.size[0]);
-  view.y = placed(view.y, top, bottom, height, layout.size[1]);
-  look();
-  return true;
-}
-
-function zoom(by, [x, y] = room().map((side) => side / 2)) {
-  const scale = Math.min(4, Math.max(wholeScale(layout) / 2, view.scale * by));
-  view.x = x - ((x - view.x) * scale) / view.scale;
-  view.y = y - ((y - view.y) * scale) / view.scale;
-  view.scale = scale;
-  chosenScale = scale >= readable() ? scale : 0;
-  look();
-}
-
-const fingers = new Map();
-const onStage = (event) => [event.clientX - svg.getBoundingClientRect().x, event.clientY - svg.getBoundingClientRect().y];
-svg.onpointerdown = (event) => {
-  fingers.set(event.pointerId, onStage(event));
-  svg.setPointerCapture(event.pointerId);
-};
-svg.onpointerup = svg.onpointercancel = (event) => fingers.delete(event.pointerId);
-svg.onpointermove = (event) => {
-  const [from, to] = [fingers.get(event.pointerId), onStage(event)];
-  if (!from) return;
-  const other = [...fingers.values()].find((finger) => finger !== from);
-  const gap = (finger) => Math.hypot(finger[0] - other[0], finger[1] - other[1]) || 1;
-  fingers.set(event.pointerId, to);
-  if (other) return zoom(gap(to) / gap(from), other);
-  view.x += to[0] - from[0];
-  view.y += to[1] - from[1];
-  look();
-};
-svg.onwheel = (event) => {
-  if (!event.ctrlKey && !event.metaKey) return; // the plain wheel must go on scrolling the notebook
-  event.preventDefault();
-  zoom(event.deltaY < 0 ? 1.15 : 1 / 1.15, onStage(event));
-};
-byId("zoom-in").onclick = () => zoom(1.3);
-byId("zoom-out").onclick = () => zoom(1 / 1.3);
-byId("fit").onclick = () => {
-  chosenScale = 0;
-  showWhole();
-};
 
 // One step
 
@@ -161,7 +22,7 @@ function writeWords(frame) {
   byId("say").textContent = question ? "" : frame.say;
   byId("text").textContent = question ? frame.given : frame.text;
   byId("quiz").hidden = !question;
-  if (question) byId("ask").textContent = `What is ${question.ask} after this step?`;
+  if (question) byId("ask").textContent = question.ask;
 }
 
 function show() {
@@ -170,28 +31,14 @@ function show() {
   setMode("nudging", false);
   flags.toggle("backward", position >= turn);
   flags.toggle("asking", isAsking);
-  writeNumbers(isAsking ? position : position + 1);
   writeWords(frame);
-  byId("verdict").textContent = byId("answer").value = "";
-  for (const id of [frame.box, ...frame.arrows]) if (id) byId(id).classList.add("current");
+  // A question that is only drawn again, as after resizing, keeps what has been typed.
+  if (questionOf(frame) !== lastAsked) byId("verdict").textContent = byId("answer").value = "";
+  lastAsked = questionOf(frame);
+  // A nudge shows every gradient, so in a quiz it waits for the end.
+  byId("show-nudge").disabled = !content.nudges.length || (content.quiz && position < frames.length - 1);
   lightScript(frame.script ?? [0, 0]);
-  bringIntoView(frame, isAsking);
-}
-
-// What a step changes is read off its boxes if they fit on the stage, and else from a list below it.
-function bringIntoView(frame, isAsking) {
-  const tails = frame.arrows.map((id) => arrowOf.get(id).tail);
-  const nearest = (box) => tails.find((id) => spotOf.get(id).box === box) ?? box;
-  const changed = frame.chips.map((chip) => chip[4] && nearest(chip[4]));
-  const wanted = [frame.box, ...changed].filter(Boolean);
-  const followAll = () => wanted.length && (follow([...wanted, ...tails]) || follow(wanted));
-  listChanges([]);
-  if (changed.every(Boolean) && (frame.box ? followAll() : wholeScale(layout) >= readable() && followAll())) {
-    if (frame.box && !isAsking) for (const id of changed) byId(id).classList.add("changed");
-    return;
-  }
-  if (!isAsking) listChanges(frame.chips);
-  if (!frame.box || !(followAll() || follow([frame.box]))) showWhole();
+  stage.show(frame, heldAfter(isAsking ? position : position + 1), isAsking);
 }
 
 function listChanges(chips) {
@@ -208,7 +55,7 @@ function listChanges(chips) {
 }
 
 const scriptLines = content.script.map((line) => add(byId("script"), "div", {}, line));
-if (!scriptLines.length) byId("script").textContent = "This graph has a hand-written or jitted op, so it has no script.";
+if (!scriptLines.length) byId("script").textContent = "There is no script for a very large graph, for an op with no formula, or for an engine that goes wrong.";
 
 function lightScript([from, to]) {
   const sheet = byId("script");
@@ -220,6 +67,7 @@ function lightScript([from, to]) {
 // The quiz
 
 const answered = new Map();
+let lastAsked;
 const questionOf = (frame) => frame.questions?.[answered.get(frame) ?? 0];
 
 function typedNumber(text) {
@@ -245,8 +93,8 @@ byId("quiz").addEventListener("click", (event) => {
   const isWithin = ([low, high]) => low <= typed && typed <= high;
   if (event.target.id === "reveal") return moveOn(Infinity, "");
   if (event.target.id !== "check") return;
-  if (isWithin(questionOf(frame).right)) return moveOn((answered.get(frame) ?? 0) + 1, "Right.");
-  const hint = "Not quite. Multiply the gradient that arrived by the slope, and add that to what the grad holds.";
+  if (questionOf(frame).right.some(isWithin)) return moveOn((answered.get(frame) ?? 0) + 1, "Right.");
+  const { hint } = questionOf(frame);
   const slip = questionOf(frame).slips.find(isWithin);
   byId("verdict").textContent = Number.isNaN(typed) ? "Type a number, such as -0.5 or 1/3." : (slip?.[2] ?? hint);
 });
@@ -269,11 +117,10 @@ function chooseLeaf() {
 
 function showNudge() {
   const [nudge, at] = [content.nudges[byId("leaf").selectedIndex], Number(byId("amount").value)];
-  writeNumbers(frames.length, new Map(nudge.boxes.map((box, i) => [box, nudge.data[at][i]])));
   flags.add("backward");
   listChanges([]);
   byId("outcome").textContent = nudge.says[at];
-  if (!follow(nudge.boxes) && !follow(nudge.boxes.slice(-1))) showWhole();
+  stage.showNudge(heldAfter(frames.length), new Map(nudge.boxes.map((box, i) => [box, nudge.data[at][i]])));
   const plot = chart(byId("plot"), nudge.axes);
   plot.line(nudge.xs, nudge.ys);
   plot.line(nudge.xs, nudge.tangent, { class: "curve dashed", style: "stroke:var(--accent)" });
@@ -295,11 +142,9 @@ function toggleMode(mode) {
 for (const nudge of content.nudges) add(byId("leaf"), "option", {}, nudge.name);
 byId("leaf").onchange = chooseLeaf;
 byId("amount").oninput = showNudge;
-byId("show-nudge").disabled = !content.nudges.length;
 byId("show-nudge").onclick = () => toggleMode("nudging");
 byId("show-script").onclick = () => toggleMode("scripted");
 byId("show-key").onclick = () => toggleMode("keyed");
-flags.toggle("all-slopes", content.allSlopes);
 
 const controls = startControls({
   show,
@@ -309,8 +154,9 @@ const controls = startControls({
     setMode("nudging", false);
     listChanges([]);
     // On a phone the list of changes needs the room more than the layout needs to stand still.
-    if (innerWidth >= 700 || frames.every((frame) => frame.chips.length <= 20)) reserveHeight(byId("words"), writeWords);
+    const isCrowded = flags.contains("boxes") && frames.some((frame) => frame.chips.length > 20);
+    if (innerHeight > 450 && (innerWidth >= 700 || !isCrowded)) reserveHeight(byId("words"), writeWords);
     else byId("words").style.minHeight = "";
-    drawGraph();
+    stage.draw();
   },
 });

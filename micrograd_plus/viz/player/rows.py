@@ -1,4 +1,4 @@
-"""The player's own folding. In a loss of several rows, the first is shown in full and the others get one box each."""
+"""The player's own folding. In a loss of several rows, one is shown in full and the others get one box each."""
 
 from ...engine import Value
 from ...graph import ancestors, is_weighted_sum
@@ -34,12 +34,19 @@ def folded_for_playing(graph: Graph) -> tuple[Folding, list[Value], list[Value]]
         elif is_penalty and not any(node in row for row in rows):
             results = [term for term in total.terms if term.inputs]
             folding.groups |= dict.fromkeys(total.chain + results, total.group(graph))
-    for i, row in enumerate(rows[1:], 2):
-        folding.groups |= dict.fromkeys(row, Group(graph.names[row[-1]], f"all of row {i}", row[-1:], is_row=True))
-    if rows:
-        others = counted(len(rows) - 1, "more row")
-        folding.note = f"Row 1 is played in full, and {others} in one step each. {folding.note}"
-    return folding, *_orders(graph, rows)
+    played = max(rows, key=lambda row: _learning(graph, row), default=[])
+    for i, row in enumerate(rows):
+        if row is played:
+            others = counted(len(rows) - 1, "more row")
+            folding.note = f"Row {i} is played in full, and {others} in one step each. {folding.note}"
+        else:
+            folding.groups |= dict.fromkeys(row, Group(graph.names[row[-1]], f"all of row {i}", row[-1:], is_row=True))
+    return folding, *_orders(graph, sorted(rows, key=lambda row: row is not played))
+
+
+def _learning(graph: Graph, row: list[Value]) -> int:
+    """How many steps of this row pass something back. A row of zeros would show nothing."""
+    return sum(bool(graph.gradients[node] and slope) for node in row for _, slope in node.edges())
 
 
 def _rows(graph: Graph, terms: list[Value]) -> list[list[Value]]:
@@ -59,12 +66,14 @@ def _rows(graph: Graph, terms: list[Value]) -> list[list[Value]]:
             rows[term].append(node)
     sizes = {sum(not node.is_leaf for node in row) for row in rows.values()}
     are_alike = len(rows) == len(terms) and len(sizes) == 1 and min(sizes) >= 3
-    share_nodes = any(isinstance(user, str) for user in owner.values())
-    return list(rows.values()) if are_alike and share_nodes else []
+    # Rows read the same weights. The branches of one row through several outputs each have their own.
+    shared = [{v for node in row for v in node.inputs if v.is_leaf and owner[v] == "shared"} for row in rows.values()]
+    is_one_row = graph.network is not None and len(graph.network.rows) == 1
+    return list(rows.values()) if are_alike and set.intersection(*shared) and not is_one_row else []
 
 
 def _orders(graph: Graph, rows: list[list[Value]]) -> tuple[list[Value], list[Value]]:
-    """The forward and the backward order. Each row's steps stay together, and row 1 comes first both ways."""
+    """The forward and the backward order. Each row's steps stay together, and the rows keep their order both ways."""
     in_rows = [[node for node in row if not node.is_leaf] for row in rows]
     own, behind = {node for row in rows for node in row}, set(ancestors([row[-1] for row in rows]))
     before = [node for node in graph.results if node in behind and node not in own]

@@ -3,11 +3,11 @@
 import json
 from typing import TypedDict
 
-from ...tutor.notation import factor
+from ...tutor.notation import cut_to_fit, factor, width_of
 from ..boxes import Box, Scene
 from ..pages.canvas import Point
 from ..rendering import lay_out
-from .frames import Frame, truncated
+from .frames import Frame
 
 LETTER, LINE, PAD = 9.7, 21, 6  # in pixels, for text of 16
 _LONGEST_ARROW = 6  # in ranks. Past that, the box at its tail is drawn again nearby
@@ -41,11 +41,11 @@ class Layout(TypedDict):
 
 class Stage:
     def __init__(self, scene: Scene, frames: list[Frame]) -> None:
-        letters = {box.id: max(10 if box.data else 1, *map(len, _words(box))) for box in scene.boxes}
+        letters = {box.id: max(10 if box.data else 1, *map(width_of, _words(scene, box))) for box in scene.boxes}
         for frame in frames:  # a box must be wide enough for all that it will ever show
             for change in frame["changes"]:
                 letters[change.box] = max(letters[change.box], len(change.text) + 1)
-        self.spots = [_spot(box, letters[box.id]) for box in scene.boxes]
+        self.spots = [_spot(box, _words(scene, box), letters[box.id]) for box in scene.boxes]
         self.arrows: list[dict[str, str]] = []
         ranks, spot_of = scene.ranks(), dict(zip(scene.boxes, self.spots))
         for arrow in scene.arrows:
@@ -86,11 +86,12 @@ class Stage:
         return "digraph {\n" + "\n".join(lines) + "\n}"
 
 
-def _words(box: Box) -> list[str]:
-    return [truncated(box.title), *([box.about] if box.about and box.about != box.kind else [])]
+def _words(scene: Scene, box: Box) -> list[str]:
+    is_one_node = len(box.nodes) == 1 and box.title == scene.graph.names[box.nodes[0]]
+    title = scene.graph.names.fitted(box.nodes[0]) if is_one_node else cut_to_fit(box.title)
+    return [title, *([box.about] if box.about and box.about != box.kind else [])]
 
 
-def _spot(box: Box, letters: int) -> Spot:
-    words = _words(box)
+def _spot(box: Box, words: list[str], letters: int) -> Spot:
     size = round(letters * LETTER + 2 * PAD), (len(words) + (2 if box.data else 0)) * LINE + 4
     return Spot(id=box.id, box=box.id, kind=box.kind, words=words, long=box.path or box.title, size=size)
