@@ -258,7 +258,7 @@ class Run:
             vars(self.model)["interrupted_history"] = self.history
         return KeyboardInterrupt(
             f"fit stopped after {len(self.history.loss)} epochs. The model keeps what it has learned, "
-            "and the curve so far is in model.interrupted_history."
+            "and the curve so far is in the model's .interrupted_history."
         )
 
 
