@@ -4,7 +4,7 @@ May import: the engine, autodiff, data, nn, training, tutor, checks.
 """
 
 from .._core.checks import check_choice
-from . import basics, further
+from . import basics, further, networks
 from .verdicts import NotStarted
 
 
@@ -14,7 +14,7 @@ def check(exercise: str, *answers: object) -> None:
     >>> check("1.1", ...)
     Not started. Change the cell above, run it, and then run this one again.
     """
-    judge = check_choice(basics.CHECKS | further.CHECKS, exercise, "exercise")
+    judge = check_choice(basics.CHECKS | networks.CHECKS | further.CHECKS, exercise, "exercise")
     try:
         if any(answer is ... for answer in answers):
             raise NotStarted
