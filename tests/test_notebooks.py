@@ -58,7 +58,11 @@ def work_through(kernel, start, check, solution):
     assert right in solution
     answers = [*[solution.replace(right, slip) for slip in slips], solution, start]
     *wrong, solved, untouched = [(run(kernel, answer), run(kernel, check))[1] for answer in answers]
-    assert solved.startswith("Right!") and untouched.startswith("Not started"), (check, solved, untouched)
+    assert solved.startswith("Right!") and untouched.startswith(("There is still a blank", "Not yet.")), (
+        check,
+        solved,
+        untouched,
+    )
     assert len(set(wrong)) == len(wrong) and all(each.startswith("Not yet.") and "Hint" in each for each in wrong), (
         wrong
     )

@@ -3,23 +3,35 @@
 May import: the engine, autodiff, data, nn, training, tutor, checks.
 """
 
+from collections.abc import Callable
+
 from .._core.checks import check_choice
 from . import basics, further, networks
-from .verdicts import NotStarted
+from .verdicts import Blank, Unreadable, given, wrong
+
+_CHECKS = basics.CHECKS | networks.CHECKS | further.CHECKS
+_BLANK = "There is still a blank. Put your answer in place of each ... above, and run both cells again."
 
 
 def check(exercise: str, *answers: object) -> None:
     """Say whether the answer is right. If it is not, say what it does, and give a hint.
 
     >>> check("1.1", ...)
-    Not started. Change the cell above, run it, and then run this one again.
+    There is still a blank. Put your answer in place of each ... above, and run both cells again.
     """
-    judge = check_choice(basics.CHECKS | networks.CHECKS | further.CHECKS, exercise, "exercise")
+    print(_verdict(check_choice(_CHECKS, exercise, "exercise"), answers))
+
+
+def _verdict(judge: Callable[..., str], answers: tuple[object, ...]) -> str:
+    # An attempt may give just what the untouched cell gives, so no verdict says that the learner has not started.
     try:
-        if any(answer is ... for answer in answers):
-            raise NotStarted
-        print(judge(*answers))
-    except NotStarted:
-        print("Not started. Change the cell above, run it, and then run this one again.")
+        return judge(*map(given, answers))
+    except Blank:
+        return _BLANK
+    except Unreadable as problem:
+        return wrong(*problem.args)
     except Exception as error:  # the learner's own function may raise anything
-        print(f"Not yet. Trying your answer raised {type(error).__name__}: {error}")
+        if isinstance(error, TypeError) and "'ellipsis'" in str(error):  # it did arithmetic with a blank
+            return _BLANK
+        what = f"Trying your answer raised {type(error).__name__}: {error}"
+        return wrong(what, "Use your answer yourself in a new cell, and Python will show the line that fails.")

@@ -1,52 +1,63 @@
 """The exercises of notebooks 6 to 9."""
 
 import math
+import statistics
 from collections.abc import Callable
-from types import CodeType
 from typing import Any
 
-from .._core.checks import as_items
 from ..autodiff.transforms import grad
 from ..checks.check_engine import check_engine
-from ..checks.diagnose import diagnose
 from ..checks.gradcheck import gradcheck
 from ..data import datasets
 from ..data.tables import read_rows
 from ..engine import Value
+from ..functions import softmax
 from ..nn import MLP, Module
 from ..ops import Op
 from ..training import losses
 from ..tutor.notation import show
-from .verdicts import NotStarted, hint_for, number, right, wrong
+from .verdicts import alike, given, hint_for, listed, number, numbers, right, wrong
 
 _X, _Y = datasets.moons(40)
+_RULE_HINTS = {
+    "ignores-incoming": "The chain rule multiplies the slope by out.grad.",
+    "overwrites": "Keep the +=.",
+}
 
 
 def cure_by_scaling(answer: object) -> str:
-    rows, model = read_rows(answer, "my_rows", 2), MLP(2, [8, 1], activation="tanh", rng=0)
-    if rows == [[100 * a, 100 * b] for a, b in _X]:
-        raise NotStarted
-    report = diagnose(losses.mse([model(row) for row in rows], _Y), model)
-    spread = min(max(column) - min(column) for column in zip(*rows))
-    if spread < 0.3:
-        return wrong(f"Now the rows differ by only {show(spread)}, so all look alike.", "Aim for a spread of about 1.")
-    if not report.ok:
-        return wrong(f"diagnose says: {report.findings[0].message}", "Notebook 5 had a tool for just this.")
-    return right("With inputs of about 1, the tanh units are back where they have a slope.")
+    rows = read_rows(answer, "my_rows", 2)
+    if len(rows) != len(_X):
+        return wrong(f"There are {len(rows)} rows, for {len(_X)} targets.", "Keep every row, and change its numbers.")
+    for i, (column, before) in enumerate(zip(zip(*rows), zip(*_X))):
+        if (spread := max(column) - min(column)) < 0.3:
+            what = f"In column {i} the rows differ by only {show(spread)}, so they all look alike."
+            return wrong(what, "Aim for a spread of about 1.")
+        if abs(statistics.correlation(column, before)) < 0.95:
+            what = f"Column {i} is not that of large_X on another scale, so some of what it told about y may be lost."
+            return wrong(what, "Keep the rows in their order, and do the same arithmetic to every number in a column.")
+    if (largest := max(abs(x) for row in rows for x in row)) > 5:
+        what = f"The inputs reach a size of {show(largest)}, and {_flat_share(rows):.0%} of B's tanh outputs are flat."
+        return wrong(what, "Bring both columns to about -2 to 2. Notebook 5 had a tool for just this.")
+    return right("With small inputs, the tanh units are back where they have a slope.")
+
+
+def _flat_share(rows: list[list[float]]) -> float:
+    """The share of patient B's hidden outputs at which tanh has next to no slope."""
+    hidden = MLP(2, [8, 1], activation="tanh", rng=0).layers[0]
+    return statistics.fmean(abs(output.data) > 0.99 for row in rows for output in hidden(row))
 
 
 def move_the_model(model: Module) -> str:
     start = MLP(2, [4, 1], activation="tanh", rng=0)
     before, after = (losses.mse(network.predict(_X), _Y).data for network in (start, model))
     if after == before:
-        what = "The weights are those that it started with."
-        return f"Not started, or no change yet. {what}\nHint: a Value keeps its number in an attribute."
+        return wrong("The weights are those that it started with.", "A Value keeps its number in an attribute.")
     if after < 0.15:
-        return right(
-            "p -= ... makes a new Value and calls that p. The model keeps the old one, unless you set its .data."
-        )
+        why = "weight -= ... makes a new Value and calls that weight. The model keeps the old one, so set its .data."
+        return right(why)
     what = f"The weights move now, and the loss goes from {show(before)} to {show(after)}."
-    return wrong(what, "That is uphill." if after > before else "Keep the 50 steps, and the rate of 0.1.")
+    return wrong(what, "Each of the 50 steps should subtract 0.1 times a fresh gradient from what the weight was.")
 
 
 def _with_method(engine: type, name: str, method: Callable[..., object]) -> type:
@@ -68,82 +79,103 @@ def _with_method(engine: type, name: str, method: Callable[..., object]) -> type
     methods = {attribute: getattr(engine, attribute) for attribute in ("__add__", "__mul__")} | {name: method}
     for attribute, f in methods.items():
         setattr(Extended, attribute, through(f))
+    Extended.__name__ = Extended.__qualname__ = engine.__name__  # reports should name the class that the learner knows
     return Extended
 
 
-def _has_a_blank(code: object) -> bool:
-    """Whether the exercise's `...` still stands in this function, or in one inside it."""
-    return code is ... or (isinstance(code, CodeType) and any(map(_has_a_blank, code.co_consts)))
-
-
 def _op_check(name: str, why: str, hint: str) -> Callable[..., str]:
-    def judge(method: Callable[..., object], engine: type) -> str:
-        if _has_a_blank(getattr(method, "__code__", None)):
-            raise NotStarted
-        report = check_engine(_with_method(engine, name, method))
-        return right(why) if report.ok else f"Not yet. check_engine says:\n{report.findings[0]}\nHint: {hint}"
+    def judge(method: Callable[..., Any], engine: type[Any]) -> str:
+        # Python calls a reflected method only when the other operand is not of the class.
+        others = {"exp": [], "__rsub__": [3.0], "__truediv__": [engine(3.0)]}[name]
+        result = given(method(x := engine(2.0), *others))
+        if not isinstance(result, engine):
+            what = f"It gives a {type(result).__name__}, which remembers no inputs."
+            return wrong(what, f"The result must be a {engine.__name__}, made from self and not only from its .data.")
+        result.backward()  # a blank in the rule shows only when that runs
+        if x.grad == 0:
+            what = "After backward() on its result, self.grad is still 0."
+            return wrong(what, "Either use ops on self, not on self.data, or give the result a rule that adds to it.")
+        if (report := check_engine(_with_method(engine, name, method))).ok:
+            return right(why)
+        finding = report.findings[0]
+        return f"Not yet. check_engine says:\n{finding}\nHint: {_RULE_HINTS.get(finding.kind, hint)}"
 
     return judge
 
 
 def second_derivative(f: object) -> str:
     if not callable(f):
-        return wrong(f"That is the number {show(number(f))}, not a function.", "Do not call it: leave out the (0).")
+        what = f"That is the number {show(number(f))}, not a function."
+        return wrong(what, "The answer is the function that grad gives back, before it is called on any number.")
     heights = [number(f(Value(x))) for x in (-1.0, 0.0, 1.0)]
-    what = f"At -1, 0 and 1 it gives {', '.join(map(show, heights))}."
-    if all(abs(a - b) < 1e-5 for a, b in zip(heights, (0.0908577, 0.0, -0.0908577))):
+    what = f"At -1, 0 and 1 it gives {listed(heights)}."
+    if alike(heights, (0.0908577, 0.0, -0.0908577), within=1e-5):
         return right(f"{what} So the sigmoid is steepest at 0.")
-    slips = {
-        0.25: "That is the first derivative. grad takes any function, also one that it made.",
-        -0.125: "One grad too many.",
-    }
-    return wrong(what, hint_for(heights[1], slips, "Start from Value.sigmoid, and take the derivative twice."))
+    if alike(heights, (0.1966119, 0.25, 0.1966119), within=1e-5):
+        return wrong(what, "That is the first derivative. grad takes any function, also one that it made.")
+    if alike(heights, (-0.0353256, -0.125, -0.0353256), within=1e-5):
+        return wrong(what, "That is the third derivative: one grad too many.")
+    return wrong(what, "Start from Value.sigmoid, and take the derivative twice.")
 
 
 def own_op(op: Op) -> str:
-    if op.slopes(0.0, 0.0)[0] == 0.0 == op.slopes(math.asinh(0.7), 0.7)[0]:
-        raise NotStarted
     for x in (0.7, -2.0):
+        if not math.isclose(height := op(Value(x)).data, math.asinh(x)):
+            return wrong(f"At {x} the op gives {show(height)}, which is not asinh.", "Change only the last function.")
         if not (report := gradcheck(op, x)).ok:
-            return wrong(f"gradcheck says: {report.findings[0].message}", "Compare it with 1 / sqrt(x * x + 1).")
+            return wrong(f"gradcheck says: {report.findings[0].message}", "The slope is 1 / sqrt(x * x + 1).")
     try:
         grad(grad(op))(0.7)
     except NotImplementedError:
-        return wrong("The slope is right, but it cannot be differentiated again.", "math works on floats only. Use **.")
+        what = "The slope is right, but it cannot be differentiated again."
+        return wrong(what, "The standard math, like .data, gives bare floats. Write the root with **.")
     return right("Written with operators, one rule gives derivatives of any order.")
 
 
 def attention_by_hand(answer: object) -> str:
-    share = number(answer)
-    if abs(share - 1 / (1 + math.exp(-1))) < 0.006:
+    share, wanted = number(answer), 1 / (1 + math.exp(-1))
+    if abs(share - wanted) < 0.006:
         return right("The scores are 2 and 1, and softmax gives the larger one 73%.")
+    if not 0 <= share <= 1:
+        slips = {2.0: "2 is the first key's score. softmax turns scores into shares.", 73.1: "Divide that by 100."}
+        hint = hint_for(share, slips, "Shares come from softmax, and add up to 1.", within=0.11)
+        return wrong(f"A share lies between 0 and 1, and {show(share)} does not.", hint)
+    # Two slips both round to 0.67, so the hint names both.
     slips = {
-        2 / 3: "The scores are right. But softmax raises e to each score before it shares out.",
-        2.0: "That is the first key's score. Shares add up to 1.",
-        1 / (1 + math.e): "That is the second key's share.",
+        0.668: "Both 2 / (2 + 1) and dividing by the root give 0.67. Raise e to each plain score, and then share out.",
+        1 - wanted: "That is the second key's share.",
+        0.7: "That is close. Give two decimals.",
     }
-    hint = hint_for(round(share, 9), slips, "Take the dot product of the query with each key, and then softmax.")
+    hint = hint_for(share, slips, "Take the dot product of the query with each key, and then softmax.", within=0.009)
     return wrong(f"That would leave {show(1 - share)} for the second key.", hint)
 
 
 def temperature(f: Callable[..., object]) -> str:
-    warm, cold = ([number(chance) for chance in as_items(f([1.0, 0.0], t))] for t in (2.0, 0.5))
-    if abs(warm[0] - 1 / (1 + math.exp(-0.5))) + abs(cold[0] - 1 / (1 + math.exp(-2))) < 1e-6:
+    scores = [2.0, 1.0, -1.0]
+    cold, warm = (numbers(f([Value(score) for score in scores], t), 3) for t in (0.5, 2.0))
+    if all(alike(chances, _chances(scores, t)) for chances, t in ((cold, 0.5), (warm, 2.0))):
         return right("Cold sharpens the favourite, and warm evens the chances out.")
-    if warm == cold and math.isclose(warm[0], 1 / (1 + math.exp(-1))):
-        raise NotStarted
-    what = f"For the scores 1 and 0, the first gets {show(cold[0])} at temperature 0.5, and {show(warm[0])} at 2."
-    if not math.isclose(sum(warm), 1.0):
-        return wrong(what, "Chances must add up to 1, so softmax has to come last.")
-    return wrong(what, "A high temperature should bring the scores closer together.")
+    what = f"For the scores {listed(scores)}, the first gets {show(cold[0])} at temperature 0.5, "
+    what += f"and {show(warm[0])} at 2."
+    if not alike([sum(cold), sum(warm)], [1, 1]) or min(cold + warm) < 0:
+        return wrong(what, "Chances are positive and add up to 1, so softmax has to come last.")
+    if alike(cold, warm):
+        return wrong(what, "The temperature makes no difference yet. It must scale each score, before softmax.")
+    if warm[0] > cold[0]:
+        return wrong(what, "That is the wrong way round. A high temperature should bring the scores closer together.")
+    return wrong(what, "That is the right way, but not the right amount. Divide each raw score once, then use softmax.")
+
+
+def _chances(scores: list[float], temperature: float) -> list[float]:
+    return [chance.data for chance in softmax([score / temperature for score in scores])]
 
 
 CHECKS: dict[str, Callable[..., str]] = {
     "6.1": cure_by_scaling,
     "6.2": move_the_model,
-    "7.1": _op_check("exp", "exp is its own slope.", "Nudge x by 0.001. How far does exp(x) move, at 0 and at 1?"),
+    "7.1": _op_check("exp", "exp is its own slope.", "Add out.grad times the slope. The slope of exp(x) is exp(x)."),
     "7.2": _op_check("__rsub__", "In a reflected method, self is on the right.", "Here self is x, and other is the 2."),
-    "7.3": _op_check("__truediv__", "The chain rule does the rest.", "Dividing is multiplying by a power."),
+    "7.3": _op_check("__truediv__", "The chain rule does the rest.", "a / b is a times a power of b, and self is a."),
     "8.1": second_derivative,
     "8.2": own_op,
     "9.1": attention_by_hand,
