@@ -6,10 +6,10 @@ May import: the engine, autodiff, data, nn, training, tutor, checks.
 from collections.abc import Callable
 
 from .._core.checks import check_choice
-from . import basics, further, networks
+from . import basics, classes, further, networks
 from .verdicts import Blank, Unreadable, given, wrong
 
-_CHECKS = basics.CHECKS | networks.CHECKS | further.CHECKS
+_CHECKS = basics.CHECKS | networks.CHECKS | classes.CHECKS | further.CHECKS
 _BLANK = "There is still a blank. Put your answer in place of each ... above, and run both cells again."
 
 
