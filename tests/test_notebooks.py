@@ -25,6 +25,9 @@ WRONG = {
     "4.3": ("[12, 12, 2]", "[2, 2]", "[12, 2]"),
     "5.1": ("prices.inverse_transform(model.predict(my_car))", "model.predict(my_car)", "[15_000]"),
     "5.2": ("patience=20", "patience=5", "callback=lambda epoch, history: epoch == 60"),
+    "5b.1": ("0.3 - 1", "0.3", "1 - 0.3"),
+    "5b.2": ("-softmax(scores)[label].log()", "softmax(scores)[label].log()", "-softmax(scores)[label]"),
+    "5b.3": ("optimizer.zero_grad()", "optimizer.zero_grad", "loss.backward()\n    optimizer.step()"),
     "6.1": ("StandardScaler().fit_transform(large_X)", *[f"[[a/{k}, b/{k}] for a, b in large_X]" for k in (2, 1e6)]),
     "6.2": (".data -= 0.1", ".data += 0.001", ".data -= 0.0001"),
     "7.1": ("out.grad * out.data", "out.data", "out.grad * self.data"),
@@ -54,18 +57,22 @@ def run(kernel, code):
 
 
 def work_through(kernel, start, check, solution):
-    right, *slips = WRONG[re.search(r'"(\d\.\d)"', check)[1]]
+    right, *slips = WRONG[re.search(r'"(\db?\.\d)"', check)[1]]
     assert right in solution
     answers = [*[solution.replace(right, slip) for slip in slips], solution, start]
     *wrong, solved, untouched = [(run(kernel, answer), run(kernel, check))[1] for answer in answers]
-    assert solved.startswith("Right!") and untouched.startswith(("There is still a blank", "Not yet.")), (
-        check,
-        solved,
-        untouched,
-    )
+    assert solved.startswith("Right!"), (check, solved)
+    assert untouched.startswith("There is still a blank" if "..." in start else "Not yet."), (check, untouched)
     assert len(set(wrong)) == len(wrong) and all(each.startswith("Not yet.") and "Hint" in each for each in wrong), (
         wrong
     )
+
+
+def compared(printed):
+    """What a cell says that its formulas give. The engine must have given the same."""
+    by_formula, by_engine = (re.findall(rf"^{way}: +(.*)", printed, re.MULTILINE) for way in ("formula", "engine"))
+    assert by_formula == by_engine
+    return by_formula
 
 
 def assigned(sources):
@@ -82,13 +89,13 @@ def assigned(sources):
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_and_its_exercises_answer_back(path, tmp_path):
-    cells, exercises, lesson = nbformat.read(path, as_version=4).cells, [], []
+    cells, exercises, lesson, formulas = nbformat.read(path, as_version=4).cells, [], [], []
     assert path.stat().st_size < 1_000_000 and all(cell.get("execution_count", 1) for cell in cells)
     environment = {name: text for name, text in os.environ.items() if name != "MPLBACKEND"}
     with run_kernel(cwd=tmp_path, env=environment | {"PYTHONPATH": str(ROOT)}) as kernel:
         for i, cell in enumerate(cells):
             if cell.cell_type == "code":
-                run(kernel, cell.source)
+                formulas += compared(run(kernel, cell.source))
                 lesson += [] if "my_" in cell.source else [cell.source]
             elif solution := re.search(r"<details>.*```python\n(.*)```", cell.source, re.DOTALL):
                 exercises.append((cells[i - 2].source, cells[i - 1].source, solution[1]))
@@ -97,5 +104,13 @@ def test_a_notebook_runs_and_its_exercises_answer_back(path, tmp_path):
                 run(kernel, call)
         for exercise in reversed(exercises):  # and after Run All
             work_through(kernel, *exercise)
+    assert len(formulas) >= 3 or "check_graph" in "".join(lesson)  # a learner's own engine is checked by that
     own = [assigned([start, solution]) for start, _, solution in exercises]
     assert len(own) >= 2 and sum(map(len, own)) == len(set().union(*own) - assigned(lesson))
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_links_only_to_files_that_exist(path):
+    prose = "\n".join(cell.source for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "markdown")
+    for link in re.findall(r"\]\((?!https:)([^)]*\.(?:md|ipynb))\)", prose):
+        assert (path.parent / link).is_file()
