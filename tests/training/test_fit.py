@@ -128,7 +128,7 @@ def test_ctrl_c_leaves_a_usable_model():
             raise KeyboardInterrupt
 
     model = MLP(2, [3, 1], activation="tanh", rng=0)
-    with pytest.raises(KeyboardInterrupt, match=r"5 epochs.*model.interrupted_history") as caught:
+    with pytest.raises(KeyboardInterrupt, match=r"5 epochs.*the model's \.interrupted_history") as caught:
         fit(model, X, Y, callback=interrupt)
     assert len(caught.traceback) == 3 and caught.value.__context__ is None
     assert model.interrupted_history.loss == approx(trained(X, Y)[0])
