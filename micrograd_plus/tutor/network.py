@@ -57,7 +57,11 @@ class Network:
     def __init__(self, results: Sequence[Value], names: Names) -> None:
         self._uses = Counter(source for node in results for source in node.operands)
         self._names = names
-        sums = next(filter(None, (weighted_sums(results, self._uses, test) for test in self._ways_to_tell())), None)
+        sums: dict[Value, WeightedSum] = {}
+        for is_weight in self._ways_to_tell():  # sums with no bias at all may have their inputs taken for weights
+            if not any(total.biases for total in sums.values()):
+                found = weighted_sums(results, self._uses, is_weight)
+                sums = found if not sums or any(total.biases for total in found.values()) else sums
         if not sums:
             raise NotANetwork("it has no weighted sum")
         self._readers = _readers(sums)

@@ -39,7 +39,7 @@ class NetworkDrawing:
             texts.append(self._circle(dot, len(scene.columns) - 0.42, Circle("loss", name, 0.5, {"": "loss"})))
             for circle in scene.columns[-1].circles:
                 dot.edge(circle.id, "loss", style="dashed")
-        return Picture(dot.source, "\n".join([*texts, *notes]))
+        return Picture(dot.source, "\n".join([*texts, *notes]).replace("δ", "grad"))
 
     def _notes(self) -> list[str]:
         scene, graph = self.scene, self.scene.graph
@@ -68,7 +68,7 @@ class NetworkDrawing:
             circle.id, f"<{literal(chr(10).join(lines))}>", pos=self._place(depth, circle.y), fillcolor=fill,
             color=colours.INK, width=str(_CIRCLE), height=str(_CIRCLE), fontname="Helvetica", **look,
         )  # fmt: skip
-        return " | ".join([circle.name, *lines] if is_neuron else lines).replace("δ", "grad")
+        return " | ".join([circle.name, *lines] if is_neuron else lines)
 
     def _lines(self, dot: Digraph, depth: int, column: Column) -> list[str]:
         texts, shows_gradients = [], self.with_gradients and "grad" not in self.hide

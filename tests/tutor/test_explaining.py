@@ -82,7 +82,7 @@ def test_latex_escapes():
 def test_a_long_path_shows_the_factors_that_matter():
     x = Value(1)
     y = sum([0.5] * 20, (sum([0.5] * 20, x) * 7).relu() * 0)
-    assert str(explain(y, x)).splitlines()[2].strip() == "1 × … × 7 × … × 0 × … × 1 = 0"
+    assert str(explain(y, x)).splitlines()[2].strip() == "1 * [1] * 7 * 1 * 0 * [1] * 1 = 0"
 
 
 def test_the_formula_never_calls_a_local_slope_the_derivative():

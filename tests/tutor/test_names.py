@@ -22,7 +22,7 @@ def test_a_place_in_a_model_beats_a_list():
     params = model.parameters()
     found = names_of(model([1, 2, 3]) + model([4, 5, 6]))
     assert found[params.index(model.layers[0].neurons[1].w[2])] == "w1[1,2]"
-    assert {"z1[1]", "a1[1]#2"} < set(found) and len(set(found)) == len(found)
+    assert {"z1[1]@row0", "a1[1]@row1"} < set(found) and len(set(found)) == len(found)
 
 
 def test_two_models_are_told_apart():

@@ -29,6 +29,7 @@ CHECK = """([least, changing]) => {
       if (!element.textContent) continue;
       if (size(element) < least) note(element, "is too small");
       const holder = element.closest("#stage, #tray, #words, .chart, figure, main");
+      if (holder.id === "tray" && least < 16) continue; // on a phone, a long list scrolls
       if (!within(box, holder.getBoundingClientRect()) || !within(box, all("main")[0].getBoundingClientRect())) {
         note(element, "is cut off");
       }

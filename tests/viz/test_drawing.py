@@ -108,8 +108,8 @@ def test_custom_ops_draw_and_looking_changes_nothing(op):
 @pytest.mark.parametrize(
     ("sizes", "rows", "note"),
     [
-        ([2, 3, 1], 1, "is a neuron"),
-        ([3, 4, 4, 1], 4, "is a layer. 41 parameters"),
+        ([3, 4, 1], 1, "is a neuron"),
+        ([3, 4, 4, 1], 4, "is a layer. They hold 41 parameters"),
         ([2, 16, 16, 1], 100, "97 more rows"),
     ],
 )
@@ -181,7 +181,7 @@ def test_with_no_layout_engine_a_notebook_shows_text(monkeypatch, tmp_path):
     ("call", "words"),
     [
         (lambda: draw(3.0), "needs a Value"),
-        (lambda: draw(MLP(2, [2])(datasets.moons(2)[0][0])), "Pick one"),
+        (lambda: play(MLP(2, [2])(datasets.moons(2)[0][0])), "Pick one"),
         (lambda: draw(Value(1), fold="rows"), "neuron, layer, row"),
         (lambda: draw(Value(1), focus=Value(2)), "focus"),
         (lambda: draw(Value(1)).save("x.jpg"), ".svg, .png"),

@@ -11,7 +11,7 @@ from nbconvert.preprocessors import ExecutePreprocessor
 from PIL import Image
 from pytest import approx
 
-from micrograd_plus import MLP, Value, play, steps
+from micrograd_plus import MLP, Value, draw, play, steps
 from micrograd_plus.tutor.quiz import questions
 
 from ..helpers import AWKWARD, ROOT, grads
@@ -95,12 +95,12 @@ def neuron():
 def lecture(rows=4, **options):
     model = MLP(3, [4, 4, 1], activation="tanh", rng=0)
     loss = sum((model([k, 1, -1]) - k % 2) ** 2 for k in range(rows))
-    return play(loss, **options), loss, model
+    return play(loss, view="graph", **options), loss, model
 
 
 def xor(**options):
     model = MLP(2, [3, 1], activation="sigmoid", output_activation="sigmoid", rng=0)
-    return play((model([1, 1]) - 0) ** 2, **options)
+    return play((model([1, 1]) - 0) ** 2, view="graph", **options)
 
 
 def loop(length=25):
@@ -134,7 +134,7 @@ def test_each_changed_gradient_is_on_a_box_in_view_or_in_the_list(visit):
 
 def test_a_loss_of_several_rows_ends_with_the_engines_gradients():
     player, loss, model = lecture()
-    assert [frame["title"] for frame in player.frames[-4:-1]] == [f"Backward: row {k}" for k in (2, 3, 4)]
+    assert [frame["title"] for frame in player.frames[-4:-1]] == [f"Backward: row {k}" for k in (0, 2, 3)]
     assert not any(grads(model.parameters()))
     loss.backward()
     chips = player.frames[-1]["chips"]
@@ -277,5 +277,90 @@ def test_the_last_sentence_takes_a_nudge_for_which_it_is_true(number, f, words):
 
 def test_the_quiz_takes_an_answer_worked_from_the_rounded_numbers():
     (question,) = questions(next(iter(steps(Value(4.0).tanh()))), lambda node: "x")
-    low, high = question["right"]
+    low, high = question["right"][0]
     assert 0.0013 < low < math.cosh(4) ** -2 < 1 - 0.9993**2 < high < 0.0015
+
+
+def verdicts(step, *typed):
+    (question, *_) = questions(step, lambda node: node.label)
+    return [any(low <= x <= high for low, high in question["right"]) for x in typed]
+
+
+def test_the_quiz_takes_an_answer_as_a_person_would_round_it_and_no_other():
+    a, b = Value(2, label="a"), Value(3, label="b")
+    first, second = steps((a * b).log())
+    assert verdicts(first, 1 / 6, 0.1667, 0.167, 0.17, 0.2, 0.16) == [True] * 4 + [False] * 2
+    assert verdicts(second, 0.5, 0.1667 * 3, 0.52) == [True, True, False]
+    assert verdicts(next(steps(Value(1) * 1e-12)), 1e-12, 0) == [True, False]
+
+
+def test_a_quiz_gives_nothing_away_by_a_nudge_or_in_its_gif(visit, tmp_path):
+    x = Value(2)
+    player = play(x * 5, quiz=True)
+    page = visit(player.html)
+    assert page.is_disabled("#show-nudge")
+    page.keyboard.press("End")
+    assert page.is_enabled("#show-nudge")
+    player.save(tmp_path / "quiz.gif")
+    with Image.open(tmp_path / "quiz.gif") as gif:
+        assert gif.n_frames == len(player.frames) + 1
+
+
+def test_resizing_keeps_a_typed_answer(visit):
+    page = visit(play(Value(2) * 5, quiz=True).html)
+    page.fill("#slider", "3")
+    page.fill("#answer", "12")
+    page.set_viewport_size({"width": 500, "height": 600})
+    page.wait_for_timeout(200)
+    assert page.input_value("#answer") == "12"
+
+
+def test_the_row_that_is_played_has_a_gradient():
+    model = MLP(2, [2, 1], activation="tanh", rng=0)
+    loss = sum((model(row) - target) ** 2 for row, target in [([0, 0], 0), ([0, 1], 1), ([1, 1], 0), ([1, 0], 1)])
+    assert "Row 2 is played in full" in play(loss, view="graph").frames[0]["say"]
+    assert "We follow row 2" in play(loss).frames[0]["say"]
+
+
+def test_the_outputs_of_one_row_are_not_rows():
+    model = MLP(2, [3, 3], activation="tanh", rng=0)
+    loss = sum((output - 1) ** 2 for output in model([1, 2]))
+    assert "Row" not in play(loss, view="graph").frames[0]["say"] and "row" not in str(draw(loss, fold="row"))
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_the_first_and_last_step_and_fit_have_text(visit, screen):
+    page = visit(neuron().html, screen)
+    in_view = """() => { const stage = byId("stage").getBoundingClientRect();
+      return [...document.querySelectorAll("#stage text")].filter((text) => text.getClientRects().length
+        && overlap(text.getBoundingClientRect(), stage)).length }"""
+    for act in (lambda: None, lambda: page.keyboard.press("End"), lambda: page.click("#fit")):
+        act()
+        assert page.evaluate(in_view) >= 4
+
+
+def test_a_nudge_is_in_proportion():
+    w = Value(0.001)
+    says = play((w * 2500).tanh())._content()["nudges"][0]["says"]
+    assert says[0].startswith("w moves by -0.002,") and says[9].startswith("w moves by -2e-05,")
+
+
+def test_long_and_wide_names_fit_their_boxes_and_stay_apart(visit, tmp_path):
+    labels = ["weight_of_the_first_layer_input_one", "weight_of_the_first_layer_input_two", "第一層の重み係数です"]
+    player = play(sum(Value(1, label=label) for label in labels))
+    page = visit(player.html)
+    fits = "node => node.querySelector('.name').getBBox().width < node.querySelector('.frame').getBBox().width"
+    assert all(node.evaluate(fits) for node in page.locator(".node").all())
+    assert len(set(page.locator(".input .name").all_text_contents())) == 3
+    with pytest.warns(UserWarning, match="squares"):
+        player.save(tmp_path / "walk.gif")
+
+
+def test_a_page_has_no_blank_line_for_markdown_to_end_it_at():
+    assert "\n" not in example()._repr_mimebundle_()["text/html"]
+
+
+def test_a_page_follows_a_dark_notebook(visit):
+    page = visit(f"<body data-jp-theme-light=false>{example()._repr_mimebundle_()['text/html']}", color_scheme="null")
+    body = page.frame_locator("iframe").locator("body")
+    assert body.evaluate("body => getComputedStyle(body).backgroundColor") == "rgb(13, 17, 23)"

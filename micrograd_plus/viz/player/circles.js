@@ -103,7 +103,9 @@ function drawLabels(labels, circles) {
     return label.getBoundingClientRect();
   });
   const inner = boxes.map(({ left, right, top, bottom }) => ({ left: left + 2, right: right - 2, top: top + 1, bottom: bottom - 1 }));
-  const isCrowded = inner.some((box, i) => [...inner.slice(0, i), ...circles].some((other) => overlap(box, other)));
+  const stage = svg.getBoundingClientRect();
+  const isOutside = boxes.some((box) => box.left < stage.left || box.right > stage.right);
+  const isCrowded = isOutside || inner.some((box, i) => [...inner.slice(0, i), ...circles].some((other) => overlap(box, other)));
   if (isCrowded) group.remove();
   return !isCrowded;
 }
