@@ -34,6 +34,12 @@ class DivergenceError(FloatingPointError):
     history: History
 
 
+class StuckError(ValueError):
+    """No row can move the model, although some are wrong. `history` has the epochs so far."""
+
+    history: History
+
+
 def has_blown_up(losses: list[float]) -> bool:
     for epochs, factor in _BLOWN_UP:
         is_huge = len(losses) > epochs and losses[-1] > factor * max(1.0, abs(losses[0]))
@@ -70,8 +76,8 @@ def divergence(history: History, examples: Sequence[Example], optimizer: object,
 def refuse_if_stuck(trainer: Trainer, examples: Sequence[Example], history: History) -> None:
     if reason := _why_stuck(trainer, examples):
         since = f" since epoch {len(history.loss) - 1}" if history.loss else ""
-        problem = ValueError(f"Training cannot move this model{since}: {reason}.")
-        vars(problem)["history"] = history
+        problem = StuckError(f"Training cannot move this model{since}: {reason}.")
+        problem.history = history
         raise problem
 
 
