@@ -81,7 +81,7 @@ def test_a_frame_shows_the_model_as_it_was_then():
         (min(c) - 0.15 * (max(c) - min(c)), max(c) + 0.15 * (max(c) - min(c))) for c in zip(*MOONS[0])
     ]
     corners = [[left, top], [far_right, bottom]]
-    field, units = (base64.b64decode(frame[key]) for key in ("field", "units"))
+    field, units = base64.b64decode(frame["fields"][0]), base64.b64decode(frame["units"])
     assert [int(level > 127) for level in (field[0], field[-1])] == twin.classify(corners)
     size = len(units) // 6
     first_hidden = [(level - 127.5) / 128 for level in (units[2 * size], units[3 * size - 1])]
@@ -161,7 +161,7 @@ def test_rows_with_no_dot_count_as_wrong_too():
 def test_pointing_at_a_unit_enlarges_it(visit):
     page = visit(RECORDINGS["xor"]().html)
     page.locator("#network canvas").nth(3).hover()
-    assert page.inner_text("#lens").startswith("layer 1, unit 1: from")
+    assert page.inner_text("#lens").startswith("layer 1, neuron 1: from")
     page.mouse.move(0, 0)
     assert not page.is_visible("#lens")
 

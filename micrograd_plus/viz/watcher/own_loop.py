@@ -13,6 +13,7 @@ from ...training.examples import read_data
 from ...training.history import History
 from ...training.progress import progress_bar
 from ...training.stopping import divergence, has_blown_up
+from .probe import set_numbers
 
 
 class OwnLoop:
@@ -30,14 +31,16 @@ class OwnLoop:
         with progress_bar(self.max_epochs, True) as show:
             for epoch in range(1, self.max_epochs + 1):
                 losses.append(self._loss())
+                self.history.best_epoch = epoch
                 if has_blown_up(losses):
                     raise divergence(self.history, self.data.examples, None, is_finite=True)
-                self.history.best_epoch = epoch
                 show(losses)
                 if epoch in pause_at or epoch == self.max_epochs:
                     yield epoch
 
     def _loss(self) -> float:
+        weights = list(self.model.parameters())
+        before = [weight.data for weight in weights]
         try:
             given = self._step()
         except OverflowError as error:
@@ -45,6 +48,7 @@ class OwnLoop:
         if not (isinstance(given, Value) or is_foreign(given) or as_float(given) is not None):
             raise TypeError(f"step() must give its loss, but it gave {given!r:.60}. End it with: return loss")
         loss: float = plain(given)
-        if not math.isfinite(loss) or not all(math.isfinite(weight.data) for weight in self.model.parameters()):
+        if not math.isfinite(loss) or not all(math.isfinite(weight.data) for weight in weights):
+            set_numbers(weights, before)  # as in fit, the model keeps its last finite parameters
             raise divergence(self.history, self.data.examples, None, is_finite=False)
         return loss

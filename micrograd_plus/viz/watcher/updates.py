@@ -13,11 +13,15 @@ from ...nn.perceptron import Outcome, Update
 from ...tutor.narration import shortened
 from ..pages.canvas import Point
 from ..pages.charts import FULL, Axis
+from .arrows import arrows_at_dots
+from .classes import class_look
 from .content import Content, Dot, Frame, Main, Outline
-from .epochs import loss_chart
-from .views import MOST_ROWS, input_name, two_class_look
+from .loss_chart import loss_chart
+from .names import axes_of, input_name, told_apart
+from .rows import MOST_ROWS
 
 _ALL_OF_THE_FIRST, _MOST_LATER = 200, 100  # updates that get a frame
+_NAME_LENGTH = 24  # letters, in the rule
 _LINE_LENGTH = 90  # letters that fit across a GIF
 type State = list[float]  # the weights, and then the bias
 
@@ -39,12 +43,12 @@ class PerceptronFrameBuilder:
         wrong = [self._wrong(states[k]) for k in shown]  # of all the rows, also those that get no dot
         across = "update" if len(shown) == len(states) else "frame"
         curve, time_axis = loss_chart({"rows wrong": [len(rows) for rows in wrong]}, across, "rows wrong", first=0)
-        frames = [self._picture(start) | {"title": "Before training", "say": self._rule(start), "text": ""}]
+        frames = [self._frame(start, Frame(title="Before training", say=f"{self._rule(start)}.", text=""))]
         frames += [self._update(k, updates[k - 1], states[k - 1]) for k in shown[1:]]
         ending = "Settled" if outcome.converged else "It does not settle"
         rule = textwrap.fill(self._rule(states[-1]), _LINE_LENGTH)
         words = Frame(title=ending, say=outcome.reason, text=rule, rings=self._rings(wrong[-1]))
-        frames.append(self._picture(states[-1]) | words)
+        frames.append(self._frame(states[-1], words))
         for i, frame in enumerate(frames):
             frame["cursor"] = time_axis.position(min(i, len(shown) - 1))
         return {"main": self._main(), "network": None, "loss": curve, "frames": frames, "milliseconds": 500}
@@ -64,11 +68,11 @@ class PerceptronFrameBuilder:
         is_plane, dots = len(self.rows[0]) == 2, []
         for i in self._seen:
             x, y = self.rows[i] if is_plane else (i, 0.0)
-            dots.append(Dot(self.x.position(x), self.y.position(y), *two_class_look(self.targets[i])))
-        say = "It fires in the blue area, but not on its edge. Triangles should fire, and circles should not. "
-        say += "A ring marks a wrong row"
-        say += ", and the dashed line is where the edge was before." if is_plane else "."
-        return {"axes": {"x": self.x.shown(), "y": self.y.shown()}, "dots": dots, "say": say}
+            dots.append(Dot(self.x.position(x), self.y.position(y), class_look(int(self.targets[i]), 2)))
+        say = "It fires in the blue area, but not on its edge. A ring marks a row that this gets wrong. "
+        say += f"The dashed line is where the update moves {'the edge' if is_plane else 'that row'}."
+        key = [("should fire", class_look(1, 2)), ("should not", class_look(0, 2))]
+        return axes_of(self.x, self.y) | {"dots": dots, "say": say, "key": key}
 
     def _update(self, number: int, update: Update, before: State) -> Frame:
         row, target, error = self.rows[update.row], self.targets[update.row], update.error
@@ -78,8 +82,24 @@ class PerceptronFrameBuilder:
         say += f"so it gives {target + error:g}."
         lines = [f"error = {target + error:g} - {target:g} = {error:g}", *self._changes(update, before)]
         words = Frame(title=f"Epoch {update.epoch + 1}, update {number}", say=say, text="\n".join(lines))
-        rings = self._rings([update.row])
-        return self._picture(update.after) | words | {"rings": rings, "before": self._picture(before).get("edge", [])}
+        # The sentence and the ring are about the weights before the update, so those are the ones to shade.
+        frame = self._frame(before, words) | {"rings": self._rings([update.row]), "after": self._moved(update, before)}
+        if frame.get("edge") and not frame["after"]:
+            frame["say"] += " The update leaves no edge in the picture."
+        return frame
+
+    def _moved(self, update: Update, before: State) -> Outline:
+        """The new edge. With no plane to draw that in, it is the way that the row's dot goes."""
+        row = self.rows[update.row]
+        if len(row) == 2:
+            return self._picture(update.after)["edge"]
+        return self._positions([(update.row, _sum(state, row)) for state in (before, update.after)])
+
+    def _frame(self, state: State, words: Frame) -> Frame:
+        frame = self._picture(state) | words
+        if frame.get("edge") == []:
+            frame["say"] += " The edge is off the picture." if any(state[:-1]) else " Weights of 0 give no edge."
+        return frame
 
     def _changes(self, update: Update, before: State) -> list[str]:
         """The arithmetic for the first few weights, and for the threshold."""
@@ -96,7 +116,8 @@ class PerceptronFrameBuilder:
         if len(self.rows[0]) != 2:  # there is no plane to draw, so each row's dot is as high as its sum
             zero = self.y.position(0.0)
             heights = self.y.positions([_sum(state, self.rows[i]) for i in self._seen])
-            return {"heights": heights, "area": [(0, zero), (FULL, zero), (FULL, FULL), (0, FULL)]}
+            arrows = arrows_at_dots(self.x.positions(self._seen), heights)
+            return {"heights": heights, "arrows": arrows, "area": [(0, zero), (FULL, zero), (FULL, FULL), (0, FULL)]}
         area, edge = self._firing_side(state)
         return {"area": self._positions(area), "edge": self._positions(edge)}
 
@@ -123,7 +144,8 @@ class PerceptronFrameBuilder:
         return [self._seen.index(i) for i in rows if i in self._seen]
 
     def _rule(self, state: State) -> str:
-        terms = shortened([f"{_factor(w)} × {input_name(self.names, i)}" for i, w in enumerate(state[:-1])], 4)
+        names = told_apart([input_name(self.names, i) for i in range(len(state) - 1)], _NAME_LENGTH)
+        terms = shortened([f"{_factor(w)} × {name}" for w, name in zip(state, names)], 4)
         return f"It fires where {' + '.join(terms)} > {_shown(-state[-1])}"
 
 

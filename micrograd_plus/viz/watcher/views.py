@@ -1,94 +1,149 @@
-"""The main picture of a model at one moment. Which it is depends on how many inputs the model has."""
+"""The main picture of a model at one moment. Which it is depends on its inputs, and on whether it gives classes."""
 
 import math
-import random
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
-from copy import replace
 from typing import override
 
 from ... import ops
-from ...nn.classification import Decision, decision_of
-from ...nn.module import Model
-from ...training.examples import Data
+from ...nn.data_spec import DataSpec
+from ...tutor.notation import counted, show
 from .. import colours
-from ..pages.charts import Axis, Position
+from ..pages.charts import FULL, Axis, Position
 from ..ranges import spaced
 from . import shading
-from .content import Dot, Frame, Main
-from .probe import MOST_UNITS, Probe
+from .arrows import arrows_at_dots, arrows_at_line
+from .classes import Classes, class_look
+from .content import Cell, Dot, Frame, Look, Main
+from .names import axes_of, input_name, spellings, told_apart
+from .probe import Probe, Results
+from .rows import ShownRows
 from .units import Units
 
-MOST_ROWS = 300
-type Results = list[tuple[float, ...]]  # from a probe: for each output and unit, its number at each row
-
-
-def input_name(names: Sequence[str], i: int) -> str:
-    return names[i][:24] if i < len(names) else f"x[{i}]"
-
-
-def two_class_look(target: float) -> tuple[str, int]:
-    return (colours.POSITIVE, 3) if target > 0 else (colours.NEGATIVE, 0)
+_MOST_PIECES = 32
+_NAME_LENGTH = 24  # letters, in a caption
 
 
 class View:
-    """Predictions against targets, which suits any model."""
+    """What all the pictures share."""
 
     points = 1  # how often a frame runs the model at full detail, besides once for each row
 
-    def __init__(self, model: Model, data: Data, probe: Probe, most_rows: int) -> None:
-        columns = list(data.spec.columns)
-        self.names = [input_name(columns, i) for i in range(data.inputs)]
-        self.probe, self.units = probe, Units(probe, self.names)
-        picked = sorted(random.Random(0).sample(range(len(data.examples)), min(most_rows, len(data.examples))))
-        self.rows = [data.examples[i][: data.inputs] for i in picked]
-        self.targets, self.is_all = [data.targets[i] for i in picked], len(picked) == len(data.examples)
-        self.decision: Decision | None = None
-        labels = set(self.targets) if not isinstance(self.targets[0], list) else set()
-        if probe.outputs == 1 and labels in ({0, 1}, {-1, 1}):
-            with suppress(ValueError):  # with no known threshold, it is shaded as a regression
-                self.decision = replace(decision_of(model, self.rows[0], spec=data.spec), classes=tuple(sorted(labels)))
-        self.has_classes = bool(self.decision or (probe.outputs > 1 and labels and labels <= set(range(probe.outputs))))
+    def __init__(self, probe: Probe, rows: ShownRows, classes: Classes | None, spec: DataSpec) -> None:
+        self.probe, self.rows, self.classes = probe, rows, classes
+        self.columns = list(zip(*rows.inputs))
+        self.names = [input_name(spec.columns, i) for i in range(len(self.columns))]
+        self.target_name = spec.target_names[0] if spec.target_names else ""
+        self.units = Units(probe, self.names)
+        self.true_classes = list(map(classes.position_of, rows.targets)) if classes else []
         # A picture has room for only one target of each row.
-        self.firsts = [target[0] if isinstance(target, list) else target for target in self.targets]
-        self.about = " This is the first of its outputs." if probe.outputs > 1 and not self.has_classes else ""
+        self.firsts = [target[0] if isinstance(target, list) else target for target in rows.targets]
         self._set_up()
 
     def _set_up(self) -> None:
-        if self.has_classes:
-            names, margin = ("true class", "predicted class"), 0.5 / max(1, max(self.firsts) - min(self.firsts))
-        else:
-            names, margin = ("target", "predicted"), 0.2
-        self.x, self.y = (Axis.around(name, self.firsts, margin, self.has_classes) for name in names)
-        rng, spread = random.Random(0), 0.25 if self.has_classes else 0.0  # without jitter, a class would be one dot
-        self._shifts = [(rng.uniform(-spread, spread), rng.uniform(-spread, spread)) for _ in self.rows]
+        """Choose the axes."""
 
-    def main(self) -> Main:
-        xs = self.x.positions([target + shift for target, (shift, _) in zip(self.firsts, self._shifts)])
-        say = "Each dot is a row. On the dashed line, the prediction is right."
-        return self._with_dots(say, xs, xs) | {"diagonal": True}
+    def main(self, frames: list[Frame]) -> Main:
+        """What all these frames share."""
+        raise NotImplementedError
 
     def frame(self, weights: list[float], at_rows: Results, detail: float) -> Frame:
-        guesses = self.guesses(at_rows)
-        return {"heights": self.y.positions([guess + shift for guess, (_, shift) in zip(guesses, self._shifts)])}
+        raise NotImplementedError
 
-    def guesses(self, results: Results) -> Sequence[float]:
-        if not self.has_classes:
-            return results[0]
-        decision = self.decision or Decision(tuple(range(self.probe.outputs)))
-        return list(map(decision, zip(*results[: self.probe.outputs])))
+    def scores(self, at_rows: Results) -> list[str]:
+        """How many rows of each kind get the right class."""
+        if not self.classes:
+            return []
+        is_right = self._is_right(at_rows)
+        kinds = self.rows.kinds().items()
+        return [f"{sum(is_right[i] for i in rows)} of {len(rows)} {kind} right" for kind, rows in kinds]
 
-    def _with_dots(self, say: str, xs: list[Position], ys: list[Position]) -> Main:
-        dots = [Dot(x, y, *self._look(target)) for x, y, target in zip(xs, ys, self.firsts)]
-        return {"say": say + self.about, "dots": dots, "axes": {"x": self.x.shown(), "y": self.y.shown()}}
+    def about_unseen(self, at_rows: Results, frame: Frame) -> str:
+        """A sentence on what the picture cannot show."""
+        if broken := sum(not all(map(math.isfinite, row)) for row in zip(*at_rows[: self.probe.outputs])):
+            return f"The output is inf or nan for {counted(broken, 'row')}"
+        if "heights" in frame and frame["arrows"]:
+            return f"Off the picture: {counted(len(frame['arrows']), 'row')}"
+        if "curve" in frame and not any(y is not None and 0 <= y <= FULL for y in frame["curve"]):
+            return f"The model's line is off the picture, as far out as {show(max(at_rows[0], key=abs))}"
+        return ""
 
-    def _look(self, target: float) -> tuple[str, int]:
-        """A dot's colour and number of sides."""
-        if not self.has_classes:
-            return colours.POSITIVE, 0
-        if self.probe.outputs <= 2:
-            return two_class_look(target)
-        return colours.CLASSES[int(target) % len(colours.CLASSES)], (0, 3, 4, 5)[int(target) % 4]
+    def _picked(self, results: Results) -> list[int | None]:
+        return self.classes.picked(results[: self.probe.outputs]) if self.classes else []
+
+    def _is_right(self, at_rows: Results) -> list[bool]:
+        return [picked == true for picked, true in zip(self._picked(at_rows), self.true_classes)]
+
+    def _with_dots(self, say: str, xs: list[Position], ys: list[Position], frames: list[Frame]) -> Main:
+        looks = [self._look(i)._replace(is_hollow=i in self.rows.held_out) for i in range(len(xs))]
+        if self.probe.outputs > 1 and not self.classes:
+            say += " This is the first of its outputs."
+        if any(frame.get("arrows") for frame in frames):
+            say += " An arrow points to what is off the picture."
+        return {"say": say + self.rows.about_sample(), "key": self._key(), "dots": list(map(Dot, xs, ys, looks))}
+
+    def _look(self, row: int) -> Look:
+        return (
+            class_look(self.true_classes[row], len(self.classes.names)) if self.classes else Look(colours.POSITIVE, 0)
+        )
+
+    def _key(self) -> list[tuple[str, Look]]:
+        key = []
+        if self.classes and len(self.classes.names) <= len(colours.CLASSES):  # with more, the colours repeat
+            names = told_apart(self.classes.names, _NAME_LENGTH)
+            key = [
+                (f"class {name}" if name.lstrip("-").isdigit() else name, class_look(k, len(names)))
+                for k, name in enumerate(names)
+            ]
+        if self.rows.held_out:
+            key += [("training", Look(colours.LINE, 0)), ("validation", Look(colours.LINE, 0, True))]
+        return key
+
+
+class Scatter(View):
+    """Predictions against targets, which suits any model that gives numbers."""
+
+    @override
+    def _set_up(self) -> None:
+        name = self.target_name or "target"
+        self.x, self.y = (Axis.around(f"{word} {name}", self.firsts, 0.2) for word in ("true", "predicted"))
+        self._xs = self.x.positions(self.firsts)
+
+    @override
+    def main(self, frames: list[Frame]) -> Main:
+        say = "Each dot is a row. On the dashed line, the prediction is right."
+        return self._with_dots(say, self._xs, self._xs, frames) | axes_of(self.x, self.y) | {"diagonal": True}
+
+    @override
+    def frame(self, weights: list[float], at_rows: Results, detail: float) -> Frame:
+        heights = self.y.positions(at_rows[0])
+        return self.units.ranges(self.columns, at_rows) | {
+            "heights": heights,
+            "arrows": arrows_at_dots(self._xs, heights),
+        }
+
+
+class Confusion(View):
+    """How many rows of each class the model takes for each class, which suits any model that gives classes."""
+
+    @override
+    def main(self, frames: list[Frame]) -> Main:
+        say = "Each number counts rows: by their true class, and by the one that the model picks. Blue is right."
+        names = self.classes.names if self.classes else []
+        titles = [f"{kind}, picked as" for kind in self.rows.kinds()]
+        return {"say": say + self.rows.about_sample(), "key": [], "classes": spellings(names), "matrices": titles}
+
+    @override
+    def frame(self, weights: list[float], at_rows: Results, detail: float) -> Frame:
+        picked = self._picked(at_rows)
+        cells = [self._cells(picked, rows) for rows in self.rows.kinds().values()]
+        return self.units.ranges(self.columns, at_rows) | {"cells": cells}
+
+    def _cells(self, picked: list[int | None], rows: range) -> list[Cell]:
+        """A cell is deeper as it holds more of its true class."""
+        sizes = Counter(self.true_classes[i] for i in rows)
+        counts = Counter((self.true_classes[i], guess) for i in rows if (guess := picked[i]) is not None)
+        return [Cell(true, guess, n, round(0.2 + 0.45 * n / sizes[true], 2)) for (true, guess), n in counts.items()]
 
 
 class Curve(View):
@@ -98,91 +153,101 @@ class Curve(View):
 
     @override
     def _set_up(self) -> None:
-        self.x = Axis.around(self.names[0], [x for (x,) in self.rows])
-        self.y = Axis.around("output", [*self.firsts, 0.0], 0.35)
-        self._xs = spaced(self.x.low, self.x.high, self.points)
-        columns = self.probe.columns
-        self._picks_largest = self.has_classes and self.probe.outputs > 1
-        self._is_logit = self.decision == Decision((0, 1), 0.0)
+        columns, classes = self.probe.columns, self.classes
+        self._picks_largest = bool(classes and self.probe.outputs > 1)
+        self._is_logit = bool(classes and classes.is_logit)
         self._hidden = columns[-2] if len(columns) > 1 and columns[-1].weights and not self._picks_largest else None
+        self._heights: Sequence[float] = self.true_classes if self._picks_largest else self.firsts
+        self.x = Axis.around(self.names[0], self.columns[0])
+        name = "class, counted from 0" if self._picks_largest else self.target_name or "output"
+        self.y = Axis.around(name, [*self._heights, 0.0], 0.35, is_whole=self._picks_largest)
+        self._xs = spaced(self.x.low, self.x.high, self.points)
 
     @override
-    def main(self) -> Main:
+    def main(self, frames: list[Frame]) -> Main:
         line = "the class that the model picks" if self._picks_largest else "the model"
         is_linear = self._hidden and self.probe.columns[-1].kind == "linear"
         whole = "it" if is_linear else "what goes into the output's activation"
-        if self._is_logit:
-            line, whole = "the model's chance of class 1", "the score that this comes from"
+        if self.classes and self._is_logit:
+            name = told_apart(self.classes.names, _NAME_LENGTH)[1]
+            line, whole = f"the model's chance of class {name}", "the score that this comes from"
         say = f"The dots are the rows, and the thick line is {line}."
         if self._hidden:
-            say += f" Each thin line is a hidden unit times its weight. With the bias, they add up to {whole}."
-            say += f" Only the first {MOST_UNITS} are drawn." if self._hidden.size > MOST_UNITS else ""
-        xs, ys = self.x.positions(x for (x,) in self.rows), self.y.positions(self.firsts)
-        return self._with_dots(say, xs, ys) | {"xs": self.x.positions(self._xs)}
+            say += f" Each thin line is a hidden neuron times its weight. With the bias, they add up to {whole}."
+            say += f" Only the first {_MOST_PIECES} are drawn." if self._hidden.size > _MOST_PIECES else ""
+        dots = self._with_dots(say, self.x.positions(self.columns[0]), self.y.positions(self._heights), frames)
+        return dots | axes_of(self.x, self.y) | {"xs": self.x.positions(self._xs)}
 
     @override
     def frame(self, weights: list[float], at_rows: Results, detail: float) -> Frame:
-        results, pieces = self.probe(weights, [[x] for x in self._xs]), []
-        if self._hidden:
-            factors = self.probe.numbers_of(self.probe.columns[-1].weights[0][:MOST_UNITS], weights)
-            pieces = [[w * h for h in results[self._hidden.start + j]] for j, w in enumerate(factors)]
-        curve = self.guesses(results) if self._picks_largest else results[0]
-        if self._is_logit:
-            curve = list(map(ops.SIGMOID.value, curve))
+        results, xs = self.probe(weights, [[x] for x in self._xs]), self.x.positions(self._xs)
+        curve, pieces = self.y.positions(self._curve(results)), self._pieces(weights, results)
+        arrows = [arrow for piece in pieces for arrow in arrows_at_line(xs, piece, is_faint=True)]
         units = self.units.pictures([self._xs[::4]], [unit[::4] for unit in results])
-        return {"curve": self.y.positions(curve), "pieces": list(map(self.y.positions, pieces)), **units}
+        return units | {"curve": curve, "pieces": pieces, "arrows": arrows + arrows_at_line(xs, curve)}
+
+    def _curve(self, results: Results) -> Sequence[float]:
+        if self._picks_largest:
+            return [math.nan if picked is None else picked for picked in self._picked(results)]
+        return list(map(ops.SIGMOID.value, results[0])) if self._is_logit else results[0]
+
+    def _pieces(self, weights: list[float], results: Results) -> list[list[Position]]:
+        if not self._hidden:
+            return []
+        factors = self.probe.numbers_of(self.probe.columns[-1].weights[0][:_MOST_PIECES], weights)
+        return [self.y.positions(w * h for h in unit) for w, unit in zip(factors, results[self._hidden.start :])]
 
 
 class Plane(View):
     """Two inputs: the rows on the shaded output."""
 
-    points = 41 * 41 + 15 * 15
+    _SIDES = (41, 15)  # of the main picture's grid and of the units'
+    points = sum(side * side for side in _SIDES)
 
     @override
     def _set_up(self) -> None:
-        self.x, self.y = (Axis.around(name, column, 0.15) for name, column in zip(self.names, zip(*self.rows)))
+        self.x, self.y = (Axis.around(name, column, 0.15) for name, column in zip(self.names, self.columns))
         low, high = min(self.firsts), max(self.firsts)
-        self._middle, self._reach = (low + high) / 2, (high - low) / 2 or 1.0
+        self._middle, self._reach = low / 2 + high / 2, high / 2 - low / 2 or 1.0
 
     @override
-    def main(self) -> Main:
-        xs, ys = (axis.positions(column) for axis, column in zip((self.x, self.y), zip(*self.rows)))
-        is_many = self.has_classes and self.probe.outputs > 2
-        if self.has_classes:
+    def main(self, frames: list[Frame]) -> Main:
+        if self.classes:
             say = "The dots are the rows. The shading is the model's class: the deeper, the surer."
-            palette = shading.by_class() if is_many else shading.two_sided(0.1, 0.5)
+            say += " A ring marks a wrong validation row." if self.rows.held_out else ""
+            count = len(self.classes.names)
+            palettes = shading.by_class(count) if count > 2 else [shading.two_sided(0.1, 0.5)]
         else:
-            say = "Orange is low and blue is high: the dots by their targets, the rest by the model."
-            palette = shading.two_sided(0.0, 0.9)
-        return self._with_dots(say, xs, ys) | {"palette": palette, "smooth": not is_many}
+            (name,) = told_apart([self.target_name or "target"], _NAME_LENGTH)
+            say = f"Orange is low and blue is high: the dots by their true {name}, the rest by the model."
+            palettes = [shading.two_sided(0.0, 0.9)]
+        dots = self._with_dots(say, self.x.positions(self.columns[0]), self.y.positions(self.columns[1]), frames)
+        return dots | axes_of(self.x, self.y) | {"palettes": palettes}
 
     @override
     def frame(self, weights: list[float], at_rows: Results, detail: float) -> Frame:
         across, up = (self.x.low, self.x.high), (self.y.low, self.y.high)
-        fine, coarse = (shading.grid(across, up, max(6, round(side * math.sqrt(detail)))) for side in (41, 15))
-        field = self._levels(self.probe(weights, fine)[: self.probe.outputs])
+        fine, coarse = (shading.grid(across, up, max(6, round(side * math.sqrt(detail)))) for side in self._SIDES)
+        fields = self._fields(self.probe(weights, fine)[: self.probe.outputs])
         units = self.units.pictures(list(zip(*coarse)), self.probe(weights, coarse))
-        return {"field": shading.encoded(field), **units}
+        rings = [i for i, is_right in enumerate(self._is_right(at_rows)) if i in self.rows.held_out and not is_right]
+        return units | {"fields": list(map(shading.encoded, fields)), "rings": rings}
 
-    def _levels(self, outputs: Results) -> bytes:
-        if not self.has_classes:
-            return shading.as_bytes(outputs[0], self._middle, self._reach)
-        if self.decision:
-            threshold, steepness = self.decision.threshold or 0.0, 3.0 if self.decision.threshold else 1.0
-            return shading.as_bytes([math.tanh(steepness * (x - threshold)) for x in outputs[0]], 0.0, 1.0)
+    def _fields(self, outputs: Results) -> list[bytes]:
+        if not self.classes:
+            return [shading.as_bytes(outputs[0], self._middle, self._reach)]
+        if self.classes.is_logit:
+            return [shading.lead(outputs[0])]
+        if (threshold := self.classes.decision.threshold) is not None:
+            steepness = 3.0 if threshold else 1.0
+            return [shading.as_bytes([math.tanh(steepness * (x - threshold)) for x in outputs[0]], 0.0, 1.0)]
         if len(outputs) == 2:
-            return shading.as_bytes([math.tanh((b - a) / 2) for a, b in zip(*outputs)], 0.0, 1.0)
-        return bytes(map(_class_level, zip(*outputs)))
+            return [shading.lead(b - a for a, b in zip(*outputs))]
+        return shading.leads(outputs)
 
     @override
-    def _look(self, target: float) -> tuple[str, int]:
-        share = (target - self._middle) / self._reach
-        return super()._look(target) if self.has_classes else (colours.blend(colours.signed(share), abs(share)), 0)
-
-
-def _class_level(scores: tuple[float, ...]) -> int:
-    """The byte for the winning class, deeper as its lead grows."""
-    second, best = sorted(scores)[-2:]
-    lead = math.tanh((best - second) / 2) if math.isfinite(best - second) else 0.0
-    winner = scores.index(best) % len(colours.CLASSES) if not math.isnan(best) else 0
-    return winner * shading.LEVELS_PER_CLASS + int(lead * (shading.LEVELS_PER_CLASS - 1))
+    def _look(self, row: int) -> Look:
+        if self.classes:
+            return super()._look(row)
+        share = (self.firsts[row] - self._middle) / self._reach
+        return Look(colours.blend(colours.signed(share), min(1.0, abs(share))), 0)

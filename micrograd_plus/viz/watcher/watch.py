@@ -1,7 +1,7 @@
 """`watch`: trains a model, and gives a page that shows it learning."""
 
-import time
 from collections.abc import Callable, Iterator
+from copy import replace
 from typing import Any, override
 
 from ...data.tables import read_numbers, rereadable
@@ -11,13 +11,15 @@ from ...nn.perceptron import Outcome, Update
 from ...training.config import Config, check_model
 from ...training.fit import Run, fit
 from ...training.history import History
+from ...training.stopping import StuckError
+from ...tutor.notation import counted
 from ..pages.canvas import GifFrame
 from ..pages.page import Page
 from . import gif
 from .content import Content
 from .epochs import content_of
 from .own_loop import OwnLoop
-from .recorder import Recorder
+from .recorder import Failure, Recorder
 from .updates import PerceptronFrameBuilder
 
 MAX_PARAMETERS = 30_000
@@ -30,7 +32,8 @@ def watch(model: Model, X: object, y: object, *, step: Callable[[], object] | No
     To film a loop of your own, on any Value class, give `step`: a function that trains once and gives the loss. It is
     called `epochs` times.
 
-    The recording shows itself in a notebook, and has `.history` and `.save("x.html")` or `.save("x.gif")`.
+    The recording shows itself in a notebook, and has `.history` and `.save("x.html")` or `.save("x.gif")`. A run
+    that diverges or gets stuck is recorded up to there, and `.error` holds the error that `fit` raises for it.
 
     >>> from micrograd_plus import MLP, datasets
     >>> recording = watch(MLP(2, [3, 1], activation="tanh"), *datasets.logic_gate("xor"), lr=0.1, epochs=20)
@@ -41,21 +44,29 @@ def watch(model: Model, X: object, y: object, *, step: Callable[[], object] | No
         raise ValueError(f"watch takes up to {MAX_PARAMETERS:,} parameters, and this model has {size:,}. Use fit.")
     if isinstance(model, Perceptron) and step is None:
         return _watch_perceptron(model, X, y, options)
-    start = time.process_time()
-    run = _run_of_fit(model, X, y, options) if step is None else _own_loop(model, X, y, step, options)
+    recorder = _record_fit(model, X, y, options) if step is None else Recorder(_own_loop(model, X, y, step, options))
+    return Recording(content_of(recorder), recorder.history, recorder.error)
+
+
+def _record_fit(model: Model, X: object, y: object, options: dict[str, Any]) -> Recorder:
+    X, y, config = rereadable(X), rereadable(y), _config(options)
     try:
-        recorder = Recorder(run)
-    except KeyboardInterrupt as interrupt:
-        raise (run.interruption() if isinstance(run, Run) else interrupt) from None
-    seconds = 0.4 + 0.6 * (time.process_time() - start)
-    return Recording(content_of(model, recorder, run.history, seconds), run.history)
+        run = Run(model, X, y, config)
+    except StuckError as error:  # a run of no epochs is never refused, and shows the model as it is
+        return Recorder(Run(model, X, y, replace(config, epochs=0)), error)
+    try:
+        return Recorder(run)
+    except KeyboardInterrupt:
+        raise run.interruption() from None
 
 
-def _run_of_fit(model: Model, X: object, y: object, options: dict[str, Any]) -> Run:
+def _config(options: dict[str, Any]) -> Config:
     defaults = fit.__kwdefaults__ or {}
     if unknown := options.keys() - defaults:
         raise TypeError(f"watch has no option {min(unknown)!r}. It takes those of fit: {', '.join(defaults)}.")
-    return Run(model, X, y, Config(**defaults | options))
+    if isinstance(pair := options.get("validation"), (tuple, list)) and len(pair) == 2:
+        options = options | {"validation": tuple(map(rereadable, pair))}  # it may be read twice
+    return Config(**defaults | options)
 
 
 def _own_loop(model: Model, X: object, y: object, step: Callable[[], object], options: dict[str, Any]) -> OwnLoop:
@@ -67,6 +78,11 @@ def _own_loop(model: Model, X: object, y: object, step: Callable[[], object], op
 
 
 def _watch_perceptron(unit: Perceptron, X: object, y: object, options: dict[str, Any]) -> Recording:
+    if unknown := options.keys() - {"lr", "max_epochs"}:
+        raise TypeError(
+            f"A perceptron trains until every row is right, and has no option {min(unknown)!r}. "
+            "It takes lr, and max_epochs to stop sooner."
+        )
     X, y = rereadable(X), rereadable(y)
     start, updates = [weight.data for weight in (*unit.w, unit.b)], list[Update]()
     outcome = unit.train(X, y, on_update=updates.append, **options)
@@ -76,15 +92,18 @@ def _watch_perceptron(unit: Perceptron, X: object, y: object, options: dict[str,
 
 
 class Recording(Page):
-    """`history` is what `fit`, or a perceptron's `train`, gave back."""
+    """`history` is what `fit`, or a perceptron's `train`, gave back. `error` is what ended a run that failed."""
 
     _name, _title, _height = "watcher", "A model as it learns", 600
 
-    def __init__(self, content: Content, history: History | Outcome) -> None:
-        self._shown, self.frames, self.history = content, content["frames"], history
+    def __init__(self, content: Content, history: History | Outcome, error: Failure | None = None) -> None:
+        self._shown, self.frames, self.history, self.error = content, content["frames"], history, error
 
     def __repr__(self) -> str:
-        return f"A recording of {len(self.frames)} frames. Show it in a notebook, or .save('run.html') and open that."
+        size, how = counted(len(self.frames), "frame"), "Show it in a notebook, or .save('run.html') and open that."
+        if self.error:
+            return f"A recording of {size}, of a run that failed. {how}\n{self.error}"
+        return f"A recording of {size}. {how}"
 
     @override
     def _content(self) -> Content:
