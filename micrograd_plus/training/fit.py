@@ -109,8 +109,8 @@ class Run:
         model, config = self.model, self.config
         self._weight_check = WeightCheck(model, config.loss_function)
         self.data = data = read_data(model, config.loss_function, X, y)
-        self._held_out = read_validation(model, config.loss_function, config.validation, data)
-        self._metrics = chosen_metrics(config.metrics, model, [data, self._held_out or data])
+        self.held_out = read_validation(model, config.loss_function, config.validation, data)
+        self._metrics = chosen_metrics(config.metrics, model, [data, self.held_out or data])
         self._start_optimizer()
         for name, table in (("X", X), ("y", y), ("validation", config.validation)):
             refuse_weights_in(table, name, self._weight_check.trained)
@@ -176,8 +176,8 @@ class Run:
             self._trainer.epochs(list(islice(self._schedule, epochs)), losses, len(examples))
             if self._metrics:
                 self._score(self.data, "")
-            if self._held_out:
-                self.history.val_loss.append(self._score(self._held_out, "val_"))
+            if self.held_out:
+                self.history.val_loss.append(self._score(self.held_out, "val_"))
         except (FloatingPointError, OverflowError) as error:
             if hooks.raised(error):  # it is the user's own, from a hook
                 raise
@@ -236,7 +236,7 @@ class Run:
         """Short epochs are done several at a time, unless something is due after each."""
         config = self.config
         # A model may draw from the generator that shuffles, and then the order of the draws matters.
-        if config.callback or self._held_out or self._metrics or (self._rng and not isinstance(config.seed, int)):
+        if config.callback or self.held_out or self._metrics or (self._rng and not isinstance(config.seed, int)):
             return 1
         most = min(1 + _ROWS_AT_ONCE // len(self.data.examples), max(1, done // 2))  # early on, runs tend to blow up
         return min([most, config.max_epochs - done, *[epoch - done for epoch in pause_at if epoch > done]])
@@ -249,7 +249,7 @@ class Run:
     def interruption(self) -> KeyboardInterrupt:
         """What to raise in place of Ctrl-C. `fit` cannot give back the history, so it is left on the model."""
         history = self.history
-        curves = [history.loss, *history.metrics.values(), *([history.val_loss] if self._held_out else [])]
+        curves = [history.loss, *history.metrics.values(), *([history.val_loss] if self.held_out else [])]
         scored = min(map(len, curves))
         for curve in curves:
             del curve[scored:]

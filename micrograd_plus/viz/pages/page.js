@@ -106,7 +106,7 @@ function chart(holder, axes) {
   const svg = add(holder, "svg");
   const size = rem();
   const widest = Math.max(1, ...axes.y.ticks.map(([, text]) => text.length));
-  const [left, top] = [size * (1.9 + 0.6 * widest), size * 0.6];
+  const [left, top] = [size * (2 + 0.66 * widest), size * 0.6];
   const width = Math.max(10, holder.clientWidth - left - 1.7 * size);
   const height = Math.max(10, holder.clientHeight - top - 2.7 * size);
   const x = (place) => (place * width) / 1000;

@@ -18,7 +18,7 @@ class Recorder:
 
     def __init__(self, run: Run | OwnLoop, error: Failure | None = None) -> None:
         self.model, self.history, self.data, self.error = run.model, run.history, run.data, error
-        self.held_out = run._held_out if isinstance(run, Run) else None
+        self.held_out = run.held_out if isinstance(run, Run) else None
         self.parameters = list(dict.fromkeys(run.model.parameters()))
         self.weights = {0: self.numbers()}  # by the number of epochs done
         try:
