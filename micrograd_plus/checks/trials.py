@@ -12,6 +12,7 @@ from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
+from .._core.foreign import is_foreign
 from .._core.handwritten import is_idle
 from ..adapter.attributes import listed_inputs
 from ..engine import Value
@@ -147,9 +148,7 @@ def _unattached(out: Any) -> str:
         return ""
     if closure is None and "backward" not in getattr(out, "__dict__", ()):
         return "called-backward"
-    if (hasattr(out, "_prev") or hasattr(out, "_children")) and not listed_inputs(
-        out
-    ):  # with no inputs either, the op has cut the graph
+    if is_foreign(out) and not listed_inputs(out):  # with no inputs either, the op has cut the graph
         return ""
     return "unattached" if closure is None or is_idle(closure) else ""
 
