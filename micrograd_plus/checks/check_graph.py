@@ -3,8 +3,10 @@
 import html
 import math
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, override
 
+from .. import ops
 from .._core.foreign import ForeignValue
 from ..adapter.adapt import adapt
 from ..adapter.foreign import ForeignAdapter
@@ -12,6 +14,7 @@ from ..adapter.proxy import original_of
 from ..adapter.tolerance import agree
 from ..adapter.walk import Cycle
 from ..engine import Value
+from ..graph import is_activation
 from ..tutor.graphs import Graph
 from ..tutor.notation import counted, formula, show
 from ..viz.marked import marked_picture
@@ -185,7 +188,19 @@ class GraphCheck:
         spelled = show if show(held) != show(true) else "{:.8g}".format
         comes_out = "is" if agree(held, self.held[node], abs(held)) else "comes out, from gradients of 0, as"
         unsure = ", if the slopes that could not be checked are right" if node in self.audit.unsure else ""
-        return f"{self.graph.names[node]}.grad {comes_out} {spelled(held)}, but should be {spelled(true)}{unsure}. "
+        where = self._neuron_of(node)
+        return (
+            f"{self.graph.names[node]}.grad{where} {comes_out} {spelled(held)}, but should be {spelled(true)}{unsure}. "
+        )
+
+    def _neuron_of(self, node: Value) -> str:
+        """A name such as v352 says little, so say which neuron a weighted sum or an activation belongs to."""
+        nearby = [node.inputs[0] if is_activation(node) else node] if not node.is_leaf else []
+        for part in islice(nearby, 8):  # the list grows as we go
+            if place := self.graph.names.place(part):
+                return f", in layer {place[0]}, neuron {place[1]},"
+            nearby += part.inputs if part.rule in (ops.ADD, ops.MUL) else ()
+        return ""
 
     def _summary(self) -> str:
         unchecked, nodes = self.audit.unchecked, self.graph.nodes

@@ -199,3 +199,10 @@ def test_a_classifier_of_one_input_is_drawn_on_the_scale_of_its_classes(sizes, l
     dots, curve = recording._shown["main"]["dots"], recording.frames[-1]["curve"]
     gap = abs(dots[-1][1] - dots[0][1])
     assert [curve[0], curve[-1]] == approx([dots[0][1], dots[-1][1]], abs=0.02 * gap)
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_a_page_that_starts_with_no_size_does_not_hang(visit, name):
+    page = visit(f"<div hidden>{RECORDINGS[name]()._repr_mimebundle_()['text/html']}</div>")
+    page.locator("body > div").evaluate("holder => holder.hidden = false")
+    assert page.frame_locator("iframe").locator("#title").inner_text()

@@ -129,7 +129,7 @@ function layOutMatrices() {
     const matrix = add(svg, "g", { transform: `translate(${x} ${y})` });
     const fittingTitle = fitting([[title], [title.split(" ")[0]]], across)[0];
     add(matrix, "text", { class: "faint", x: (classes * width) / 2, y: -1.9 * rem() }, fittingTitle);
-    for (let j = 0; j < classes; j += Math.ceil((widthOf(heads) + 1) / width)) {
+    for (let j = 0; j < classes; j += Math.ceil((widthOf(heads) + 1) / Math.max(1, width))) {
       add(matrix, "text", { x: (j + 0.5) * width, y: -0.7 * rem() }, heads[j]);
     }
     if (isStacked || k === 0) addRowNames(matrix, names, height);
