@@ -49,24 +49,29 @@ class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and it
     # Listing the attributes makes a node smaller and quicker. `__dict__` leaves room for any of your own.
     __slots__ = ("__dict__", "_left", "_many", "_right", "_x", "_y", "born", "computed", "data", "grad", "rule")
 
+    # `node` is the usual `self`. For each `self.name = ...`, Python would set room aside in every node a second time.
     def __init__(
-        self, data: float, _children: Iterable[Value] = (), _op: Any = "", label: str = "", **more: Any
+        node, data: float, _children: Iterable[Value] = (), _op: Any = "", label: str = "", **more: Any
     ) -> None:
-        self.data = data if type(data) is float else leaf_number(data)
-        self.grad = 0.0
-        self.born = next(clock.ticks)
-        self.rule = None
+        node.data = data if type(data) is float else leaf_number(data)
+        node.grad = 0.0
+        node.born = next(clock.ticks)
+        node.rule = None
         if label:
-            self.label = label
+            node.label = label
         if _children or _op != "" or more:  # an op of your own, with a closure or its slopes: see _core/handwritten.py
-            self._made_by_hand(_children, _op, **more)
+            node._made_by_hand(_children, _op, more)
         if observers():  # tools such as `jit` listen in; usually nobody does
-            tell_made(self, data)
+            tell_made(node, data)
 
     def __add__(self, other: Number) -> Value:
-        return binary(ops.ADD, self, other)
+        if isinstance(other, Value):
+            return result(ops.ADD, self.data + other.data, self, other)
+        return binary(ops.ADD, self, other)  # with a plain number, as in `x + 2`
 
     def __mul__(self, other: Number) -> Value:
+        if isinstance(other, Value):
+            return result(ops.MUL, self.data * other.data, self, other)
         return binary(ops.MUL, self, other)
 
     def __pow__(self, other: Number) -> Value:
@@ -235,7 +240,23 @@ class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and it
 # The forward pass: work out an op, and record it.
 
 
+def result(rule: Op, out: float, left: Value, right: Value) -> Value:
+    """Record that `rule` gave `out` for two Values. Most nodes are made here, so it does `record`'s work by itself."""
+    if type(out) is not float or observers():  # someone has put another kind of number in a `.data`, or is listening
+        return binary(rule, left, right)
+    node = object.__new__(Value)
+    node.data = node.computed = out
+    node.grad = 0.0
+    node.born = next(clock.ticks)
+    node.rule = rule
+    node._left, node._right = left, right
+    node._x, node._y = left.data, right.data
+    node._many = None
+    return node
+
+
 def binary(rule: Op, a: Number, b: Number) -> Value:
+    """Any op of two operands, of which one may be a plain number."""
     left = a if isinstance(a, Value) else None
     right = b if isinstance(b, Value) else None
     x: Any = a if left is None else left.data

@@ -7,7 +7,6 @@ out = Value(y, (a, b), (slope_a, slope_b))                # microgpt's
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from .. import ops
@@ -51,20 +50,21 @@ class MicrogradAttributes(Node):
     _right: Value | None
     _many: engine.Many | None
 
-    def _made_by_hand(
-        self: Value, _children: object, third: object, *, children: object = (), local_grads: object = None
-    ) -> None:
-        given = _children or children
-        inputs, slopes = _checked(given), third if local_grads is None else local_grads
-        self._name = third if isinstance(third, str) else ""
-        if isinstance(slopes, str):
-            self._use_closure(_nothing, inputs)
-        elif not isinstance(slopes, (tuple, list)):
-            raise TypeError(f"The third argument of Value is the op's name or a tuple of slopes, not {slopes!r:.60}.")
-        elif len(slopes) != len(inputs) or isinstance(given, set):
-            raise ValueError(f"Give one slope per input, both in tuples, not {len(slopes)} for {len(inputs)}.")
+    def _made_by_hand(self: Value, given: object, third: object, more: dict[str, object]) -> None:
+        if more:
+            given, third = _by_microgpts_names(given, third, **more)
+        inputs = _checked(given)
+        if isinstance(third, str):
+            if inputs:
+                self.become(Closure(self, _nothing, inputs, third), inputs)
+            else:
+                self._name = third
+        elif not isinstance(third, (tuple, list)):
+            raise TypeError(f"The third argument of Value is the op's name or a tuple of slopes, not {third!r:.60}.")
+        elif len(third) != len(inputs) or isinstance(given, set):
+            raise ValueError(f"Give one slope per input, both in tuples, not {len(third)} for {len(inputs)}.")
         elif inputs:
-            self.become(KnownSlopes(slopes), inputs)
+            self.become(KnownSlopes(third), inputs)
 
     def become(self: Value, rule: Op | None, inputs: tuple[Value, ...]) -> None:
         """Turn this node into the result of `rule` on `inputs`, as they stand now."""
@@ -144,7 +144,11 @@ class MicrogradAttributes(Node):
     def _backward(self: Value, closure: Callable[[], object]) -> None:
         if not callable(closure):
             raise TypeError(f"_backward must be a function, not {closure!r}. Assign it without calling it: no ().")
-        self._use_closure(closure, self._prev if hasattr(self, "rule") else ())
+        rule = getattr(self, "rule", None)
+        if type(rule) is Closure and rule.function is _nothing:  # as just after Value(y, (x,), "name")
+            rule.function, self.computed = closure, self.data
+        else:
+            self._use_closure(closure, self._prev if hasattr(self, "rule") else ())
 
     def __reduce__(self: Value) -> tuple[object, ...]:
         if self.rule is None or self.rule in ops.NAMES:
@@ -162,23 +166,44 @@ class MicrogradAttributes(Node):
 
 
 class Closure(Op):
-    """The rule of a node that has a `_backward` closure."""
+    """The rule of a node that has a `_backward` closure. Each such node has its own, so it is quick to make."""
 
-    def __init__(self, node: Value, function: Callable[[], object], inputs: tuple[Value, ...]) -> None:
-        super().__init__("", float, self._tried_out, kind="hand-written", backward=self._run)
-        self.node, self.function, self.inputs = node, function, inputs
+    __slots__ = ("function", "inputs", "name", "node")
+    kind = "hand-written"
 
-    @cached_property
+    def __init__(self, node: Value, function: Callable[[], object], inputs: tuple[Value, ...], name: str = "") -> None:
+        self.node, self.function, self.inputs, self.name = node, function, inputs, name
+
+    def value(self, *numbers: float) -> float:
+        return 0.0
+
+    def slopes(self, out: float, *numbers: float) -> list[float]:
+        uses = Counter(self.inputs)
+        return [gradient / uses[source] for source, gradient in zip(self.inputs, self.probe(1.0, 0.0))]
+
+    def backward(self, node: Value) -> None:
+        _, numbers, _ = node._many or ((), (), ())
+        for source, then in zip(self.inputs, numbers):
+            if source.data != then:
+                return self._run_as_then(node)
+        if node.data != node.computed:
+            return self._run_as_then(node)
+        self.function()
+
+    @property
     def others(self) -> list[Value]:
         """The Values that the closure can get at, besides the node and its inputs."""
-        own = {self.node, *self.inputs}
-        return [part for part in reachable(self.function) if isinstance(part, Node) and part not in own]
+        if getattr(self, "_searched", None) is not self.function:
+            own, self._searched = {self.node, *self.inputs}, self.function
+            nodes: list[Any] = [part for part in reachable(self.function) if isinstance(part, Node)]
+            self._others: list[Value] = [node for node in nodes if node not in own]
+        return self._others
 
     def strays(self) -> list[Value]:
         """The others whose `.grad` it changes, so which should have been among its inputs."""
         with grads_kept([self.node, *self.inputs]):
             before, self.node.grad = [repr(other.grad) for other in self.others], 1.0
-            self._run(self.node)
+            self.backward(self.node)
             return [other for other, grad in zip(self.others, before) if repr(other.grad) != grad]
 
     def probe(self, incoming: float, existing: float) -> list[float]:
@@ -187,14 +212,10 @@ class Closure(Op):
             for source in self.inputs:
                 source.grad = existing
             self.node.grad = incoming
-            self._run(self.node)
+            self.backward(self.node)
             return [float(source.grad) for source in self.inputs]
 
-    def _tried_out(self, *numbers: float) -> list[float]:
-        uses = Counter(self.inputs)
-        return [gradient / uses[source] for source, gradient in zip(self.inputs, self.probe(1.0, 0.0))]
-
-    def _run(self, node: Value) -> None:
+    def _run_as_then(self, node: Value) -> None:
         """The closure reads `.data`, so that is set back to the forward pass meanwhile."""
         forward = [*zip(self.inputs, node.numbers), (node, node.computed)]
         changed = [(source, source.data, then) for source, then in forward if source.data != then]
@@ -213,7 +234,7 @@ class KnownSlopes(Op):
     name, kind = "", "hand-written"
 
     def __init__(self, slopes: Sequence[float]) -> None:
-        self._slopes = tuple([check_real(slope, "Each slope") for slope in slopes])
+        self._slopes = tuple([x if type(x) is float else check_real(x, "Each slope") for x in slopes])
 
     def value(self, *numbers: float) -> float:
         return 0.0
@@ -255,8 +276,14 @@ def grads_kept(nodes: Sequence[Value]) -> Iterator[None]:
             node.grad = grad
 
 
-def _checked(children: object) -> tuple[Value, ...]:
-    if not isinstance(children, Iterable) or isinstance(children, str):
+def _by_microgpts_names(
+    given: object, third: object, *, children: object = (), local_grads: object = None
+) -> tuple[object, object]:
+    return given or children, third if local_grads is None else local_grads
+
+
+def _checked(children: Any) -> tuple[Value, ...]:
+    if type(children) is not tuple and (not isinstance(children, Iterable) or isinstance(children, str)):
         raise TypeError(
             f"The second argument of Value is a tuple of its inputs, such as (x,), not {children!r}. "
             'To name a Value, write label="...".'
