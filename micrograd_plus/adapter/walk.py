@@ -1,11 +1,13 @@
 """Finds all that a foreign Value was made from, and makes a proxy for each. A loop copes with any depth."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from numbers import Real
+from types import CodeType
 from typing import Any
 
 from .._core.foreign import ForeignValue, missing_attribute
-from .._core.handwritten import is_idle
+from .._core.handwritten import is_idle, members_of
 from ..engine import Value
 from .attributes import closure_of, held_by, listed_inputs
 from .closures import ForeignClosure, laboratory, others_held
@@ -112,8 +114,19 @@ class Walk:
 
 def _as_written(node: Any, inputs: list[Any], held: Sequence[object]) -> list[Any]:
     """A set's order changes from run to run. This one does not, and it has `self` first, as `self * other` does."""
-    names = node._backward.__code__.co_freevars
-    if len(inputs) == 2 and "self" in names:
-        return inputs[::-1] if inputs[1] is held[names.index("self")] else inputs
-    positions = {id(variable): i for i, variable in enumerate(held)}
-    return sorted(inputs, key=lambda source: positions.get(id(source), len(positions)))
+    position = _position_of_self(type(node), node._backward.__code__)
+    if len(inputs) == 2 and position is not None:
+        return inputs[::-1] if inputs[1] is held[position] else inputs
+    positions, op = {id(variable): i for i, variable in enumerate(held)}, getattr(node, "_op", "")
+    # In a chain of additions, the sum so far comes first.
+    return sorted(inputs, key=lambda source: (getattr(source, "_op", "") != op, positions.get(id(source), len(held))))
+
+
+@lru_cache(256)
+def _position_of_self(kind: type, closure: CodeType) -> int | None:
+    """Where among its variables a closure has the `self` of the method that made it, whatever that is called."""
+    for method in members_of(kind).values():
+        code = getattr(method, "__code__", None)
+        if code and any(inner is closure for inner in code.co_consts) and code.co_varnames[0] in closure.co_freevars:
+            return closure.co_freevars.index(code.co_varnames[0])
+    return None

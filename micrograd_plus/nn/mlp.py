@@ -205,12 +205,12 @@ class MLP(Sequential):
 
         >>> print(MLP(3, [4, 1]).summary())
         layer  weights     activation  parameters
-        0      (4, 3)      relu        16
-        1      (1, 4)      linear      5
+        1      (4, 3)      relu        16
+        2      (1, 4)      linear      5
         total                          21
         """
         rows: list[tuple[object, ...]] = [("layer", "weights", "activation", "parameters")]
-        for i, layer in enumerate(self.layers):
+        for i, layer in enumerate(self.layers, 1):
             sizes, is_dense = sizes_of(layer), isinstance(layer, Module) and not any(fields_like(layer, Weights))
             shape = f"({sizes.outputs}, {sizes.inputs})" if sizes.inputs and (is_dense or sizes.outputs == 1) else "-"
             rows.append((i, shape, activation_name(layer), len(list(layer.parameters()))))

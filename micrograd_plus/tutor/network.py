@@ -1,16 +1,20 @@
 """Finds a network in a graph: layers of neurons, each reading the one before, for one row or for several."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from ..adapter.proxy import MISMATCHED
 from ..engine import Value
 from ..graph import bare, is_activation
 from ..ops import Number
 from .names import Names
 from .weighted_sums import IsWeight, WeightedSum, weighted_sums
+
+_OUTDATED = "its sums no longer add up, as the weights have changed since. Build the loss again"
 
 
 class NotANetwork(ValueError):
@@ -63,7 +67,8 @@ class Network:
                 found = weighted_sums(results, self._uses, is_weight)
                 sums = found if not sums or any(total.biases for total in found.values()) else sums
         if not sums:
-            raise NotANetwork("it has no weighted sum")
+            is_outdated = any(node.rule is MISMATCHED for node in results)
+            raise NotANetwork(_OUTDATED if is_outdated else "it has no weighted sum")
         self._readers = _readers(sums)
         self.units = self._units(results, sums)
         self.rows = self._rows()
@@ -75,10 +80,11 @@ class Network:
         return {node for unit in self.units for node in unit.inside}
 
     def row_with_gradients(self, gradients: dict[Value, float]) -> int:
-        """The first of the rows from which the most weights learn. A row of zeros would show nothing."""
+        """Of the rows from which the most weights learn, that with the largest gradient. Zeros would show nothing."""
 
-        def learning(layers: Layers) -> int:
-            return sum(bare(x) != 0.0 for layer in layers for u in layer if gradients[u.z] for x in u.inputs)
+        def learning(layers: Layers) -> tuple[int, float]:
+            shares = [abs(gradients[u.z] * bare(x)) for layer in layers for u in layer for x in u.inputs]
+            return sum(share > 0.0 for share in shares), sum(filter(math.isfinite, shares))
 
         return max(range(len(self.rows)), key=lambda row: learning(self.rows[row]))
 
@@ -103,12 +109,19 @@ class Network:
                 if owner:
                     owner.inside.append(node)
         last = max(unit.layer for unit in units)
+        hidden = [_steps_after(unit, unit.a.born) for unit in units[:1] if unit.layer < last]
         for unit in units:
-            after = [node for node in unit.inside if node.inputs == (unit.z,)]
-            if unit.layer == last and after and self._uses[unit.z] == 1 and _may_be_activation(after[0]):
-                unit.a = after[0]
+            if unit.layer == last:
+                unit.a = self._output(unit, [node.op for steps in hidden for node in steps])
             unit.inside = [node for node in unit.inside if node.born < unit.a.born and node is not unit.z]
         return units
+
+    def _output(self, unit: Unit, hidden_ops: list[str]) -> Value:
+        """An activation of several steps can be told from the loss only if the hidden neurons take the same steps."""
+        after = _steps_after(unit, math.inf)
+        if len(hidden_ops) > 1 and [node.op for node in after[: len(hidden_ops)]] == hidden_ops and all(hidden_ops):
+            return after[len(hidden_ops) - 1]
+        return after[0] if after and self._uses[unit.z] == 1 and _may_be_activation(after[0]) else unit.z
 
     def _unit(self, z: Value, total: WeightedSum, owners: dict[Number, Unit | None]) -> Unit | None:
         """None for a sum that reads neither the data alone, nor one layer alone. It is then part of the loss."""
@@ -169,6 +182,10 @@ def _readers(sums: dict[Value, WeightedSum]) -> dict[Value, set[object]]:
         for x in (x for pair in total.pairs for x in pair if isinstance(x, Value) and x.is_leaf):
             readers[x].update(total.biases)
     return readers
+
+
+def _steps_after(unit: Unit, until: float) -> list[Value]:
+    return [node for node in unit.inside if unit.z.born < node.born <= until]
 
 
 def _may_be_activation(node: Value) -> bool:

@@ -7,13 +7,16 @@ from .. import ops
 from .._core.spelling import ATOM
 from ..adapter.tolerance import agree
 from ..engine import Value
-from ..graph import bare
+from ..graph import bare, follows_its_rule
 from .graphs import Graph
 from .narration import shortened
 from .network import Unit
 from .notation import NameOf, Printer, factor, in_words, show, shown
 
 _MOST_TERMS, _LONGEST_FORMULA = 4, 60
+_SQUARED = "The slope of a squared error, (output − y)², is 2 × (output − y)."
+_SOFTMAX = "The slope of cross-entropy is p − y: the chance that softmax gives a class, less 1 for the right one."
+_SIGMOID = "The slope of binary cross-entropy is p − y, where p is the sigmoid of the output."
 _SLOPES = {"tanh": "1 − a²", "sigmoid": "a × (1 − a)", "relu": "1 if z > 0, else 0"}
 
 
@@ -35,7 +38,7 @@ class Textbook:
         say = "Each input is multiplied by the weight on its line. Their sum, with the bias, is z."
         say = say if unit.bias else say.replace(", with the bias,", "")
         if not f:
-            return f"{say} There is no activation, so z is the output.", lines
+            return f"{say} It is passed on as it is.", lines
         lines.append(f"a = {f}(z) = {f}({show(number(unit.z))}) = {show(number(unit.a))}")
         return f"{say} The activation turns z into the output, a.", lines
 
@@ -54,13 +57,13 @@ class Textbook:
 
     def from_the_loss(self, outputs: Sequence[Unit]) -> tuple[str, list[str]]:
         """The gradient of each output."""
-        if all(lines := [self._squared_error(unit) for unit in outputs]):
-            return "The slope of a squared error, (output − y)², is 2 × (output − y).", shortened(lines, 4)
-        if all(lines := [self._cross_entropy(unit) for unit in outputs]):
-            say = (
-                "The slope of cross-entropy is p − y: the chance that softmax gives a class, less 1 for the right one."
-            )
-            return say, shortened(lines, 4)
+        for say, line_of in (_SQUARED, self._squared_error), (_SOFTMAX, self._softmax), (_SIGMOID, self._sigmoid):
+            if all(lines := [line_of(unit, outputs) for unit in outputs]):
+                is_scaled = not lines[0].partition(" = ")[2].startswith(("2 × (", "("))
+                return (
+                    say + " The first factor is this error's weight in the loss, as in a mean." * is_scaled,
+                    shortened(lines, 4),
+                )
         lines = [f"{self._by(unit.a)} = {show(self._gradients[unit.a])}" for unit in outputs]
         return "The chain rule runs back through the loss, and gives each output its gradient.", shortened(lines, 4)
 
@@ -75,8 +78,9 @@ class Textbook:
             lines = [f"{by_output} = Σ w × δ of the next layer", f"  = {terms}", f"  {self._equals(pairs, arrived)}"]
             say = "Each δ of the next layer flows back along its line, times the weight there. They add up."
         if not f:
-            return f"{say} With no activation, that is its δ.", lines or [f"{by_output} = {show(delta)}"]
+            return f"{say} As z is passed on as it is, that is its δ.", lines or [f"{by_output} = {show(delta)}"]
         rule = f"({_SLOPES[f]})" if f in _SLOPES and unit.a.rule.has_formula else f"{f}′(z)"
+        rule = "your engine's slope" if unit.a.rule.has_formula and not follows_its_rule(unit.a) else rule
         product = f"{show(arrived)} × {factor(slope := unit.slope())} {self._equals([(arrived, slope)], delta)}"
         say += f" Times the slope of {'the activation' if f == 'f' else f}, that is this neuron's δ = ∂L/∂z."
         return say, [*lines, f"δ = ∂L/∂a × {rule}", f"  = {product}"]
@@ -98,7 +102,7 @@ class Textbook:
     def inputs(self, unit: Unit) -> list[float]:
         return [self._graph.number(x) if isinstance(x, Value) else float(bare(x)) for x in unit.inputs]
 
-    def _squared_error(self, unit: Unit) -> str:
+    def _squared_error(self, unit: Unit, outputs: Sequence[Unit]) -> str:
         error = self._only_user(unit.a)
         square = error and self._only_user(error)
         if (
@@ -116,13 +120,25 @@ class Textbook:
         arithmetic = f"2 × ({show(output)} − {factor(target)})"
         return self._scaled(unit, self._gradients[square], 2 * (output - target), arithmetic) if is_square else ""
 
-    def _cross_entropy(self, unit: Unit) -> str:
-        normaliser = next((user for user in self._users.get(unit.a, ()) if user.rule is ops.LOGSUMEXP), None)
-        if normaliser is None or not (scale := self._gradients[normaliser]):
-            return ""
-        chance = dict(normaliser.edges())[unit.a]
-        is_right = len(self._users[unit.a]) > 1
-        return self._scaled(unit, scale, chance - is_right, f"({show(chance)} − {int(is_right)})")
+    def _softmax(self, unit: Unit, outputs: Sequence[Unit]) -> str:
+        """However the loss was written, it is a cross-entropy if every output has the gradient of one."""
+        scores = [self._graph.number(output.a) for output in outputs]
+        chance = ops.LOGSUMEXP.slopes(ops.LOGSUMEXP.value(*scores), *scores)[outputs.index(unit)]
+        is_right = unit is min(outputs, key=lambda output: self._gradients[output.a])
+        arithmetic = f"({show(chance)} − {int(is_right)})"
+        return self._in_a_sum_or_mean(unit, chance - is_right, arithmetic) if len(outputs) > 1 else ""
+
+    def _sigmoid(self, unit: Unit, outputs: Sequence[Unit]) -> str:
+        chance, target = ops.SIGMOID.value(self._graph.number(unit.a)), int(self._gradients[unit.a] < 0.0)
+        return self._in_a_sum_or_mean(unit, chance - target, f"({show(chance)} − {target})")
+
+    def _in_a_sum_or_mean(self, unit: Unit, slope: float, arithmetic: str) -> str:
+        rows = len(self._graph.network.rows) if self._graph.network else 1
+        return (
+            (self._scaled(unit, 1.0, slope, arithmetic) or self._scaled(unit, 1 / rows, slope, arithmetic))
+            if slope
+            else ""
+        )
 
     def _scaled(self, unit: Unit, scale: float, slope: float, arithmetic: str) -> str:
         """A mean scales each row's slope down. The line is given only if it does come to the output's gradient."""

@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 from pytest import approx
 
-from micrograd_plus import MLP, Dropout, Layer, Sequential, Value, dot, draw, explain, losses, play
+from micrograd_plus import MLP, Dropout, Layer, Sequential, Value, dot, draw, explain, losses, play, softmax
 
+from ..checks.graph_mutants import SOURCES, build
 from ..checks.test_check_graph import engine
 from ..engines import networks
 from ..helpers import AWKWARD
@@ -24,9 +25,9 @@ MODELS = {
 }
 
 
-def by_torch(torch, model):
-    """For each id of row 0, its data and its gradient in that row. And each weight's gradient over all the rows."""
-    rows, numbers, leaves = torch.tensor(X), {f"x{i}": (x, None) for i, x in enumerate(X[0])}, []
+def by_torch(torch, model, row):
+    """For each id of that row, its data and its gradient in that row. And each weight's gradient over all the rows."""
+    rows, numbers, leaves = torch.tensor(X), {f"x{i}": (x, None) for i, x in enumerate(X[row])}, []
     layers, x = [], rows
     for layer in model.layers:
         w = torch.tensor([[w.data for w in neuron.w] for neuron in layer.neurons], requires_grad=True)
@@ -36,11 +37,11 @@ def by_torch(torch, model):
     (loss := ((x[:, 0] - torch.tensor(Y)) ** 2).sum()).backward()
     for k, (x, w, b, z, a) in enumerate(layers, 1):
         for j in range(len(b)):
-            numbers |= {f"z{k}_{j}": (z[0, j], z.grad[0, j]), f"a{k}_{j}": (a[0, j], a.grad[0, j])}
-            numbers[f"b{k}_{j}"] = b[j], z.grad[0, j]
+            numbers |= {f"z{k}_{j}": (z[row, j], z.grad[row, j]), f"a{k}_{j}": (a[row, j], a.grad[row, j])}
+            numbers[f"b{k}_{j}"] = b[j], z.grad[row, j]
             for i in range(w.shape[1]):
-                numbers[f"w{k}_{j}_{i}"] = w[j, i], z.grad[0, j] * x[0, i]
-                numbers[f"p{k}_{j}_{i}"] = w[j, i] * x[0, i], z.grad[0, j]
+                numbers[f"w{k}_{j}_{i}"] = w[j, i], z.grad[row, j] * x[row, i]
+                numbers[f"p{k}_{j}_{i}"] = w[j, i] * x[row, i], z.grad[row, j]
                 leaves.append((f"w{k}_{j}_{i}", w.grad[j, i].item()))
             leaves.append((f"b{k}_{j}", b.grad[j].item()))
     numbers["loss"] = loss, None
@@ -55,7 +56,7 @@ def value_of(text):
 def test_every_number_is_pytorchs(name, torch, visit):
     model = MODELS[name]()
     player = play(networks.squared_error(model, X, Y))
-    numbers, totals = by_torch(torch, model)
+    numbers, totals = by_torch(torch, model, int(re.search(r"follow row (\d)", player.frames[0]["say"])[1]))
     *row_frames, others, last = player.frames
     changes = [change for frame in row_frames for change in frame["changes"]]
     assert {change.box for change in changes} == numbers.keys()
@@ -121,6 +122,8 @@ def test_the_textbooks_formula_for_the_loss_is_given_where_it_holds():
 
     assert "2 × (output − y)" in start(xor())["say"] and "= 0.25 × 2 × (" in start(xor())["text"]
     assert "p − y" in start(softmax_classifier())["say"]
+    assert "p − y" in start(play(-softmax(MLP(2, [2, 3])([1, 2]))[1].log()))["say"]
+    assert "p − y" in start(play(losses.binary_cross_entropy_with_logits(MLP(2, [2, 1])([1, 2]), 1)))["say"]
     assert "chain rule" in start(play(abs(MLP(2, [2, 1])([1, 2]) - 1)))["say"]
 
 
@@ -259,3 +262,26 @@ def test_explain_groups_its_paths_by_row():
     for k, (row, target) in enumerate(zip(X, Y)):
         assert found.row_totals[k] == approx(explain((model(row) - target) ** 2, weight).total)
     assert re.search(r"row \d adds .*:\n    weight -> z1\[0\] -> a1\[0\] -> z2\[\d\]", str(found))
+
+
+def test_a_set_of_inputs_keeps_its_order_whatever_self_is_called():
+    model = networks.MLP(build(SOURCES["lecture"].replace("self", "me").replace("other", "you")), [3, 2, 1])
+    text = str(draw(networks.squared_error(model, X, Y), view="network"))
+    assert text.startswith("x[0] | 2\nx[1] | 3\nx[2] | -1") and "row 0 of 4" in text
+
+
+def test_a_penalty_is_told_from_the_other_rows():
+    model = MLP(2, [2, 1], activation="tanh", rng=0)
+    loss = losses.mse([model([1, 2]), model([0, 1])], [1, 0]) + 0.1 * sum(p * p for p in model.parameters())
+    head, first, *_ = play(loss).frames[-2]["text"].splitlines()
+    assert (
+        head.startswith("this row + other rows + penalty") and f"+ 0 + {0.2 * model.parameters()[0].data:.4g}" in first
+    )
+
+
+def test_an_activation_of_several_steps_is_found_on_the_output_too():
+    def squash(z):
+        return 1 / (1 + (-z).exp())
+
+    model = MLP(2, [2, 1], activation=squash, output_activation=squash)
+    assert "layer 2: f" in draw((model([1, 2]) - 1) ** 2, view="network").source

@@ -61,7 +61,7 @@ function drawCircle(column, circle, held, nudged, isCurrent) {
   shown.forEach(({ id = "", text, kind = "data" }, i) => {
     const y = (i + 0.82 - shown.length / 2) * 1.08 * textSize();
     const line = add(group, "text", { y, class: kind, "data-of": id }, text);
-    if (line.getComputedTextLength() > width + 4) line.textContent = kind === "name" ? "" : text.split(" ").at(-1);
+    if (line.getComputedTextLength() > width + 4) line.textContent = kind === "name" ? `…${text.slice(-6)}` : text.split(" ").at(-1);
   });
   if (!isNeuron) return;
   for (const [name, value] of Object.entries({ tabindex: 0, role: "button", "aria-label": circle.name })) group.setAttribute(name, value);

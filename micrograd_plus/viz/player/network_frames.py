@@ -1,7 +1,9 @@
 """Writes the player's frames for a network: neuron by neuron going forward, and again going back."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from ...engine import Value
 from ...tutor.narration import shortened
@@ -53,12 +55,13 @@ class NetworkFrameBuilder:
 
     def _loss(self) -> Frame:
         say, lines = (
-            f"The outputs give the loss, {self._root}. The formulas call it L.",
+            "The outputs give the loss. The formulas call it L.",
             self._book.row_loss(self.scene.layers[-1]),
         )
         if self._others:
             say += f" It also has {counted(self._others, 'other row')} in it, through the same weights."
-            lines = [f"this row: {line}" for line in lines]
+        say += " It has a penalty on the weights in it, too." * self._has_penalty
+        lines = [f"this row: {line}" for line in lines] if self._others or self._has_penalty else lines
         lines.append(f"L = {show(self.graph.number(self.graph.root))}")
         return _frame("Forward: the loss", say, lines, self._data(["loss"])) | {"box": "loss"}
 
@@ -100,21 +103,35 @@ class NetworkFrameBuilder:
 
     def _other_rows(self, keys: Sequence[str]) -> Frame:
         title = "Backward: the other rows" if self._others else "Backward: the rest of the loss"
-        say = "The loss also reads the weights themselves, as a penalty does. That adds to their gradients."
-        if self._others:
-            say = (
-                "The other rows go back in the same way. A weight's gradient is the sum of all the shares that it gets."
-            )
+        say = ["The other rows go back in the same way, and add their shares."] if self._others else []
+        say += ["The loss also reads the weights themselves, as a penalty does. That adds too."] * self._has_penalty
         if self.graph.adapter.is_wrong:
-            say = "These are the gradients that your engine ends with."
+            say = ["These are the gradients that your engine ends with."]
         lines = []
         for key in keys:
-            share, total = self._shares[key], self._total(key)
-            lines.append(
-                f"{self.scene.name(self._weights[key])}: {show(share)} + {factor(total - share)} = {show(total)}"
-            )
+            share, total, weight = self._shares[key], self._total(key), self._weights[key]
+            rest = [total - share]
+            if self._others and self._has_penalty:
+                rest = [self._from_other_rows[weight], total - share - self._from_other_rows[weight]]
+            lines.append(f"{self.scene.name(weight)}: {' + '.join([show(share), *map(factor, rest)])} = {show(total)}")
+        parts = ["this row", *["other rows"] * bool(self._others), *["penalty"] * self._has_penalty]
         changes = [self._grad(key, self._total(key)) for key in self._weights]
-        return _frame(title, say, ["this row + the rest = ∂L/∂w", *shortened(lines, 4)], changes)
+        return _frame(title, " ".join(say), [f"{' + '.join(parts)} = ∂L/∂w", *shortened(lines, 4)], changes)
+
+    @cached_property
+    def _from_other_rows(self) -> dict[Value | None, float]:
+        totals = defaultdict[Value | None, float](float)
+        for unit in (unit for unit in self.scene.network.units if unit.row != self.scene.row):
+            for weight, share in zip((*unit.weights, unit.bias), (*self._book.shares(unit), self._gradients[unit.z])):
+                totals[weight] += share
+        return totals
+
+    @cached_property
+    def _has_penalty(self) -> bool:
+        """Whether anything but the neurons reads a weight."""
+        network, weights = self.scene.network, set(self._weights.values())
+        sums = network.inner_nodes | {unit.z for unit in network.units}
+        return any(node not in sums and not weights.isdisjoint(node.inputs) for node in self.graph.results)
 
     def _ending(self) -> Frame:
         totals = {key: self._total(key) for key in self._weights}
