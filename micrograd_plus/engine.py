@@ -359,6 +359,7 @@ def start_pass(root: Value, nodes: list[Value]) -> list[tuple[Value, float]]:
 
 # The rest is only for the compiler: which functions it can trust, and how to notice that a user has changed the class.
 
-for function in (Value.__init__, Value.__pow__, Value.detach, binary, unary, apply, split):
+_READING_DATA: list[Callable[..., object]] = [Value.__init__, Value.__add__, Value.__mul__, Value.__pow__, Value.detach]
+for function in (*_READING_DATA, result, binary, unary, apply, split):
     traceable(function)
 AS_DEFINED = members_of(Value)

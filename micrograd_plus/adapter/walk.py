@@ -114,7 +114,7 @@ class Walk:
 
 def _as_written(node: Any, inputs: list[Any], held: Sequence[object]) -> list[Any]:
     """A set's order changes from run to run. This one does not, and it has `self` first, as `self * other` does."""
-    position = _position_of_self(type(node), node._backward.__code__)
+    position = _position_of_self(node.__class__, node._backward.__code__)
     if len(inputs) == 2 and position is not None:
         return inputs[::-1] if inputs[1] is held[position] else inputs
     positions, op = {id(variable): i for i, variable in enumerate(held)}, getattr(node, "_op", "")

@@ -9,7 +9,7 @@ from typing import Any
 from .. import ops
 from .._core.spelling import ATOM, Code, as_python, identifier, literal
 from ..ops import Op
-from .ir import Operand, Term
+from .ir import Block, Operand, Term
 
 _DEEPEST = 90  # of the operators nested in one statement
 
@@ -36,7 +36,13 @@ class CodeWriter:
         self.variables: list[str] = []
         self._uses = uses = Counter([*results, *variables, *variables])
         for term in reversed(terms):
-            if term in uses:
+            if type(term) is Block:
+                # Its other factors are worked out before it. Its own value may be worked out inside.
+                others = [other for _, other, _ in term.updates if type(other) is Term and other.op]
+                flags = dict.fromkeys([also for _, _, also in term.updates if also])
+                uses.update([term, *term.args, *others, *others, *flags, *flags])
+                uses.update([value for value in term.args[1:] if type(value) is Term and not value.varies])
+            elif term in uses:
                 uses.update(term.args)
                 for i in _repeats(term.op.code):
                     uses[term.args[i]] += 1
@@ -48,6 +54,9 @@ class CodeWriter:
         for term in terms:
             if term not in self._uses:
                 continue
+            if type(term) is Block:
+                lines += self._block(term)
+                continue
             code = as_python(term.op, [self.code(arg) for arg in term.args], self._helper)
             depth = len(term.args) + max([self._depth.get(arg, 0) for arg in term.args], default=0)
             if self._uses[term] == 1 and depth < _DEEPEST:
@@ -58,6 +67,16 @@ class CodeWriter:
                 self._code[term] = variable, ATOM
                 lines.append(f"{variable} = {code[0]}")
         return lines
+
+    def _block(self, block: Block) -> list[str]:
+        flag, value = map(self.text, block.args)
+        body = [] if value.isidentifier() else [f"factor = {value}"]
+        factor, under = (value if value.isidentifier() else "factor", ATOM), dict[Term | None, list[str]]()
+        for target, other, also in block.updates:
+            under.setdefault(also, []).append(f"{target} += {_product(factor, other, self)}")
+        for also, lines in under.items():
+            body += [f"if {self.text(also)}: {'; '.join(lines)}"] if also else lines
+        return [f"if {flag}:", *indented(body)]
 
     def code(self, operand: Operand) -> Code:
         if isinstance(operand, Term):
@@ -81,24 +100,39 @@ class Additions:
         # A gradient is that of a later node times a slope. A bias's slope is 1, so it is such a factor itself.
         pairs = [term.args if type(term) is Term and term.op is ops.MUL else (term, 1.0) for term in gradients]
         factors = {first for first, _ in pairs}
-        self.groups: dict[Operand, list[tuple[str, Operand]]] = {}
+        self.parts: list[tuple[str, Operand, Operand]] = []  # each target, with the shared factor and its own
         for target, gradient, pair in zip(targets, gradients, pairs):
             shared, own = (gradient, 1.0) if gradient in factors else pair
             if shared != 0.0:
-                self.groups.setdefault(shared, []).append((target, own))
-        self.others = [own for group in self.groups.values() for _, own in group]
-        self.factors = list(dict.fromkeys([*self.groups, *self.others]))
+                self.parts.append((target, shared, own))
+
+    @property
+    def shared(self) -> list[Operand]:
+        return list(dict.fromkeys([shared for _, shared, _ in self.parts]))
+
+    @property
+    def others(self) -> list[Operand]:
+        return [own for _, _, own in self.parts]
+
+    @property
+    def factors(self) -> list[Operand]:
+        return list(dict.fromkeys([*self.shared, *self.others]))
 
     def statements(self, writer: CodeWriter) -> list[str]:
+        blocks: dict[Operand, list[str]] = {}
+        for target, shared, own in self.parts:
+            blocks.setdefault(shared, []).append(f"{target} += {_product(writer.code(shared), own, writer)}")
         lines = []
-        for shared, group in self.groups.items():
-            factor = writer.code(shared)
-            block = [
-                f"{target} += {(factor if own == 1.0 else as_python(ops.MUL, [factor, writer.code(own)]))[0]}"
-                for target, own in group
-            ]
-            lines += [f"if {factor[0]}:", *indented(block)] if len(block) > 4 else block
+        for shared, block in blocks.items():
+            lines += [f"if {writer.text(shared)}:", *indented(block)] if len(block) > 4 else block
         return lines
+
+
+def _product(factor: Code, other: Operand, writer: CodeWriter) -> str:
+    if other == 1.0:
+        return factor[0]
+    code = writer.code(other)
+    return f"{factor[0]} * {code[0]}" if factor[1] == code[1] == ATOM else as_python(ops.MUL, [factor, code])[0]
 
 
 def numbered(prefix: str, count: int) -> list[str]:

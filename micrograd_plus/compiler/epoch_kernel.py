@@ -40,7 +40,7 @@ def _plain_descent(loop: Loop, count: int, batch_size: int) -> tuple[CodeWriter,
     direct = Additions(loop.weights, gradients)
     reads_weights = any(type(term) is Term and term.op is None and not term.varies for term in direct.factors)
     if batch_size == 1 and not reads_weights:
-        return loop.write_sums(direct, direct.others), [scale, *loop.lines]
+        return loop.write_sums(direct, in_place=True), [scale, *loop.lines]
     # The rest of the batch still needs the old weights, so the new ones grow beside them.
     writer = loop.write_sums(Additions(numbered("new", count), gradients))
     loop.start += _for_each(["new# = w#"], count)

@@ -8,9 +8,10 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 from .. import ops
+from .._core.floats import dot_parts
 from .._core.spelling import dot_terms
 from ..engine import Value, reverse_topological_order
 from ..ops import Number, Op
@@ -29,6 +30,7 @@ class Intrinsic:
 
 
 GATE = Intrinsic("0.0 if {0} <= 0.0 else {1}")  # times(x, step(z)), which does not work out x where z is off
+IS_ON = Intrinsic("not {0} <= 0.0")  # a nan counts as on, so that it is passed along and noticed
 SUMPROD = Intrinsic("sumprod({0}, {1})")
 TUPLE = Intrinsic("({all},)")
 REAL_POWER = Intrinsic("math.pow({0}, {1})", ops.POW.needs)  # `**` could give a complex number
@@ -46,11 +48,30 @@ class Term:
 type Operand = Term | float
 
 
+class Update(NamedTuple):
+    """`target` gains a block's value times `other`, unless there is a flag `also` and it is off."""
+
+    target: str
+    other: Operand
+    also: Term | None
+
+
+class Block(Term):
+    """Updates that are skipped together where a flag is off. `sparse.py` makes them."""
+
+    __slots__ = ("updates",)
+
+    def __init__(self, flag: Term, value: Operand) -> None:
+        super().__init__(IS_ON, (flag, value), True)
+        self.updates: list[Update] = []
+
+
 class Program:
     """A list of terms, each after those that it uses."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_sparse: bool = False) -> None:
         self.terms: list[Term] = []
+        self._is_sparse = is_sparse  # whether `SparsePass` will follow, which must see each product of a sum
         self._of_node: dict[Value | None, Operand] = {}
         self._made: dict[tuple[object, ...], Term] = {}
         self._exact = True
@@ -142,17 +163,24 @@ class Program:
         return None if self._exact else self.make(ops.SUB, x, y)
 
     def _dot(self, op: Op, *args: Operand) -> Operand:
+        left, right, bias = dot_parts(args)
+        if len(left) >= SHORTEST_SUMPROD and float not in map(type, args) and not self._hides_a_switch(left, right):
+            # `_total` would come to the same, but only after making a term for each product.
+            return self.make(ops.TOTAL, self.make(SUMPROD, self.make(TUPLE, *left), self.make(TUPLE, *right)), *bias)
         return self.make(ops.TOTAL, *dot_terms(args, partial(self.make, ops.MUL)))
+
+    def _hides_a_switch(self, left: Sequence[Operand], right: Sequence[Operand]) -> bool:
+        return self._is_sparse and (is_switched(left[0]) or is_switched(right[0]))
 
     def _total(self, op: Op, *args: Operand) -> Operand | None:
         if len(args) == 1:
             return args[0]
         if 0.0 in args:
             return self.make(op, *[arg for arg in args if arg != 0.0])
-        products = [arg.args for arg in args if _is_product(arg)] if len(args) >= SHORTEST_SUMPROD else []
-        if len(products) >= SHORTEST_SUMPROD:
+        products = [arg.args for arg in args if is_product(arg)] if len(args) >= SHORTEST_SUMPROD else []
+        if len(products) >= SHORTEST_SUMPROD and not self._hides_a_switch(*zip(*products)):
             both = self.make(SUMPROD, *[self.make(TUPLE, *side) for side in zip(*products)])
-            return self.make(op, both, *[arg for arg in args if not _is_product(arg)])
+            return self.make(op, both, *[arg for arg in args if not is_product(arg)])
         if len(args) <= LONGEST_SUM:
             return None
         so_far = args[0]
@@ -161,8 +189,13 @@ class Program:
         return so_far
 
 
-def _is_product(operand: Operand) -> TypeGuard[Term]:
+def is_product(operand: Operand) -> TypeGuard[Term]:
     return type(operand) is Term and operand.op is ops.MUL
+
+
+def is_switched(operand: Operand) -> TypeGuard[Term]:
+    """Whether it is 0 on each row where its first argument is not above 0."""
+    return type(operand) is Term and operand.varies and (operand.op is ops.RELU or operand.op is GATE)
 
 
 _RULES: dict[Op, Callable[..., Operand | None]] = {

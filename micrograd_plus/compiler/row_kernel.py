@@ -9,6 +9,7 @@ from ..engine import Value
 from ..ops import Number
 from .codegen import Additions, CodeWriter, define, indented, may_raise, named_first, numbered, unpacked
 from .ir import Operand, Program
+from .sparse import SparsePass
 from .trace import Fetch, Trace
 
 type Row = list[float]
@@ -24,16 +25,16 @@ class Loop:
     """
 
     def __init__(self, trace: Trace, captured: Sequence[Value], exact: bool = True) -> None:
-        self.trace, self.captured, self.program = trace, captured, Program()
+        self.trace, self.captured, self.program = trace, captured, Program(is_sparse=True)
         self.weights, self.cells = numbered("w", len(captured)), numbered("x", len(trace.arguments))
         cell_of = dict(zip(trace.arguments, self.cells))
         self.looked_up = {node: cell for node, cell in cell_of.items() if node not in trace.plain}
-        self.program.inputs(captured, self.weights)
+        self._weight_terms = self.program.inputs(captured, self.weights)
         self.program.inputs(cell_of, self.cells, varies=True)
         self.program.inputs(self.looked_up, [f"{cell}_value" for cell in self.looked_up.values()], varies=True)
         self.program.add(trace.nodes, exact=exact)
         self.outputs = self.program.operands(trace.outputs)
-        self.checks = may_raise(self.program.terms)
+        self.checks, self._forward_terms = may_raise(self.program.terms), set(self.program.terms)
 
     def gradients(self, count: int) -> list[Operand]:
         """The output's gradient by the first `count` captured Values and those looked up, times `scale`."""
@@ -43,21 +44,37 @@ class Loop:
             self.trace.gradients([*self.captured[:count], *self.looked_up], [scale]), start
         )
 
-    def write(self, results: Sequence[Operand] = (), variables: Sequence[Operand] = ()) -> CodeWriter:
+    def write(self) -> CodeWriter:
         """Write the lines that start the function, and the loop as far as its arithmetic goes."""
-        writer = CodeWriter(self.program.terms, [*self.outputs, *results], [*self.checks, *variables])
-        once = writer.statements([term for term in self.program.terms if not term.varies])
-        each_row = [f"{cell}_value = table[{cell}]" for cell in self.looked_up.values()]
-        each_row += writer.statements([term for term in self.program.terms if term.varies])
-        busy = writer.variables[len(once) :] + self.cells
-        self.start = named_first(busy, self.weights) + unpacked(self.weights, "numbers")
-        self.lines = [*once, f"for {', '.join(self.cells)}, in rows:", *indented(each_row)]
+        return self._write(SparsePass(self.program, [*self.outputs, *self.checks]))
+
+    def write_sums(self, additions: Additions, *, in_place: bool = False) -> CodeWriter:
+        """Write a loop that adds each row's output to `total`, and its gradients to their targets.
+
+        With `in_place`, the targets are the weights themselves.
+        """
+        sparse = SparsePass(self.program, [*self.outputs, *self.checks, *additions.factors])
+        weights = dict(zip(self.weights, self._weight_terms)) if in_place else {}
+        additions.parts = sparse.take(additions.parts, weights, self._forward_terms)
+        variables = [*additions.shared, *([*self.outputs, *additions.others] if in_place else ())]
+        writer = self._write(sparse, additions.others, variables)
+        self.lines += indented([f"total += {writer.text(self.outputs[0])}", *additions.statements(writer)])
         return writer
 
-    def write_sums(self, additions: Additions, variables: Sequence[Operand] = ()) -> CodeWriter:
-        """Write a loop that adds each row's output to `total`, and its gradients to their targets."""
-        writer = self.write(additions.others, [*additions.groups, *variables])
-        self.lines += indented([f"total += {writer.text(self.outputs[0])}", *additions.statements(writer)])
+    def _write(
+        self, sparse: SparsePass, results: Sequence[Operand] = (), variables: Sequence[Operand] = ()
+    ) -> CodeWriter:
+        terms = sparse.terms()
+        writer = CodeWriter(terms, [*self.outputs, *results], [*self.checks, *variables])
+        once = writer.statements([term for term in terms if not term.varies])
+        each_row = [f"{cell}_value = table[{cell}]" for cell in self.looked_up.values()]
+        each_row += [f"{name} = {writer.text(start)}" for name, start in sparse.starts]
+        each_row += writer.statements([term for term in terms if term.varies])
+        busy = [name for name, _ in sparse.starts] + writer.variables[len(once) :] + self.cells
+        self.start = named_first(busy, self.weights) + unpacked(self.weights, "numbers")
+        if sparse.starts:  # the engine takes over, since for it 0 * inf is nan
+            self.start.append("if not isfinite(sum(numbers)): raise ArithmeticError")
+        self.lines = [*once, f"for {', '.join(self.cells)}, in rows:", *indented(each_row)]
         return writer
 
 
