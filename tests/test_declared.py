@@ -230,7 +230,7 @@ def test_it_has_a_picture_alone_and_in_a_network(example):
     output = model(example.rows[0])
     assert all("<svg" in mg.draw(drawn).svg for drawn in (layer, model, output))
     name = type(layer).__name__
-    assert name in str(mg.draw(model)) or str(mg.draw(model)).count("×") >= 2
+    assert name in str(mg.draw(model)) or str(mg.draw(model)).count(" x ") >= 2
 
 
 # Each loss has two outputs, their targets, and the same loss in PyTorch.

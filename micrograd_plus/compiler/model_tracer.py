@@ -1,6 +1,5 @@
 """Traces functions of one row that goes through a model: for `fit`, `predict` and `watch`."""
 
-import operator
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import replace
@@ -8,7 +7,7 @@ from types import FunctionType
 from typing import Any
 
 from .._core.checks import as_items
-from .._core.fields import Generator, fields_of, own_fields
+from .._core.fields import Generator, Table, fields_of, own_fields
 from .._core.handwritten import members_of
 from .._core.trust import is_traceable
 from ..engine import AS_DEFINED, Value
@@ -17,6 +16,7 @@ from ..nn.sequential import is_value_method
 from ..ops import Number
 from .jit.allowlist import may_round_ints
 from .jit.guards import Guards
+from .reuse import Compiled, compiled_for, is_same
 from .row_kernel import ENGINE_ERRORS, Kernel
 from .trace import DryRun, Trace, Untraceable, checked_trace, is_tracing, trace
 
@@ -62,13 +62,22 @@ class ModelTracer:
         if self._declared is None:  # some of it is the user's own code, so the rules of `jit` apply
             self._guards = Guards(model, *others)
             self._weights = all_weights(model)  # the guards leave tables out
+        # Compiled code holds on to a layer that it fetches from, so what is kept for such a layer would never go.
+        if self._declared is None or any(isinstance(f, (Table, Generator)) for f in fields_of(type(model)).values()):
+            self.compiled = Compiled([])
+        else:
+            self.compiled = compiled_for(model, "fit" if others else "predict", self._declared[1:])
 
     def check(self) -> bool:
         """Whether its traces are still right."""
         if self._declared is None:
             return self._guards.check() and all_weights(self._model) == self._weights
-        now = declared_state(self._model, *self._others) or []
-        return len(now) == len(self._declared) and all(map(operator.is_, now, self._declared))
+        return is_same(self._declared, declared_state(self._model, *self._others) or [])
+
+    def is_worth_it(self, rows: int) -> bool:
+        """Whether compiling saves more than it costs on so many rows. A wide model needs more for that."""
+        weights = list(map(type, self._declared or ())).count(Value)
+        return rows >= min(_ENOUGH_ROWS, _FEWEST_ROWS + weights / _WEIGHTS_PER_ROW)
 
     def trace(self, f: RowFunction, row: list[float]) -> Trace:
         if self._declared is None:
@@ -85,17 +94,15 @@ class ModelTracer:
         return None
 
 
-def pays_off(model: object, rows: int) -> bool:
-    """Whether the model is built in, and compiling saves more than it costs. A wide one needs more rows for that."""
-    state = declared_state(model) if rows >= _FEWEST_ROWS else None
-    weights = list(map(type, state or ())).count(Value)
-    return state is not None and rows >= min(_ENOUGH_ROWS, _FEWEST_ROWS + weights / _WEIGHTS_PER_ROW)
-
-
 def predict(model: Model, rows: list[list[float]]) -> list[Any] | None:
     """What `model.predict` gives, from compiled code. None where that would not pay, or might be wrong."""
-    if not pays_off(model, len(rows)) or is_tracing():
+    if len(rows) < _FEWEST_ROWS or is_tracing() or declared_state(model) is None:
         return None
-    kernel = ModelTracer(model).kernel(lambda row: as_items(model(row)), rows[0])
+    tracer = ModelTracer(model)
+    if not tracer.is_worth_it(len(rows)):
+        return None
+    kernel = tracer.compiled.get(
+        "kernel", len(rows[0]), lambda: tracer.kernel(lambda row: as_items(model(row)), rows[0])
+    )
     outputs = kernel.outputs([], rows) if kernel else None
     return outputs if outputs is None or isinstance(model(rows[0]), list) else [output for (output,) in outputs]

@@ -61,7 +61,7 @@ class Fetch:
         return self.constant if self.position is None else arguments[self.position]
 
 
-@dataclass
+@dataclass(eq=False)
 class Trace:
     """One run's graph. `captured` are the Values from before the run, such as parameters, that it read."""
 

@@ -1,7 +1,7 @@
 """Chooses between training on the engine and in compiled code."""
 
 from .._core import hooks
-from ..compiler.model_tracer import ModelTracer, declared_state, pays_off
+from ..compiler.model_tracer import ModelTracer, declared_state
 from ..compiler.trace import TooLargeToCompile, Untraceable, is_tracing, warn
 from ..nn.module import all_weights
 from . import losses
@@ -20,22 +20,28 @@ def fastest(eager: Trainer, examples: list[Example], batch_size: int, config: Co
     jit = config.jit
     if (jit is not None and not jit) or not config.max_epochs or is_tracing():
         return eager, ""
-    if jit is None:
-        if own:
-            return eager, f"{own} is your own code. With jit=True it compiles if it can, and often runs 5 times as fast"
-        # A user who holds the optimizer can stop and go on, which must give the same bits as one long run. Compiled
-        # code rounds otherwise than the engine, so in that case the number of epochs has no say.
-        may_resume = config.optimizer is not None and batch_size == len(examples)
-        if not (may_resume or pays_off(eager.model, len(examples) * config.max_epochs)):
-            return eager, ""
+    if jit is None and own:
+        return eager, f"{own} is your own code. With jit=True it compiles if it can, and often runs 5 times as fast"
     try:
-        return _compiled(eager, examples, batch_size, config), ""
+        tracer = ModelTracer(eager.model, eager.loss)
+        if jit is None and not _pays_off(tracer, len(examples) * config.max_epochs):
+            return eager, ""
+        return _compiled(eager, tracer, examples, batch_size, config), ""
     except (Untraceable, TooLargeToCompile) as problem:
         if jit:
             warn("fit", problem)
         return eager, "" if jit else str(problem)
     except ValueError, ArithmeticError:
         return eager, ""  # the engine will meet this error again, at the right moment
+
+
+def _pays_off(tracer: ModelTracer, rows: int) -> bool:
+    """A loop of short calls may go on for long, so it is compiled once it has had twice the rows that would pay."""
+    compiled = tracer.compiled
+    if "trace" in compiled or tracer.is_worth_it(max(rows, compiled.rows_on_the_engine // 2)):
+        return True
+    compiled.rows_on_the_engine += rows
+    return False
 
 
 def own_code(eager: Trainer) -> str:
@@ -47,9 +53,9 @@ def own_code(eager: Trainer) -> str:
     return "" if steps_by_its_rule(eager.optimizer) else "the optimizer's step"
 
 
-def _compiled(eager: Trainer, examples: list[Example], batch_size: int, config: Config) -> Trainer:
-    tracer, has_callback = ModelTracer(eager.model, eager.loss), config.callback is not None
-    traced = tracer.trace(lambda cells: [eager.row_loss(cells)], examples[0])
+def _compiled(eager: Trainer, tracer: ModelTracer, examples: list[Example], batch_size: int, config: Config) -> Trainer:
+    has_callback, shape = config.callback is not None, (eager.inputs, len(examples[0]))
+    traced = tracer.compiled.get("trace", shape, lambda: tracer.trace(lambda row: [eager.row_loss(row)], examples[0]))
     read = [*traced.captured, *(all_weights(eager.model) if traced.looks_up else ())]
     if any(not node.is_leaf or hooks.of(node) for node in read):
         raise Untraceable("a weight has a hook, or is the result of an earlier calculation")
@@ -60,7 +66,8 @@ def _compiled(eager: Trainer, examples: list[Example], batch_size: int, config: 
             batch_size < SMALL_BATCH and len(examples) * config.max_epochs >= FEWEST_STEPS * batch_size
         )
         if has_many_small_steps and len(traced.captured) <= MOST_FUSED and not traced.looks_up and eager.clip is None:
-            # Stepping straight into the weights keeps no gradients, and rounds otherwise.
-            keeps_gradients = has_callback or batch_size == len(examples)
+            # Stepping straight into the weights keeps no gradients. It also rounds otherwise than a short run does,
+            # and with `jit=True` stopping and going on must give the same bits.
+            keeps_gradients = has_callback or (batch_size == len(examples) and bool(config.jit))
             return FusedTrainer(eager, traced, read, tracer, batch_size, keeps_gradients)
     return CompiledTrainer(eager, traced, read, tracer)

@@ -46,7 +46,10 @@ class CompiledTrainer(Trainer):
         self._captured = list(dict.fromkeys(self._parameters + read))  # frozen weights come last
         self._frozen = len(self._captured) > len(self._parameters)
         self._settings = self._current_settings()
-        self._kernel = Kernel(traced, self._captured, count=len(self._parameters))
+        self._key = traced, self._captured, len(self._parameters)  # all that the compiled code depends on
+        self._kernel = tracer.compiled.get(
+            "kernel", self._key, lambda: Kernel(traced, self._captured, count=self._key[2])
+        )
         self._evaluators: dict[bool, Kernel | None] = {}
         self._read()
 
@@ -71,7 +74,8 @@ class CompiledTrainer(Trainer):
             self.write_back()
             with evaluating():
                 scored = partial(self.loss_and_outputs, with_outputs=with_outputs)
-                self._evaluators[with_outputs] = self._tracer.kernel(scored, examples[0], self._captured)
+                make = partial(self._tracer.kernel, scored, examples[0], self._captured)
+                self._evaluators[with_outputs] = self._tracer.compiled.get(f"scores {with_outputs}", self._key, make)
         kernel = self._evaluators[with_outputs]
         if kernel and not self._is_stale() and (results := kernel.outputs(self._numbers, examples)):
             return results
@@ -139,7 +143,8 @@ class FusedTrainer(CompiledTrainer):
     ) -> None:
         super().__init__(eager, traced, read, tracer)
         rule, count = _traced_rule(self.optimizer), len(self._parameters)
-        self._epochs = compile_epochs(traced, self._captured, count, rule, batch_size, keeps_gradients)
+        make = partial(compile_epochs, traced, self._captured, count, rule, batch_size, keeps_gradients)
+        self._epochs = tracer.compiled.get("epochs", (self._key, rule.signature(), batch_size, keeps_gradients), make)
 
     @override
     def epochs(self, schedule: Sequence[Batches], means: list[float], rows: int) -> None:

@@ -243,10 +243,10 @@ def test_going_on_from_a_checkpoint_in_another_process_gives_the_same_bits(make,
     """
     first = """
         model, optimizer = new()
-        fit(model, X, y, optimizer=optimizer, epochs=5)
+        fit(model, X, y, optimizer=optimizer, epochs=5, jit=True)
         save({"model": model, "optimizer": optimizer.state_dict(), "epoch": 5}, "checkpoint.json")
         model, optimizer = new()
-        fit(model, X, y, optimizer=optimizer, epochs=1005)
+        fit(model, X, y, optimizer=optimizer, epochs=1005, jit=True)
         print(model.state_dict())
     """
     second = """
@@ -254,7 +254,7 @@ def test_going_on_from_a_checkpoint_in_another_process_gives_the_same_bits(make,
         model = found["model"]
         optimizer = type(new()[1])(model.parameters(), lr=99)
         optimizer.load_state_dict(found["optimizer"])
-        fit(model, X, y, optimizer=optimizer, epochs=1005 - found["epoch"])
+        fit(model, X, y, optimizer=optimizer, epochs=1005 - found["epoch"], jit=True)
         print(model.state_dict())
     """
     whole, resumed = (run_python(start + part, cwd=tmp_path).stdout for part in (first, second))

@@ -131,7 +131,7 @@ def test_the_optimizer_carries_on_after_fit(kernel, sources):
     optimizer = Adam(twice.parameters(), lr=0.01)
     for _ in range(2):
         fit(twice, X, Y, optimizer=optimizer, epochs=6, batch_size=4, shuffle=False)
-    assert data(twice.parameters()) == approx(data(once.parameters())) and sources == [kernel] * 2
+    assert data(twice.parameters()) == approx(data(once.parameters())) and sources == [kernel]
 
 
 class Scaled(MLP):
