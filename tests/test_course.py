@@ -100,6 +100,10 @@ ANSWERS = {
         (lambda s, k: -s[k].log(), "Turn the scores into chances"),
         (lambda s, k: -math.log(softmax(s)[k].data), "cuts the graph"),
         (lambda s, k: [-p.log() for p in softmax(s)], "a list where one number belongs"),
+        (lambda s, k: -softmax(s).log()[k], "no arithmetic on a whole list"),
+        (mg.losses.cross_entropy, "it is losses that works them out"),
+        (lambda s, k: 1 * mg.losses.cross_entropy([s], [k]), "it is losses that works them out"),
+        (lambda s, k: mg.logsumexp(s) - s[k], RIGHT),
         (lambda s, k: sum(z.exp() for z in s).log() - s[k], RIGHT),
     ],
     "5b.3": [
@@ -152,7 +156,9 @@ ANSWERS = {
         (lambda scores, t: softmax([s * t for s in scores]), "wrong way round"),
         (lambda scores, t: softmax([p / t for p in softmax(scores)]), "not the right amount"),
         (lambda scores, t: [s / t for s in scores], "softmax has to come last"),
-        (lambda scores, t: softmax(scores / t), "raised TypeError"),
+        (lambda scores, t: softmax(scores / t), "Work on each item"),
+        (lambda scores, t: softmax(scores * (1 / t)), "Work on each item"),
+        (lambda scores, t: softmax(scores, t), "Use your answer yourself"),
     ],
 }
 
@@ -196,7 +202,9 @@ def test_the_missing_line(says, before, between, words):
         ([12, 12, 2], "tanh", {"epochs": 20}, "This network can do it"),
         ([12, 12, 2], "tanh", {"lr": 3}, "smaller lr"),
         ([20, 20, 2], "sigmoid", {"epochs": 20}, "Fewer parameters"),
-        ([4, 1], "tanh", {"loss": "mse"}, "one output for each class"),
+        ([2, 1], "tanh", {"loss": "mse"}, "change the network"),
+        ([1], None, {"loss": "mse"}, "one straight line"),
+        ([12, 12, 1], "tanh", {"loss": "mse", "lr": 0.03, "epochs": 400}, RIGHT),
     ],
 )
 def test_spirals(says, sizes, activation, options, words):
@@ -205,6 +213,13 @@ def test_spirals(says, sizes, activation, options, words):
     weights = [p.data for p in model.parameters()]
     says(words, "4.3", model, run)
     assert [p.data for p in model.parameters()] == weights
+
+
+def test_a_low_loss_on_the_spirals_is_not_enough(says):
+    _, y = datasets.spirals()
+    model = MLP(2, [2, 2], rng=0)
+    model.classify = lambda rows: [1 - k for k in y[:12]] + list(y[12:])
+    says("more than 190 right", "4.3", model, mg.History(loss=[0.3, 0.04]))
 
 
 def test_easier_data_are_not_the_spirals(says):
@@ -304,16 +319,25 @@ OPERATOR = "def method(self, other): return {}"
         ("7.1", EXP.format("self.grad = out.grad * out.data"), "Keep the +="),
         ("7.1", EXP.format("self.grad += out.grad"), "The slope of exp(x)"),
         ("7.1", EXP.format("self.grad += out.grad * math.exp(self.data)"), RIGHT),
+        ("7.1", EXP.format("self.grad += self.grad * out.data"), "The gradient that comes in is out.grad"),
+        ("7.1", EXP.format("self.grad *= out.data"), "The gradient that comes in is out.grad"),
+        ("7.1", EXP.format("out.grad += self.grad * out.data"), "flows the other way"),
+        ("7.1", EXP.format("pass"), "a rule that adds to it"),
         ("7.1", EXP.format("self.grad += ..."), BLANK),
         ("7.2", OPERATOR.format("self - other"), "self is x"),
         ("7.2", OPERATOR.format("self + other"), "a, b = Number("),
         ("7.2", OPERATOR.format("other - self.data"), "remembers no inputs"),
         ("7.2", OPERATOR.format("Number(other - self.data)"), "self.grad is still 0"),
-        ("7.2", OPERATOR.format("-self + other"), "raised TypeError"),
+        ("7.2", OPERATOR.format("-self + other"), "Number has no unary minus"),
+        ("7.2", OPERATOR.format("-(self - other)"), "Number has no unary minus"),
+        ("7.2", OPERATOR.format("other - self"), "__rsub__, the very method that you are writing"),
+        ("7.2", OPERATOR.format("method(self, other)"), "__rsub__, the very method that you are writing"),
+        ("7.2", OPERATOR.format("... - self"), BLANK),
         ("7.2", OPERATOR.format("Number(other) - self"), RIGHT),
         ("7.2", OPERATOR.format("self * -1 + other"), RIGHT),
         ("7.3", OPERATOR.format("other * self**-1"), "self is a"),
-        ("7.3", OPERATOR.format("self / other"), "raised TypeError"),
+        ("7.3", OPERATOR.format("self / other"), "__truediv__, the very method that you are writing"),
+        ("7.3", OPERATOR.format("self * (1 / other)"), "__rtruediv__, which Number does not have"),
         ("7.3", OPERATOR.format("self * self.wrap(other) ** -1"), RIGHT),
     ],
 )

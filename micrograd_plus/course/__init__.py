@@ -3,14 +3,16 @@
 May import: the engine, autodiff, data, nn, training, tutor, checks.
 """
 
+import re
 from collections.abc import Callable
 
 from .._core.checks import check_choice
 from . import basics, classes, further, networks
-from .verdicts import Blank, Unreadable, given, wrong
+from .verdicts import Blank, Unreadable, given, raised, wrong
 
 _CHECKS = basics.CHECKS | networks.CHECKS | classes.CHECKS | further.CHECKS
 _BLANK = "There is still a blank. Put your answer in place of each ... above, and run both cells again."
+_ON_A_LIST = re.compile(r"operand type.*'list'|can't multiply sequence|'list' object has no attribute '(log|exp|data)'")
 
 
 def check(exercise: str, *answers: object) -> None:
@@ -33,5 +35,8 @@ def _verdict(judge: Callable[..., str], answers: tuple[object, ...]) -> str:
     except Exception as error:  # the learner's own function may raise anything
         if isinstance(error, TypeError) and "'ellipsis'" in str(error):  # it did arithmetic with a blank
             return _BLANK
-        what = f"Trying your answer raised {type(error).__name__}: {error}"
-        return wrong(what, "Use your answer yourself in a new cell, and Python will show the line that fails.")
+        hint = "Use your answer yourself in a new cell, and Python will show the line that fails."
+        if _ON_A_LIST.search(str(error)):
+            hint = "Python does no arithmetic on a whole list. Work on each item, as in [item / 2 for item in items], "
+            hint += "or pick one, as in items[0]."
+        return wrong(raised(error), hint)

@@ -1,10 +1,12 @@
 """The exercises of notebook 5b."""
 
 import math
+import sys
 from collections.abc import Callable
 
 from ..engine import Value
 from ..functions import softmax
+from ..training import losses
 from ..training.optim import SGD
 from ..tutor.notation import show
 from .verdicts import alike, given, listed, number, numbers, right, wrong
@@ -43,7 +45,21 @@ def own_cross_entropy(f: Callable[[list[Value], int], object]) -> str:
         if not alike(slopes, wanted, within=1e-4):
             what = f"The loss is right, but the scores get the gradients {listed(slopes)} in place of {listed(wanted)}."
             return wrong(what, "A bare float cuts the graph. Keep to Values, with their own .exp() and .log().")
+    if _calls_losses(f):
+        what = "The numbers are right, but it is losses that works them out."
+        return wrong(what, "Write the formula yourself: softmax gives the chances, and a Value has .log().")
     return right("And its gradient is p - y, though you never wrote that: the chain rule found it.")
+
+
+def _calls_losses(f: Callable[[list[Value], int], object]) -> bool:
+    """The graph cannot tell, since a learner's own logsumexp(scores) - scores[label] is the same as the library's."""
+    modules, earlier = set(), sys.getprofile()
+    sys.setprofile(lambda frame, event, argument: modules.add(frame.f_globals.get("__name__")))
+    try:
+        f([Value(score) for score in _SCORES], 0)
+    finally:
+        sys.setprofile(earlier)
+    return losses.__name__ in modules
 
 
 def _loss_hint(found: float, chance: float) -> str:

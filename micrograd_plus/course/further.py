@@ -1,6 +1,7 @@
 """The exercises of notebooks 6 to 9."""
 
 import math
+import re
 import statistics
 from collections.abc import Callable
 from typing import Any
@@ -16,9 +17,10 @@ from ..nn import MLP, Module
 from ..ops import Op
 from ..training import losses
 from ..tutor.notation import show
-from .verdicts import alike, given, hint_for, listed, number, numbers, right, wrong
+from .verdicts import alike, given, hint_for, listed, number, numbers, raised, right, wrong
 
 _X, _Y = datasets.moons(40)
+_UNSUPPORTED = re.compile(r"for ([-/])=?: '(?!ellipsis)(\w+)' and '(?!ellipsis)(\w+)'")  # a blank has its own verdict
 _RULE_HINTS = {
     "ignores-incoming": "The chain rule multiplies the slope by out.grad.",
     "overwrites": "Keep the +=.",
@@ -83,18 +85,59 @@ def _with_method(engine: type, name: str, method: Callable[..., object]) -> type
     return Extended
 
 
+def _missing_op_hint(error: Exception, writing: str, engine: str) -> str | None:
+    """The hint for an answer that uses an operator which the learner's engine does not have yet."""
+    power = "Dividing by b is multiplying by a power of b, and ** is there already."
+    wrap = f"Make the plain number a {engine} first, with self.wrap."
+    if isinstance(error, RecursionError):  # the learner has already put the method into the class
+        needed = writing
+    elif f"unary -: '{engine}'" in str(error):
+        return f"{engine} has no unary minus: -x needs a method __neg__. Multiply by -1 instead."
+    elif (found := _UNSUPPORTED.search(str(error))) and engine in found.groups():
+        needed = f"__{'' if found[2] == engine else 'r'}{'sub' if found[1] == '-' else 'truediv'}__"
+    else:
+        return None
+    uses = {
+        "__rsub__": (f"A plain number minus a {engine}", wrap),
+        "__truediv__": (f"Dividing a {engine}", power),
+        "__rtruediv__": (f"A plain number divided by a {engine}", power),
+    }
+    if needed not in uses:
+        return None
+    use, instead = uses[needed]
+    which = "the very method that you are writing" if needed == writing else f"which {engine} does not have"
+    return f"{use} needs {needed}, {which}. {instead}"
+
+
+def _no_gradient_hint(method: Callable[..., Any], x: Any, others: list[Any]) -> str:
+    """A rule that reads self.grad does nothing while that is 0, so it is tried again with a gradient there."""
+    result = method(x, *others)
+    x.grad = 1.0
+    result.backward()
+    if result.grad != 1:
+        return "Your rule changes out.grad. The gradient flows the other way: read out.grad, and add to self.grad."
+    if x.grad not in (0, 1):
+        return "Your rule multiplies by self.grad, which is still 0. The gradient that comes in is out.grad."
+    return "Either use ops on self, not on self.data, or give the result a rule that adds to it."
+
+
 def _op_check(name: str, why: str, hint: str) -> Callable[..., str]:
     def judge(method: Callable[..., Any], engine: type[Any]) -> str:
         # Python calls a reflected method only when the other operand is not of the class.
         others = {"exp": [], "__rsub__": [3.0], "__truediv__": [engine(3.0)]}[name]
-        result = given(method(x := engine(2.0), *others))
+        try:
+            result = given(method(x := engine(2.0), *others))
+        except (TypeError, RecursionError) as error:
+            if missing := _missing_op_hint(error, name, engine.__name__):
+                return wrong(raised(error), missing)
+            raise
         if not isinstance(result, engine):
             what = f"It gives a {type(result).__name__}, which remembers no inputs."
             return wrong(what, f"The result must be a {engine.__name__}, made from self and not only from its .data.")
         result.backward()  # a blank in the rule shows only when that runs
         if x.grad == 0:
             what = "After backward() on its result, self.grad is still 0."
-            return wrong(what, "Either use ops on self, not on self.data, or give the result a rule that adds to it.")
+            return wrong(what, _no_gradient_hint(method, engine(2.0), others))
         if (report := check_engine(_with_method(engine, name, method))).ok:
             return right(why)
         finding = report.findings[0]

@@ -4,6 +4,7 @@ import copy
 import warnings
 from collections.abc import Callable
 
+from .._core.checks import as_items
 from ..data import datasets
 from ..data.scalers import Scaler
 from ..nn import Module
@@ -44,19 +45,33 @@ def count_parameters(answer: object) -> str:
 
 
 def spirals(model: Module, history: History) -> str:
-    X, y = datasets.spirals()
-    if not history.loss or not isinstance(model(X[0]), list):
-        return wrong("This is not a trained network with two outputs.", "Keep one output for each class, and fit it.")
-    size, hits = len(model.parameters()), sum(a == b for a, b in zip(model.classify(X), y))
+    if not history.loss:
+        return wrong("This run has no epochs.", "Keep my_run as what fit gives back, and train for some epochs.")
+    size, hits = len(model.parameters()), _spiral_hits(model)
     if history.loss[-1] < 0.05 and hits > 190:
         return right(f"It gets {hits} of 200 right, with {size} parameters.")
     what = f"With {size} parameters the loss ends at {show(history.loss[-1])}, and it gets {hits} of 200 right."
-    return wrong(what, _spiral_hint(model, history.loss))
+    return wrong(what, _spiral_hint(model, history.loss, hits))
 
 
-def _spiral_hint(model: Module, curve: list[float]) -> str:
+def _has_one_output(model: Module) -> bool:
+    return not isinstance(model([0.0, 0.0]), list)
+
+
+def _spiral_hits(model: Module) -> int:
+    X, y = datasets.spirals()
+    if not _has_one_output(model):
+        return sum(a == b for a, b in zip(model.classify(X), y))
+    # One output parts the classes at 0.5 if it was trained towards 0 and 1, and at 0 if it is a raw score.
+    outputs = model.predict(X)
+    return max(sum((output > cut) == label for output, label in zip(outputs, y)) for cut in (0.5, 0.0))
+
+
+def _spiral_hint(model: Module, curve: list[float], hits: int) -> str:
+    if curve[-1] < 0.05 and hits > 160:  # a miss has a squared error of 0.25 or more, so that loss allows under 40
+        return "The loss is low enough, but it must also get more than 190 right. Train it for more epochs."
     if curve[-1] < 0.05:
-        return 'That low loss is not its cross-entropy on the spirals. Keep the data, and loss="cross_entropy".'
+        return 'That low loss does not measure its mistakes on the spirals. Keep the data, and loss="cross_entropy".'
     if _is_linear(model):
         return "It can draw only one straight line, however long it trains. It needs hidden units with a bend, as tanh."
     if max(curve) > 3 * curve[0] or curve[-1] > curve[0]:
@@ -74,7 +89,7 @@ def _spiral_hint(model: Module, curve: list[float]) -> str:
 def _is_linear(model: Module) -> bool:
     """Whether it slopes, and half way between two points always gives half way between their scores."""
     for a, b in ([-0.9, -0.7], [0.8, 0.6]), ([-0.6, 0.9], [0.7, -0.4]), ([0.1, 0.0], [9.0, 7.0]):
-        first, last, middle = model.predict([a, b, [(p + q) / 2 for p, q in zip(a, b)]])
+        first, last, middle = map(as_items, model.predict([a, b, [(p + q) / 2 for p, q in zip(a, b)]]))
         if first == last or not alike(middle, [(p + q) / 2 for p, q in zip(first, last)], within=1e-9):
             return False
     return True
@@ -83,8 +98,9 @@ def _is_linear(model: Module) -> bool:
 def _loss_after_more_training(model: Module) -> float:
     """Whether the network or its training falls short can be told only by training it, so a copy is trained."""
     twin, (X, y) = copy.deepcopy(model), datasets.spirals()
+    loss = "mse" if _has_one_output(model) else "cross_entropy"
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return min(fit(twin, X, y, loss="cross_entropy", lr=0.03, epochs=500, progress=False).loss)
+        return min(fit(twin, X, y, loss=loss, lr=0.03, epochs=500, progress=False).loss)
 
 
 def car_price(answer: object, model: Module, inputs: Scaler, prices: Scaler) -> str:

@@ -25,6 +25,10 @@ def wrong(what_it_does: str, hint: str) -> str:
     return textwrap.fill(f"Not yet. {what_it_does}", 100) + "\n" + textwrap.fill(f"Hint: {hint}", 100)
 
 
+def raised(error: Exception) -> str:
+    return f"Trying your answer raised {type(error).__name__}: {error}"
+
+
 def given[T](answer: T) -> T:
     """The answer, or what the learner's function gave back, unless there is none."""
     if answer is ...:
