@@ -1,8 +1,11 @@
 """Each notebook in a real kernel, used as a learner would: wrong answers, solutions, and what it says to try."""
 
 import ast
+import dis
 import os
 import re
+import time
+from types import CodeType
 
 import nbformat
 import pytest
@@ -11,6 +14,7 @@ from jupyter_client.manager import run_kernel
 from .helpers import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+QUICK = 0.25  # seconds; a slower cell is run a second time only if it has a formula
 # Two natural wrong answers for each exercise: what stands in its solution, and what to put there instead.
 WRONG = {
     "1.1": ("3 * 1 * 8", "8", "16"),
@@ -42,18 +46,23 @@ WRONG = {
 
 
 def run(kernel, code):
-    """What the code prints. A debugger's prompt is answered with `c`."""
+    """What the code prints, and its results as text. A debugger's prompt is answered with `c`."""
     shown = []
+
+    def keep(message):
+        content = message["content"]
+        shown.append(content.get("text") or content.get("data", {}).get("text/plain", ""))
+
     reply = kernel.execute_interactive(
         code,
         timeout=300,
         allow_stdin=True,
         stdin_hook=lambda request: kernel.input("c"),
-        output_hook=lambda message: shown.append(message["content"].get("text", "")),
+        output_hook=keep,
     )
     assert reply["content"]["status"] == "ok", (code, reply["content"].get("evalue"))
     assert "Warning" not in "".join(shown) and "UsageError" not in "".join(shown)
-    return "".join(shown)
+    return re.sub(r"In\[\d+\]", "In[]", "".join(shown))  # a cell gets a new number each time that it is run
 
 
 def work_through(kernel, start, check, solution):
@@ -87,21 +96,56 @@ def assigned(sources):
     }
 
 
+def globals_read(code):
+    names = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+    return names.union(*[globals_read(inner) for inner in code.co_consts if isinstance(inner, CodeType)])
+
+
+def sets_and_needs(source):
+    """The variables that a cell sets, and those that it, or a later call of its functions, needs to find unchanged."""
+    sets, needs = set(), set()
+    for step in dis.get_instructions(compile(source, "cell", "exec")):
+        if step.opname == "STORE_NAME":
+            sets.add(step.argval)
+        elif step.opname == "LOAD_NAME":
+            needs |= {step.argval} - sets
+        elif isinstance(step.argval, CodeType):
+            used_at_once = step.argval.co_name in ("<lambda>", "<genexpr>")
+            needs |= globals_read(step.argval) - (sets if used_at_once else set())
+    return sets, needs
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_variable_that_passes_between_cells_is_set_in_only_one(path):
+    cells = nbformat.read(path, as_version=4).cells
+    sources = [cell.source for cell in cells if cell.cell_type == "code"]
+    sources += [call for cell in cells for call in re.findall(r"[Tt]ry\s+`(.*?)`", cell.source)]
+    sets, needs = zip(*map(sets_and_needs, sources))
+    assert {name for name in set().union(*needs) if sum(name in each for each in sets) > 1} == set()
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_and_its_exercises_answer_back(path, tmp_path):
     cells, exercises, lesson, formulas = nbformat.read(path, as_version=4).cells, [], [], []
+    to_repeat = []
     assert path.stat().st_size < 1_000_000 and all(cell.get("execution_count", 1) for cell in cells)
     environment = {name: text for name, text in os.environ.items() if name != "MPLBACKEND"}
     with run_kernel(cwd=tmp_path, env=environment | {"PYTHONPATH": str(ROOT)}) as kernel:
         for i, cell in enumerate(cells):
             if cell.cell_type == "code":
-                formulas += compared(run(kernel, cell.source))
+                began = time.monotonic()
+                printed = run(kernel, cell.source)
+                if "my_" not in cell.source and (time.monotonic() - began < QUICK or compared(printed)):
+                    to_repeat.append((cell.source, printed))
+                formulas += compared(printed)
                 lesson += [] if "my_" in cell.source else [cell.source]
             elif solution := re.search(r"<details>.*```python\n(.*)```", cell.source, re.DOTALL):
                 exercises.append((cells[i - 2].source, cells[i - 1].source, solution[1]))
                 work_through(kernel, *exercises[-1])  # with only the cells above it run
             for call in re.findall(r"[Tt]ry\s+`(.*?)`", cell.source):
                 run(kernel, call)
+        for source, printed in reversed(to_repeat):  # last first, so that no cell above has put things right
+            assert run(kernel, source) == printed, source
         for exercise in reversed(exercises):  # and after Run All
             work_through(kernel, *exercise)
     assert len(formulas) >= 3 or "check_graph" in "".join(lesson)  # a learner's own engine is checked by that
