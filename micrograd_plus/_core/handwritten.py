@@ -168,7 +168,6 @@ class MicrogradAttributes(Node):
 class Closure(Op):
     """The rule of a node that has a `_backward` closure. Each such node has its own, so it is quick to make."""
 
-    __slots__ = ("function", "inputs", "name", "node")
     kind = "hand-written"
 
     def __init__(self, node: Value, function: Callable[[], object], inputs: tuple[Value, ...], name: str = "") -> None:
@@ -283,14 +282,20 @@ def _by_microgpts_names(
 
 
 def _checked(children: Any) -> tuple[Value, ...]:
-    if type(children) is not tuple and (not isinstance(children, Iterable) or isinstance(children, str)):
+    inputs: tuple[Value, ...] = children if type(children) is tuple else _as_a_tuple(children)
+    for child in inputs:
+        if not isinstance(child, Node):
+            raise TypeError(f"The inputs of a Value must be Values, not {child!r}. Leave plain numbers out.")
+    return inputs
+
+
+def _as_a_tuple(children: Any) -> tuple[Value, ...]:
+    if not isinstance(children, Iterable) or isinstance(children, str):
         raise TypeError(
             f"The second argument of Value is a tuple of its inputs, such as (x,), not {children!r}. "
             'To name a Value, write label="...".'
         )
-    inputs = tuple(children)
-    for child in inputs:
-        if not isinstance(child, Node):
-            raise TypeError(f"The inputs of a Value must be Values, not {child!r}. Leave plain numbers out.")
     # A set has no order of its own, and runs must repeat to the last bit.
-    return tuple(sorted(inputs, key=lambda child: child.born)) if isinstance(children, set) else inputs
+    return tuple(
+        sorted(children, key=lambda child: getattr(child, "born", 0)) if isinstance(children, set) else children
+    )

@@ -20,8 +20,9 @@ def compile_epochs(
     It gives each epoch's summed loss, the new numbers, the new memories and the last gradients, or zeros for those.
     """
     loop, update, sums = Loop(trace, values, exact=not trace.built_in), _Update(rule), numbered("g", count)
+    first: list[str] = []
     if update.is_plain_descent and not keeps_gradients:
-        (writer, step), sums = _plain_descent(loop, count, batch_size), ["0.0"] * count
+        (writer, first, step), sums = _plain_descent(loop, count, batch_size), ["0.0"] * count
     else:
         writer = loop.write_sums(Additions(sums, loop.gradients(count)))
         writer.namespace["zeros"] = (0.0,) * count
@@ -29,22 +30,24 @@ def compile_epochs(
         step += ["step += 1", *update.once, *_for_each(update.lines, count)]
     epoch = ["total = 0.0", "for rows in batches:", *indented(step), "totals.append(total)"]
     memories = [name for memory in update.memories for name in _for_each([memory], count)]
-    body = [*loop.start, *unpacked(memories, "memories"), "totals = []", "for batches in schedule:", *indented(epoch)]
+    body = [*first, *unpacked(memories, "memories"), "totals = []", "for batches in schedule:", *indented(epoch)]
     body.append("return totals, " + ", ".join([f"[{', '.join(names)}]" for names in (loop.weights, memories, sums)]))
-    return define("epochs(numbers, memories, schedule, lr, step)", body, writer.namespace)[0]
+    return define("epochs(numbers, memories, schedule, lr, step)", [*loop.start(body), *body], writer.namespace)[0]
 
 
-def _plain_descent(loop: Loop, count: int, batch_size: int) -> tuple[CodeWriter, list[str]]:
-    """The step is the gradient times a number. With that number in the scale, it is added straight to the weights."""
+def _plain_descent(loop: Loop, count: int, batch_size: int) -> tuple[CodeWriter, list[str], list[str]]:
+    """The step is the gradient times a number. With that number in the scale, it is added straight to the weights.
+
+    It gives the lines for before the first step, and those of each step.
+    """
     gradients, scale = loop.gradients(count), "scale = -lr / len(rows)"
     direct = Additions(loop.weights, gradients)
     reads_weights = any(type(term) is Term and term.op is None and not term.varies for term in direct.factors)
     if batch_size == 1 and not reads_weights:
-        return loop.write_sums(direct, in_place=True), [scale, *loop.lines]
+        return loop.write_sums(direct, in_place=True), [], [scale, *loop.lines]
     # The rest of the batch still needs the old weights, so the new ones grow beside them.
     writer = loop.write_sums(Additions(numbered("new", count), gradients))
-    loop.start += _for_each(["new# = w#"], count)
-    return writer, [scale, *loop.lines, *_for_each(["w# = new#"], count)]
+    return writer, _for_each(["new# = w#"], count), [scale, *loop.lines, *_for_each(["w# = new#"], count)]
 
 
 class _Update:

@@ -70,4 +70,4 @@ def _compiled(eager: Trainer, tracer: ModelTracer, examples: list[Example], batc
             # and with `jit=True` stopping and going on must give the same bits.
             keeps_gradients = has_callback or (batch_size == len(examples) and bool(config.jit))
             return FusedTrainer(eager, traced, read, tracer, batch_size, keeps_gradients)
-    return CompiledTrainer(eager, traced, read, tracer)
+    return CompiledTrainer(eager, traced, read, tracer, batch_size)

@@ -37,7 +37,7 @@ class CompiledTrainer(Trainer):
     _numbers: list[float]
     _grads: list[float]
 
-    def __init__(self, eager: Trainer, traced: Trace, read: list[Value], tracer: ModelTracer) -> None:
+    def __init__(self, eager: Trainer, traced: Trace, read: list[Value], tracer: ModelTracer, batch_size: int) -> None:
         vars(self).update(vars(eager))
         self._eager, self._trace, self._tracer = eager, traced, tracer
         self._built_in = self.optimizer if is_built_in(self.optimizer) else None
@@ -47,9 +47,8 @@ class CompiledTrainer(Trainer):
         self._frozen = len(self._captured) > len(self._parameters)
         self._settings = self._current_settings()
         self._key = traced, self._captured, len(self._parameters)  # all that the compiled code depends on
-        self._kernel = tracer.compiled.get(
-            "kernel", self._key, lambda: Kernel(traced, self._captured, count=self._key[2])
-        )
+        make = partial(Kernel, traced, self._captured, count=len(self._parameters), batch_size=batch_size)
+        self._kernel = tracer.compiled.get("kernel", (self._key, batch_size), make)
         self._evaluators: dict[bool, Kernel | None] = {}
         self._read()
 
@@ -141,7 +140,7 @@ class FusedTrainer(CompiledTrainer):
         batch_size: int,
         keeps_gradients: bool,
     ) -> None:
-        super().__init__(eager, traced, read, tracer)
+        super().__init__(eager, traced, read, tracer, batch_size)
         rule, count = _traced_rule(self.optimizer), len(self._parameters)
         make = partial(compile_epochs, traced, self._captured, count, rule, batch_size, keeps_gradients)
         self._epochs = tracer.compiled.get("epochs", (self._key, rule.signature(), batch_size, keeps_gradients), make)

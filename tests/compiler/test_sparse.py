@@ -1,4 +1,4 @@
-"""Compiled training skips the units that are off, and must still agree with the engine."""
+"""Compiled training skips units that are off and sums wide neurons over the batch. It must agree with the engine."""
 
 import copy
 import math
@@ -13,7 +13,7 @@ from micrograd_plus.training import choosing
 
 from ..helpers import data
 
-X, Y = datasets.moons(12)
+X, Y = datasets.moons(36)
 OPTIMIZERS = [lambda weights: SGD(weights, lr=0.02), lambda weights: Adam(weights, lr=0.001, eps=1e-3)]
 
 
@@ -29,8 +29,8 @@ def assert_trains_alike(model, optimizer, batch_size, is_fused):
     assert data(model.parameters()) == approx(data(twin.parameters()), rel=1e-9, abs=1e-12)
 
 
-ways = st.tuples(st.sampled_from(OPTIMIZERS), st.sampled_from([1, 5, 12]), st.booleans())
-layers = st.tuples(st.sampled_from([1, 2, 3, 7, 25, 70]), st.sampled_from(["relu", "relu", "tanh", "linear"]))
+ways = st.tuples(st.sampled_from(OPTIMIZERS), st.sampled_from([1, 5, 33, 36]), st.booleans())
+layers = st.tuples(st.sampled_from([1, 2, 3, 13, 25, 70]), st.sampled_from(["relu", "relu", "tanh", "linear"]))
 
 
 @settings(max_examples=40)
