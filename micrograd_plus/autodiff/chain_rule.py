@@ -70,6 +70,13 @@ class Sweep:
                 speeds[node] = _sum([_product(speeds[source], slope) for source, slope in edges if source in speeds])
         return [speeds.get(node, 0.0) for node in outputs]
 
+    def jacobian(self, outputs: Sequence[Value]) -> Sequence[Sequence[Number]]:
+        """A row for each output. A sweep back gives a row and a sweep forward a column, so take the way with fewer."""
+        if not 0 < len(self._inputs) < len(outputs):
+            return [self.vjp({output: 1.0}) for output in outputs]
+        columns = [self.jvp([float(node is moved) for node in self._inputs], outputs) for moved in self._inputs]
+        return list(zip(*columns))
+
     def _edges_of(self, node: Value) -> list[tuple[Value, Number]]:
         """Like `node.edges()`, but with slopes that are graph. They are kept, since a Jacobian sweeps many times."""
         if node not in self._edges:

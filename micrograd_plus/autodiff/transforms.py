@@ -69,8 +69,8 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
         inputs, outputs = call(f, args, kwargs, argnums)
         nodes, results = tree_leaves(inputs), tree_leaves(outputs)
         with differentiating(results):
-            sweep = _sweep(nodes, results)
-            table = {output: dict(zip(nodes, map(as_result, sweep.vjp({output: 1.0})))) for output in results}
+            slopes = _sweep(nodes, results).jacobian(results)
+            table = {output: dict(zip(nodes, map(as_result, row))) for output, row in zip(results, slopes)}
         arrange = by_several_arguments if isinstance(argnums, Sequence) else by_one_argument
         return arrange(outputs, inputs, table)
 
