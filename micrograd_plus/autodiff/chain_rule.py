@@ -1,6 +1,7 @@
 """The chain rule once more, but on Values: where `backward()` leaves numbers, this leaves graph."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from itertools import groupby
 from typing import NoReturn
 
 from .. import ops
@@ -33,6 +34,20 @@ def first_order_only(value: Callable[..., float], message: str) -> Op:
     return Op("slope", value, refuse, kind="primitive")
 
 
+class Joint(Op):
+    """The rule of a node that was worked out together with others, none of which feeds another."""
+
+    maker: object  # what they have in common
+
+    def vjp(self, seeds: Mapping[Value, Number], moving: Set[Value]) -> Iterable[tuple[Value, Number]]:
+        """What several such nodes pass back to their operands that are `moving`, with the shared work done once."""
+        raise NotImplementedError
+
+
+def _maker(node: Value) -> object:
+    return node.rule.maker if isinstance(node.rule, Joint) else node
+
+
 class Sweep:
     """The part of a graph that depends on `inputs`, to be differentiated either way. `nodes` come oldest first."""
 
@@ -54,11 +69,10 @@ class Sweep:
     def vjp(self, seeds: Mapping[Value, Number]) -> list[Number]:
         """The gradient of each input, if each output starts with its seed."""
         arrived = {output: [seed] for output, seed in seeds.items()}
-        for node in reversed(self.nodes):
-            if node in arrived:
-                gradient = _sum(arrived[node])
-                for source, slope in self._edges_of(node):
-                    arrived.setdefault(source, []).append(_product(gradient, slope))
+        for _, together in groupby(reversed(self.nodes), _maker):
+            if gradients := {node: _sum(arrived[node]) for node in together if node in arrived}:
+                for source, share in self._passed_back(gradients):
+                    arrived.setdefault(source, []).append(share)
         return [_sum(arrived.get(node, ())) for node in self._inputs]
 
     def jvp(self, tangents: Sequence[Number], outputs: Sequence[Value]) -> list[Number]:
@@ -76,6 +90,12 @@ class Sweep:
             return [self.vjp({output: 1.0}) for output in outputs]
         columns = [self.jvp([float(node is moved) for node in self._inputs], outputs) for moved in self._inputs]
         return list(zip(*columns))
+
+    def _passed_back(self, gradients: dict[Value, Number]) -> Iterable[tuple[Value, Number]]:
+        node = next(iter(gradients))
+        if len(gradients) > 1 and isinstance(node.rule, Joint):
+            return node.rule.vjp(gradients, self.moving)
+        return [(source, _product(gradients[node], slope)) for source, slope in self._edges_of(node)]
 
     def _edges_of(self, node: Value) -> list[tuple[Value, Number]]:
         """Like `node.edges()`, but with slopes that are graph. They are kept, since a Jacobian sweeps many times."""

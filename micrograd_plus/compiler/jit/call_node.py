@@ -1,13 +1,13 @@
 """A trace as compiled code, and a call of that code as nodes of the graph: one for each output."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence, Set
 from itertools import compress
 from operator import attrgetter
-from typing import Any, override
+from typing import Any, cast, override
 
 from ..._core import clock
 from ..._core.trust import traceable
-from ...autodiff.chain_rule import Sweep
+from ...autodiff.chain_rule import Joint, Sweep
 from ...engine import Many, Value, apply, record, split
 from ...functions import dot
 from ...graph import bare
@@ -119,49 +119,64 @@ class Call(Op):
 
     def on_the_engine(self, seeds: list[float]) -> list[float]:
         twins = [Value(number) for number in self.numbers]
-        dot([Value(seed) for seed in seeds], self.expanded(twins)).backward()
+        outputs = self.expanded(range(len(seeds)), dict(enumerate(twins)))
+        dot([Value(seed) for seed in seeds], outputs).backward()
         return [twin.grad for twin in twins]
 
-    def expanded(self, inputs: Sequence[Number]) -> list[Number]:
-        """The outputs as ordinary graph."""
-        values, plain = iter(inputs), iter(self._plain)
-        arguments: list[Number] = [next(values) if is_value else next(plain) for is_value in self.compiled.is_value]
-        return self.compiled.trace.replay([*arguments, *values])
+    def expanded(self, outputs: Iterable[int], inputs: Mapping[int, Value]) -> list[Value]:
+        """These outputs as ordinary graph, on `inputs` by their positions. Any other input is a constant."""
+        dependencies = self.compiled.dependencies
+
+        def stand_in(node: Value) -> Number:
+            if (i := dependencies.position_of.get(node)) is None:
+                return self._plain[dependencies.plain[node]]
+            return inputs.get(i, self.numbers[i])
+
+        part = dependencies.part_for(outputs)
+        return [apply(IDENTITY, (output,)) for output in part.replay(list(map(stand_in, part.arguments)))]
 
 
-class Output(Op):
+class Output(Joint):
     """The rule of one output of a call."""
 
+    maker: Call
     kind = "compiled"
 
     def __init__(self, call: Call, index: int, hub: Value | None) -> None:
-        self.name, self._call, self._index, self._hub = call.name, call, index, hub
+        self.name, self.maker, self._index, self._hub = call.name, call, index, hub
 
     @override
     def own[T](self, shared: tuple[T, ...]) -> tuple[T, ...]:
-        return tuple([shared[i] for i in self._call.compiled.dependencies.positions(self._index)])
+        return tuple([shared[i] for i in self.maker.compiled.dependencies.positions(self._index)])
 
     @override
     def hides_a_leaf(self) -> bool:
-        return self._call.compiled.dependencies.has_inner_leaf(self._index)
+        return self.maker.compiled.dependencies.has_inner_leaf(self._index)
 
     def backward(self, node: Value) -> None:
         if node.grad == 0.0:
             return
         if self._hub is None:
-            return self._call.pass_back([float(node.grad)])
+            return self.maker.pass_back([float(node.grad)])
         if self._hub.grad == 0.0:  # each pass starts with that at 0, so this is the first output to report
             self._hub.grad = 1.0
-            self._call.clear_seeds()
-        self._call.seeds[self._index] = float(node.grad)
+            self.maker.clear_seeds()
+        self.maker.seeds[self._index] = float(node.grad)
 
     def slopes(self, out: Number, *inputs: Number) -> Sequence[Number]:
         """For tools and higher derivatives. `backward()` needs none of this."""
         fresh = [apply(IDENTITY, (x,)) if isinstance(out, Value) else Value(bare(x)) for x in inputs]
-        given = dict(zip(self._call.compiled.dependencies.positions(self._index), fresh))
-        everything = [given.get(i, number) for i, number in enumerate(self._call.numbers)]
-        output = apply(IDENTITY, (self._call.expanded(everything)[self._index],))
+        positions = self.maker.compiled.dependencies.positions(self._index)
+        (output,) = self.maker.expanded([self._index], dict(zip(positions, fresh)))
         if isinstance(out, Value):
             return Sweep.between(fresh, [output]).vjp({output: 1.0})
         (output + Value(0.0)).backward()
         return [leaf.grad for leaf in fresh]
+
+    @override
+    def vjp(self, seeds: Mapping[Value, Number], moving: Set[Value]) -> Iterable[tuple[Value, Number]]:
+        call, indices = self.maker, [cast(Output, node.rule)._index for node in seeds]
+        fresh = {i: apply(IDENTITY, (call.inputs[i],)) for i in call.compiled.dependencies.all_positions(indices)}
+        outputs, wanted = call.expanded(indices, fresh), [i for i in fresh if call.inputs[i] in moving]
+        shares = Sweep.between([fresh[i] for i in wanted], outputs).vjp(dict(zip(outputs, seeds.values())))
+        return [(call.inputs[i], share) for i, share in zip(wanted, shares) if isinstance(share, Value) or share]
