@@ -57,7 +57,7 @@ def attributes(owner: object) -> dict[str, Any]:
 
 def reachable(root: object, most: int | None = None) -> Iterator[Any]:
     """The root, and all that its closures, globals, attributes and items lead to: the first `most` of each list."""
-    return (part for _, part in walk(root, lambda holder: [("", part) for part in _references(holder, most)]))
+    return (part for _, part in walk(root, lambda holder: [("", part) for part in references(holder, most)]))
 
 
 @functools.lru_cache(1024)
@@ -66,7 +66,7 @@ def names_in(code: CodeType) -> list[str]:
     return [*code.co_names, *[name for function in inner for name in names_in(function)]]
 
 
-def _references(holder: object, most: int | None) -> Iterable[object]:
+def references(holder: object, most: int | None) -> Iterable[object]:
     if isinstance(holder, (ModuleType, type)):
         return []
     if isinstance(holder, DICTS):

@@ -6,7 +6,21 @@ from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 
-from .._core.walk import reachable
+from .._core.fields import Table, Weights, fields_of
+from .._core.walk import Parts, references, walk
+from .contents import NOTES
+
+
+def _parts(model: object) -> list[Any]:
+    """All that a model leads to. No module is among a layer's weights or the notes on its calls, so we skip those."""
+
+    def searched(holder: object) -> Parts:
+        weights = [name for name, field in fields_of(type(holder)).items() if isinstance(field, (Table, Weights))]
+        own = getattr(holder, "__dict__", {})
+        skipped = {id(own[name]) for name in (*weights, NOTES) if name in own}
+        return [("", part) for part in references(holder, None) if id(part) not in skipped]
+
+    return [part for _, part in walk(model, searched)]
 
 
 class _Block:
@@ -15,7 +29,7 @@ class _Block:
 
     @cached_property
     def inside(self) -> set[int]:
-        return set(map(id, reachable(self.model)))
+        return set(map(id, _parts(self.model)))
 
 
 _blocks: ContextVar[tuple[_Block, ...]] = ContextVar("evaluating", default=())
@@ -61,6 +75,6 @@ class Training:
         return assigned
 
     def __set__(self, module: object, assigned: object) -> None:
-        for part in list(reachable(module)) if isinstance(assigned, bool) else [module]:
+        for part in _parts(module) if isinstance(assigned, bool) else [module]:
             if getattr(type(part), "training", None) is self:
                 vars(part)["training"] = assigned
