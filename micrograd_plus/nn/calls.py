@@ -14,23 +14,21 @@ from .._core import clock
 from .._core.checks import DICTS, is_object_array
 from .._core.node import StandIn
 from .._core.trust import traceable
+from .._core.walk import walk
 from ..data.columns import in_order
 from ..engine import Value
 from ..graph import ancestors
-from .contents import NOTES, Notes, held_weights
+from .contents import NOTES, Calls, Notes, held_weights, parts_of
 from .modes import as_default
 
 if TYPE_CHECKING:
     from .module import Module
 
 
-_MOST_CALLS = 10_000  # that are remembered, before we look for what they have made
-
-
 def start_notes(module: object) -> Notes:
     notes = vars(module).get(NOTES, ((), (), {}, []))
     if not isinstance(notes, Notes):  # a copy has them as plain sets, since a WeakSet cannot be pickled
-        notes = vars(module)[NOTES] = Notes(WeakSet(notes[0]), WeakSet(notes[1]), notes[2], [])
+        notes = vars(module)[NOTES] = Notes(WeakSet(notes[0]), WeakSet(notes[1]), notes[2], Calls())
     return notes
 
 
@@ -52,11 +50,17 @@ def with_notes(call: Callable[..., object]) -> Callable[..., object]:
                 output = call(module, *args, **kwargs)
         _note_changes(module, notes, before, output)
         notes.calls.append((start, clock.now()))
-        if len(notes.calls) > _MOST_CALLS:
-            held_weights(module)
+        if len(notes.calls) > notes.calls.most:
+            _catch_up(module, notes)
         return output
 
     return noted_call
+
+
+def _catch_up(module: Module, notes: Notes) -> None:
+    """The search goes through all that the module holds, so one that holds a log or its data waits longer."""
+    held_weights(module)
+    notes.calls.most = max(Calls.most, sum(1 for _ in walk(module, parts_of)))
 
 
 def each_once(parameters: Callable[..., Any]) -> Callable[..., Any]:

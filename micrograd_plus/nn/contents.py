@@ -15,13 +15,19 @@ from ..engine import Value
 NOTES = "_call_notes"
 
 
+class Calls(list[tuple[int, int]]):
+    """When each call began and ended."""
+
+    most = 10_000  # that are remembered, before we look for what they have made
+
+
 class Notes(NamedTuple):
     """What `calls.py` has seen the calls of one module do."""
 
     data: WeakSet[Value]  # leaves that calls were given, or have made
     weights: WeakSet[Value]  # leaves that never count as data: those held before any was given, or made on demand
     assigned: dict[str, bool]  # attributes that calls have assigned, and whether that has replaced Values
-    calls: list[tuple[int, int]]  # when each call began and ended, until its leaves have been added to `data`
+    calls: Calls  # those whose leaves have not yet been added to `data`
 
 
 def notes_of(module: object) -> Notes | None:
