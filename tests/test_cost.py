@@ -1,0 +1,89 @@
+"""Ten times the work must not cost far more than ten times as much. These count steps, as a clock is too noisy."""
+
+import copy
+import cProfile
+import pstats
+
+import pytest
+from pytest import approx
+
+import micrograd_plus as mg
+from micrograd_plus import MLP, Dropout, Embedding, Layer, Module, Sequential, Value, jit
+from micrograd_plus.nn.contents import Calls
+
+from .helpers import data, values
+
+
+def calls_in(work):
+    """How many functions `work` calls, Python's own included."""
+    profile = cProfile.Profile()
+    profile.runcall(work)
+    return pstats.Stats(profile).total_calls
+
+
+@pytest.mark.parametrize("tool", [mg.gradients, mg.explain, lambda root, x: copy.deepcopy(root)])
+def test_a_tool_is_linear_in_the_outputs_of_a_jitted_call(tool):
+    def cost(outputs):
+        xs = values(1, 2, 3)
+        root = mg.total(jit(Layer(3, outputs, activation="tanh", rng=0))(xs))
+        assert root.operands[0].rule.kind == "compiled"
+        return calls_in(lambda: tool(root, xs[0]))
+
+    assert cost(100) < 12 * cost(10)
+
+
+def test_gradients_goes_once_through_what_the_outputs_of_a_jitted_call_share():
+    def slopes_and_nodes(wrap):
+        model, xs = MLP(3, [20, 20], activation="tanh", rng=0), values(1, 2, 3)
+        root = mg.logsumexp(wrap(model)(xs)[1:])
+        start = Value(0).born
+        first = mg.gradients(root, [*xs, *model.parameters()])
+        nodes = Value(0).born - start
+        return data([*first, *mg.gradients(first[0], [*xs, *model.parameters()])]), nodes
+
+    (slopes, nodes), (expected, on_the_engine) = slopes_and_nodes(jit), slopes_and_nodes(lambda f: f)
+    assert slopes == approx(expected) and nodes < 3 * on_the_engine
+
+
+def test_a_jacobian_is_linear_in_its_longer_side():
+    def path(start, steps):
+        x, speed = start
+        return [x := x + speed * x.sin() for _ in range(steps)]
+
+    def tall(steps):
+        return calls_in(lambda: mg.jacobian(path)([1.0, 0.01], steps))
+
+    def wide(inputs):
+        return calls_in(lambda: mg.jacobian(lambda v: [sum(v), sum(v).sin()])([1.0] * inputs))
+
+    assert tall(200) < 12 * tall(20) and wide(200) < 12 * wide(20)
+
+
+def test_evaluating_does_not_look_at_the_weights():
+    def cost(rows):
+        model = Sequential(Embedding(rows, 4), Dropout(0.5))
+
+        def evaluate():
+            with model.evaluating():
+                assert not model.layers[1].training
+
+        return calls_in(evaluate)
+
+    assert cost(10) >= cost(1000)
+
+
+def test_fit_is_linear_for_a_module_that_holds_its_data_and_logs_its_outputs(monkeypatch):
+    class Hoarder(Module):
+        def __init__(self, X):
+            self.layer, self.X, self.log = Layer(2, 1, activation="linear", rng=0), X, []
+
+        def __call__(self, x):
+            self.log.append({"output": self.layer(x)})
+            return self.log[-1]["output"]
+
+    def cost(rows):
+        X, y = mg.datasets.moons(rows)
+        return calls_in(lambda: mg.fit(Hoarder(X), X, y, epochs=3, progress=False))
+
+    monkeypatch.setattr(Calls, "most", 10)
+    assert cost(300) < 12 * cost(30)
