@@ -27,8 +27,8 @@ class Dependencies:
         self.captured_results = tuple([node for node in trace.captured if not node.is_leaf])
         sources = [users.get(node, 0) for node in (*given, *self.captured_results)]
         grouped: dict[tuple[int, ...], list[int]] = {}
-        for output in range(len(trace.outputs)):
-            grouped.setdefault(tuple([i for i, bits in enumerate(sources, 1) if bits >> output & 1]), []).append(output)
+        for output, own in enumerate(_sources_by_output(sources, len(trace.outputs))):
+            grouped.setdefault(tuple(own), []).append(output)
         # An itemgetter gives a tuple only for two or more items, so it may have to pick the hub twice.
         picks: list[Pick] = [itemgetter(0, *(own or [0])) for own in grouped]
         self.groups = list(zip(grouped.values(), picks))  # the outputs that have the same sources, and those sources
@@ -62,6 +62,17 @@ class Dependencies:
     def has_inner_leaf(self, output: int) -> bool:
         """Whether it depends on a leaf that the function made, as `detach()` does."""
         return any(bits >> output & 1 for bits in self._on_inner_leaves)
+
+
+def _sources_by_output(users: list[int], outputs: int) -> list[list[int]]:
+    """The numbers of each output's sources, counted from 1. Only the bits that are set cost time."""
+    sources: list[list[int]] = [[] for _ in range(outputs)]
+    for i, bits in enumerate(users, 1):
+        while bits:
+            output = bits.bit_length() - 1
+            sources[output].append(i)
+            bits ^= 1 << output
+    return sources
 
 
 def _users(trace: Trace) -> dict[Value | None, int]:
