@@ -4,23 +4,34 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from .._core.fields import Table, Weights, fields_of
 from .._core.walk import Parts, references, walk
+from ..engine import Value
 from .contents import NOTES
 
 
 def _parts(model: object) -> list[Any]:
-    """All that a model leads to. No module is among a layer's weights or the notes on its calls, so we skip those."""
+    """All that a model leads to. No module is among its weights or the notes on its calls, so we skip those."""
 
     def searched(holder: object) -> Parts:
+        if _is_table(holder):
+            return ()
         weights = [name for name, field in fields_of(type(holder)).items() if isinstance(field, (Table, Weights))]
         own = getattr(holder, "__dict__", {})
         skipped = {id(own[name]) for name in (*weights, NOTES) if name in own}
         return [("", part) for part in references(holder, None) if id(part) not in skipped]
 
     return [part for _, part in walk(model, searched)]
+
+
+def _is_table(holder: object) -> bool:
+    """Whether it is a list of rows of Values or numbers, as a user's own module may hold."""
+    if not (type(holder) is list and set(map(type, holder)) == {list}):
+        return False
+    return set(map(type, chain.from_iterable(holder))) <= {Value, float, int}
 
 
 class _Block:
