@@ -45,6 +45,16 @@ def test_gradients_goes_once_through_what_the_outputs_of_a_jitted_call_share():
     assert slopes == approx(expected) and nodes < 3 * on_the_engine
 
 
+def test_what_a_jitted_call_detaches_keeps_the_number_that_it_had():
+    def slopes(wrap):
+        x, y, scale = values(2, 3, 5)
+        first, second, _ = wrap(lambda x, y, k: (x * y * scale.detach(), k * x * x, y.exp()))(x, y, 7.0)
+        scale.data = 0.0
+        return [*data(mg.gradients(first * second, [x, y, scale])), mg.explain(first, x).total]
+
+    assert slopes(jit) == slopes(lambda f: f) == [1260, 280, 0, 15]
+
+
 def test_a_jacobian_is_linear_in_its_longer_side():
     def path(start, steps):
         x, speed = start
@@ -59,9 +69,20 @@ def test_a_jacobian_is_linear_in_its_longer_side():
     assert tall(200) < 12 * tall(20) and wide(200) < 12 * wide(20)
 
 
+def test_a_jacobian_by_columns_equals_one_by_rows_and_can_be_differentiated():
+    def f(v):
+        return [v[0] * v[1], v[0].sqrt(), 3.0, v[1], v[1].relu() * v[0].sqrt()]
+
+    for point in ([4.0, 3.0], [0.0, -1.0]):
+        by_rows = [data(mg.grad(lambda v, i=i: f(v)[i])(point)) for i in range(5)]
+        assert list(map(data, mg.jacobian(f)(point))) == by_rows
+    assert data(mg.grad(lambda v: mg.jacobian(f)(v)[0][0])([4.0, 3.0])) == [0, 1]
+
+
 def test_evaluating_does_not_look_at_the_weights():
     def cost(rows):
         model = Sequential(Embedding(rows, 4), Dropout(0.5))
+        model.table = [values(1, 2) for _ in range(rows)]
 
         def evaluate():
             with model.evaluating():
