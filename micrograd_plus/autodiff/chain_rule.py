@@ -1,7 +1,6 @@
 """The chain rule once more, but on Values: where `backward()` leaves numbers, this leaves graph."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from itertools import groupby
 from typing import NoReturn
 
 from .. import ops
@@ -10,6 +9,7 @@ from ..graph import arguments
 from ..ops import Number, Op
 
 type Slopes = Callable[[Value], Sequence[Number]]
+type Shares = Iterable[tuple[Value, Number]]  # operands, each with what its gradient gains
 
 
 def slopes_as_graph(node: Value) -> Sequence[Number]:
@@ -39,13 +39,9 @@ class Joint(Op):
 
     maker: object  # what they have in common
 
-    def vjp(self, seeds: Mapping[Value, Number], moving: Set[Value]) -> Iterable[tuple[Value, Number]]:
+    def vjp(self, seeds: Mapping[Value, Number], moving: Set[Value]) -> Shares:
         """What several such nodes pass back to their operands that are `moving`, with the shared work done once."""
         raise NotImplementedError
-
-
-def _maker(node: Value) -> object:
-    return node.rule.maker if isinstance(node.rule, Joint) else node
 
 
 class Sweep:
@@ -54,12 +50,15 @@ class Sweep:
     def __init__(self, inputs: Sequence[Value], nodes: Sequence[Value], slopes: Slopes = slopes_as_graph) -> None:
         self._inputs, self._slopes = inputs, slopes
         self._edges: dict[Value, list[tuple[Value, Number]]] = {}
+        self._joined: dict[object, list[Value]] = {}  # the nodes with a Joint rule, by their maker
         self.moving = set(inputs)
         self.nodes = []
         for node in nodes:
             if not self.moving.isdisjoint(node.operands):
                 self.moving.add(node)
                 self.nodes.append(node)
+                if isinstance(node.rule, Joint):
+                    self._joined.setdefault(node.rule.maker, []).append(node)
 
     @classmethod
     def between(cls, inputs: Sequence[Value], outputs: Sequence[Value]) -> Sweep:
@@ -69,10 +68,14 @@ class Sweep:
     def vjp(self, seeds: Mapping[Value, Number]) -> list[Number]:
         """The gradient of each input, if each output starts with its seed."""
         arrived = {output: [seed] for output, seed in seeds.items()}
-        for _, together in groupby(reversed(self.nodes), _maker):
-            if gradients := {node: _sum(arrived[node]) for node in together if node in arrived}:
-                for source, share in self._passed_back(gradients):
+        for node in reversed(self.nodes):
+            if isinstance(node.rule, Joint):
+                for source, share in self._joint_shares(node, node.rule, arrived):
                     arrived.setdefault(source, []).append(share)
+            elif node in arrived:
+                gradient = _sum(arrived[node])
+                for source, slope in self._edges_of(node):
+                    arrived.setdefault(source, []).append(_product(gradient, slope))
         return [_sum(arrived.get(node, ())) for node in self._inputs]
 
     def jvp(self, tangents: Sequence[Number], outputs: Sequence[Value]) -> list[Number]:
@@ -91,11 +94,15 @@ class Sweep:
         columns = [self.jvp([float(node is moved) for node in self._inputs], outputs) for moved in self._inputs]
         return list(zip(*columns))
 
-    def _passed_back(self, gradients: dict[Value, Number]) -> Iterable[tuple[Value, Number]]:
-        node = next(iter(gradients))
-        if len(gradients) > 1 and isinstance(node.rule, Joint):
-            return node.rule.vjp(gradients, self.moving)
-        return [(source, _product(gradients[node], slope)) for source, slope in self._edges_of(node)]
+    def _joint_shares(self, node: Value, rule: Joint, arrived: Mapping[Value, Sequence[Number]]) -> Shares:
+        """The oldest passes back for them all. For a lone gradient its edges are quicker, as they are kept."""
+        joined = self._joined[rule.maker]
+        if node is not joined[0]:
+            return ()
+        seeds = {each: _sum(arrived[each]) for each in joined if each in arrived}
+        if len(seeds) > 1:
+            return rule.vjp(seeds, self.moving)
+        return [(source, _product(seeds[each], slope)) for each in seeds for source, slope in self._edges_of(each)]
 
     def _edges_of(self, node: Value) -> list[tuple[Value, Number]]:
         """Like `node.edges()`, but with slopes that are graph. They are kept, since a Jacobian sweeps many times."""

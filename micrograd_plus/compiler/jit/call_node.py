@@ -7,7 +7,7 @@ from typing import Any, cast, override
 
 from ..._core import clock
 from ..._core.trust import traceable
-from ...autodiff.chain_rule import Joint, Sweep
+from ...autodiff.chain_rule import Joint, Shares, Sweep
 from ...engine import Many, Value, apply, record, split
 from ...functions import dot
 from ...graph import bare
@@ -174,7 +174,7 @@ class Output(Joint):
         return [leaf.grad for leaf in fresh]
 
     @override
-    def vjp(self, seeds: Mapping[Value, Number], moving: Set[Value]) -> Iterable[tuple[Value, Number]]:
+    def vjp(self, seeds: Mapping[Value, Number], moving: Set[Value]) -> Shares:
         call, indices = self.maker, [cast(Output, node.rule)._index for node in seeds]
         fresh = {i: apply(IDENTITY, (call.inputs[i],)) for i in call.compiled.dependencies.all_positions(indices)}
         outputs, wanted = call.expanded(indices, fresh), [i for i in fresh if call.inputs[i] in moving]
