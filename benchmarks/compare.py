@@ -41,6 +41,7 @@ class Work:
 
 WORKS = [
     Work("operators", [2, 16, 16, 1], 100, 100, 3, "micrograd lean"),
+    Work("own op, with a closure", [2, 16, 16, 1], 100, 100, 3, "micrograd"),
     Work("MLP, own loop", [2, 16, 16, 1], 100, 100, 3, "micrograd lean"),
     Work("jit, own loop", [2, 16, 16, 1], 100, 100, 100, "micrograd lean"),
     Work("fit", [2, 3, 1], 4, 4, 5000, "micrograd lean floats torch"),
@@ -66,13 +67,40 @@ def own_loop(parameters: list[Any], row_loss: Callable[..., Any], batches: list[
     return lambda: [step(*batch) for batch in batches]
 
 
-def from_operators(value: Any, layers: list[Matrix], batches: list[Any]) -> Epoch:
+def by_operators(row: list[Any], x: list[Any]) -> Any:
+    return sum([w * h for w, h in zip(row, x)], row[-1])
+
+
+def by_own_op(row: list[Any], x: list[Any]) -> Any:
+    total = row[-1]
+    for w, h in zip(row, x):
+        total = add_product(total, w, h if isinstance(h, type(w)) else type(w)(h))
+    return total
+
+
+def add_product(total: Any, w: Any, h: Any) -> Any:
+    """An op that a user adds in micrograd's way."""
+    out = type(w)(total.data + w.data * h.data, (total, w, h), "+*")
+
+    def _backward() -> None:
+        total.grad += out.grad
+        w.grad += h.data * out.grad
+        h.grad += w.data * out.grad
+
+    out._backward = _backward
+    return out
+
+
+NEURONS = {"operators": by_operators, "own op, with a closure": by_own_op}
+
+
+def from_values(value: Any, neuron: Callable[..., Any], layers: list[Matrix], batches: list[Any]) -> Epoch:
     matrices = [[list(map(value, row)) for row in matrix] for matrix in layers]
 
     def row_loss(x: list[Any], y: list[float]) -> Any:
         for depth, matrix in enumerate(matrices):
             x = [h.relu() for h in x] if depth else x
-            x = [sum([w * h for w, h in zip(row, x)], row[-1]) for row in matrix]
+            x = [neuron(row, x) for row in matrix]
         return (x[0] - y[0]) ** 2
 
     return own_loop(list(chain(*chain(*matrices))), row_loss, batches)
@@ -91,9 +119,9 @@ def contender(who: str, work: Work, seed: int) -> Callable[[], list[float]]:
     elif who == "torch":
         epoch = torch_stepper(layers, batches, LR)
     elif who == "lean":
-        epoch = from_operators(Lean, layers, batches)
-    elif work.interface == "operators":
-        epoch = from_operators(importlib.import_module(f"{who}.engine").Value, layers, batches)
+        epoch = from_values(Lean, by_operators, layers, batches)
+    elif work.interface in NEURONS:
+        epoch = from_values(importlib.import_module(f"{who}.engine").Value, NEURONS[work.interface], layers, batches)
     else:
         package: Any = importlib.import_module(who)
         model = importlib.import_module(f"{who}.nn").MLP(work.sizes[0], work.sizes[1:])

@@ -34,6 +34,13 @@ def with_options(drop: float = 0.0, **options: Any) -> None:
     mg.fit(model, X, LABELS, epochs=200, progress=False, **options)
 
 
+def fitting_again(jit: bool | None, rows: int) -> None:
+    model = network()
+    optimizer = mg.SGD(model.parameters(), lr=0.05)
+    for _ in range(50):
+        mg.fit(model, X[:rows], LABELS[:rows], optimizer=optimizer, epochs=1, progress=False, jit=jit)
+
+
 def spelling(jit: bool | None) -> None:
     model = mg.Sequential(mg.Embedding(27, 8, rng=0), mg.MLP(16, [32, 27], activation="tanh", rng=0))
     pairs, following = [[k % 27, k * k % 27] for k in range(100)], [k * 7 % 27 for k in range(100)]
@@ -73,6 +80,12 @@ def jobs() -> Iterator[tuple[str, Job, Job]]:
             f"`fit`, 3 epochs of {rows} rows",
             partial(fitting, None, epochs=3, rows=rows),
             partial(fitting, False, epochs=3, rows=rows),
+        )
+    for rows in (4, 100):
+        yield (
+            f"50 calls of `fit`, an epoch of {rows} rows each",
+            partial(fitting_again, None, rows),
+            partial(fitting_again, False, rows),
         )
     yield "`fit`, an Embedding and 16-32-27", partial(spelling, None), partial(spelling, False)
     model = network()
