@@ -173,7 +173,7 @@ def test_a_state_that_does_not_fit_changes_nothing(state, words):
 
 
 def test_draw_knows_the_new_layers():
-    assert str(mg.draw(speller())).startswith("4 inputs from Embedding(7, 2) then Dropout(0.3) -> 5 × tanh")
+    assert str(mg.draw(speller())).startswith("4 inputs from Embedding(7, 2) then Dropout(0.3) -> 5 x tanh")
     assert "<svg" in mg.draw(Embedding(50, 3)).svg
 
 

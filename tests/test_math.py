@@ -212,5 +212,5 @@ def test_a_copy_has_the_same_ops(clone):
 def test_the_tools_write_its_formulas():
     x, y = Value(3.0, label="x"), Value(4.0, label="y")
     radius = math.hypot(x, y)
-    assert "radius.grad × (x / radius) = 1 × 0.6" in str(next(steps(radius)))
+    assert "radius.grad * (x / radius) = 1 * 0.6" in str(next(steps(radius)))
     assert "hypot" in str(micrograd_plus.draw(radius))

@@ -37,7 +37,7 @@ def test_the_tour_fits_one_screen(tmp_path):
     assert [round(float(x)) for x in xor.split("->")[1].split()] == [0, 1, 1, 0]
     (page,) = tmp_path.glob("*/xor.html")
     assert "After 1,000 epochs" in page.with_name("learning.html").read_text(encoding="utf-8")
-    assert str(page) in done.stdout and "Backward: loss" in page.read_text(encoding="utf-8")
+    assert str(page) in done.stdout and "Backward: layer 2, neuron 0" in page.read_text(encoding="utf-8")
 
 
 def test_help_can_read_every_signature():

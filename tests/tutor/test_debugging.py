@@ -44,7 +44,7 @@ def test_pythonbreakpoint_is_obeyed():
 @pytest.mark.parametrize(
     ("line", "commands", "arithmetic"),
     [
-        ("a * b", "sss" + "n" * 6 + "ss", "value=lambda x, y: x * y"),
+        ("a * b", "snn", "self.data * other.data"),
         ("loss.backward()", "ss" + "n" * 5 + "s" + "n" * 6, "+="),
     ],
 )
