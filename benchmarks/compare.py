@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import chain, pairwise
 from multiprocessing import get_context
 from typing import Any
@@ -129,7 +130,8 @@ def contender(who: str, work: Work, seed: int) -> Callable[[], list[float]]:
             parameter.data = number
         if who == "micrograd_plus" and work.interface == "fit":
             options = {"epochs": work.epochs, "batch_size": work.batch, "shuffle": False, "progress": False}
-            return lambda: package.fit(model, X, Y, optimizer=package.SGD(model.parameters(), LR), **options).loss
+            fit, optimizer = package.fit, package.SGD(model.parameters(), LR)  # no contender's imports are timed
+            return lambda: fit(model, X, Y, optimizer=optimizer, **options).loss
         wrap = package.jit if who == "micrograd_plus" and "jit" in work.interface else lambda f: f
         epoch = own_loop(model.parameters(), wrap(lambda x, y: (model(x) - y[0]) ** 2), batches)
     slow = who in ("micrograd", "lean")  # their time per epoch is plain to see after a few
@@ -144,21 +146,20 @@ def timed(who: str, work: Work, seed: int) -> tuple[float, float]:
     return (time.process_time() - start) / len(losses), losses[2]
 
 
-def best(who: str, work: Work, seed: int, rounds: int) -> tuple[float, float]:
-    """The least seconds per epoch, and the loss of the third epoch."""
+def best(contenders: list[str], work: Work, seed: int, rounds: int) -> dict[str, tuple[float, float]]:
+    """Each one's least seconds per epoch, and its loss. They take turns, so that a slow spell hits them all."""
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
-        return min(fresh.submit(timed, who, work, seed).result() for _ in range(rounds))
+        runs = [{who: fresh.submit(timed, who, work, seed).result() for who in contenders} for _ in range(rounds)]
+    return {who: min(run[who] for run in runs) for who in contenders}
 
 
 def table_row(work: Work, seed: int, rounds: int) -> str:
-    ours, loss = best("micrograd_plus", work, seed, rounds)
-    cells = dict.fromkeys(PEERS, "")
-    for peer in work.peers.split():
-        try:
-            theirs, their_loss = best(peer, work, seed, rounds)
-        except ImportError:
-            cells[peer] = "-"
-            continue
+    peers = [peer for peer in work.peers.split() if peer in ("lean", "floats") or find_spec(peer)]
+    results = best(["micrograd_plus", *peers], work, seed, rounds)
+    ours, loss = results["micrograd_plus"]
+    cells = dict.fromkeys(PEERS, "") | dict.fromkeys(work.peers.split(), "-")
+    for peer in peers:
+        theirs, their_loss = results[peer]
         if not math.isclose(loss, their_loss, rel_tol=1e-7):
             raise RuntimeError(f"{work}: {peer} reached the loss {their_loss}, but micrograd_plus {loss}.")
         cells[peer] = f"{float(f'{theirs / ours:.2g}'):g}×"
