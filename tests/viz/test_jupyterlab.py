@@ -25,6 +25,7 @@ SHARES = """(drawings) => drawings.map((drawing) => {
 })"""
 # For each kind of page: its drawings, how many they are, and the marks in them that must be large enough to see.
 PLAYER = ("#stage > svg > g", 1, ".node .frame")
+NETWORK = ("#stage > svg", 1, ".unit .frame")
 WATCHER = (".chart .axis rect", 2, "#network path, #main .dot")
 
 
@@ -98,7 +99,7 @@ def test_every_page_is_drawn_after_run_all_cells(browser, lab):
 
         frames = page.locator(".jp-OutputArea iframe")
         expect(frames).to_have_count(3)
-        for i, kind in enumerate([WATCHER, PLAYER, WATCHER]):
+        for i, kind in enumerate([WATCHER, NETWORK, WATCHER]):
             frame = frames.nth(i).content_frame
             assert_drawn(frame, *kind)
             frame.locator("#next").click()
