@@ -108,3 +108,46 @@ def test_fit_is_linear_for_a_module_that_holds_its_data_and_logs_its_outputs(mon
 
     monkeypatch.setattr(Calls, "most", 10)
     assert cost(300) < 12 * cost(30)
+
+
+class Logger(Module):
+    """It logs its outputs, and counts its calls in a table of a fixed size."""
+
+    def __init__(self):
+        self.layer, self.log, self.counts = Layer(2, 1, activation="linear", rng=0), [], [[0] for _ in range(30)]
+
+    def __call__(self, x):
+        output = self.layer(x)
+        self.log.append({"outputs": [output.data]})
+        self.counts[0][0] += 1
+        return output
+
+
+@pytest.mark.parametrize("option", ["callback", "patience"])
+def test_a_log_is_not_walked_after_each_epoch(option):
+    X, y = mg.datasets.moons(20)
+    options = {"callback": lambda *_: None} if option == "callback" else {"patience": 999, "validation": (X, y)}
+
+    def cost(epochs):
+        return calls_in(lambda: mg.fit(Logger(), X, y, epochs=epochs, progress=False, **options))
+
+    assert cost(50) < 11 * cost(5)
+
+
+def test_patience_puts_a_long_table_back_and_keeps_a_log():
+    def fitted(epochs):  # the validation targets are the opposite, so the first epoch is the best
+        model, X = Logger(), [[1.0, 1.0]] * 20
+        mg.fit(model, X, [9.0] * 20, epochs=epochs, patience=9, validation=(X, [-9.0] * 20), progress=False)
+        return model
+
+    once, longer = fitted(1), fitted(4)
+    assert longer.counts == once.counts
+    assert len(longer.log) >= len(once.log) + 3 * 40
+
+
+def test_a_weight_in_a_long_table_is_found():
+    model = Module()
+    model.table = [{"row": [1.0, 2.0]} for _ in range(50)]
+    assert model.parameters() == []
+    weight = model.table[30]["row"][1] = mg.Value(2.0)
+    assert model.parameters() == [weight]

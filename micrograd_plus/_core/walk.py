@@ -1,6 +1,7 @@
 """Walks through what an object holds. It is a quick look: unlike the compiler's guards, it proves nothing."""
 
 import functools
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -15,6 +16,7 @@ from .node import Node
 type Parts = Iterable[tuple[str, object]]  # what an object holds, each with the step that leads to it: ".w" or "[2]"
 
 _ATOMS = {float, int, str, bool, type(None)}
+_PLAIN = {*_ATOMS, list, tuple, dict}
 
 
 def walk(root: object, parts_of: Callable[[Any], Parts]) -> Iterator[tuple[str, Any]]:
@@ -32,6 +34,8 @@ def walk(root: object, parts_of: Callable[[Any], Parts]) -> Iterator[tuple[str, 
 
 def items_of(container: Any) -> Parts:
     """What is in a list, a tuple, a deque, a dict, a set of Values or an array of objects."""
+    if is_bulk_data(container):
+        return ()
     if isinstance(container, DICTS):
         return ((f"[{key!r}]", item) for key, item in container.items())
     if isinstance(container, (set, frozenset)):  # it has no order of its own
@@ -39,6 +43,22 @@ def items_of(container: Any) -> Parts:
     if isinstance(container, (list, tuple, deque)):
         return ((f"[{i}]", item) for i, item in enumerate(container) if type(item) not in _ATOMS)
     return ((f".flat[{i}]", item) for i, item in enumerate(container.flat)) if is_object_array(container) else ()
+
+
+def is_bulk_data(container: Any) -> bool:
+    """Whether it is a long log or table, with nothing but plain numbers and text in lists, tuples and dicts.
+
+    It is read a whole level at a time, which is some twenty times quicker than a walk.
+    """
+    if type(container) not in (list, tuple, dict) or len(container) < 20:
+        return False
+    level = [container]
+    for _ in range(3):
+        level = gc.get_referents(*level)  # all the items of all the containers
+        kinds = set(map(type, level))
+        if kinds <= _ATOMS or not kinds <= _PLAIN:
+            break
+    return kinds <= _ATOMS
 
 
 def attributes_of(owner: object) -> Parts:

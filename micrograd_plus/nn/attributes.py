@@ -32,10 +32,12 @@ class _NotData(Exception):
 _KEPT = {"kept": None}  # stands for such a thing in a container that also holds data
 
 
-def attributes_state(owner: object, weights: Container[Value] = ()) -> dict[str, object]:
+def attributes_state(owner: object, weights: Container[Value] = (), skip: Container[str] = ()) -> dict[str, object]:
     """Those of an object's attributes that are data. What a built-in layer declares is its build, and not its state."""
     state: dict[str, object] = {}
     for name, value in attributes(owner).items():
+        if name in skip:
+            continue
         if name in fields_of(type(owner)) or name in (NOTES, "data_spec") or (name == "training" and value is True):
             continue
         with suppress(_NotData, RecursionError):

@@ -5,13 +5,12 @@ Each weight's number stands under its path. A key with brackets, which no attrib
 
 import random
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from .._core.checks import check_float, check_names
 from .._core.fields import Generator, fields_like
 from ..engine import Value
-from .attributes import FOLLOWS_SEED, attributes_state, decoded_attributes, set_attributes
+from .attributes import attributes_state, decoded_attributes, set_attributes
 from .calls import values_in
 from .contents import Holder, contents, held_weights
 from .data_spec import DataSpec, spec_from
@@ -101,30 +100,6 @@ def _weights_to_load(layout: _Layout, changes: Changes, state: Mapping[str, Any]
     by_position = {parameter: key for key, parameter in layout.listed.items() if key in state}  # as in release 0.2
     weights = {by_position.get(weight, key): weight for key, weight in layout.weights.items() if weight not in replaced}
     return weights | {key: value for key, value in layout.values.items() if key in state and value not in by_position}
-
-
-class Buffers:
-    """What a model holds now besides its weights, such as a running mean."""
-
-    def __init__(self, model: object) -> None:
-        self._model, weights = model, set(held_weights(model))
-        owners = [part for _, part in contents(model) if not isinstance(part, Value)]
-        self._states = [(owner, state) for owner in owners if (state := attributes_state(owner, weights))]
-
-    def put_back(self) -> None:
-        """A container that has grown since is a log, and stays whole."""
-        weights = set(held_weights(self._model))
-        for owner, state in self._states:
-            now = attributes_state(owner, weights)
-            for name in (state.keys() & now.keys()) - {"training", FOLLOWS_SEED}:
-                if _size(state[name]) == _size(now[name]):
-                    with suppress(ValueError):  # we keep only a digest of another library's object
-                        set_attributes(owner, decoded_attributes(owner, {name: state[name]}, "", weights), self._model)
-
-
-def _size(encoded: object) -> int:
-    parts = encoded.values() if isinstance(encoded, dict) else encoded if isinstance(encoded, list) else None
-    return 1 if parts is None else sum(map(_size, parts))
 
 
 def check_keys(state: object, required: Iterable[str], optional: Iterable[str], owner: str) -> None:

@@ -9,8 +9,8 @@ from .. import ops
 from ..engine import Value
 from ..graph import ancestors, trial_gradients
 from ..nn.activations import BY_OP
+from ..nn.buffers import Buffers
 from ..nn.modes import evaluating
-from ..nn.state_dict import Buffers
 from .eager import Trainer
 from .examples import Example
 from .history import History
