@@ -17,7 +17,8 @@ from ..engine import Value, reverse_topological_order
 from ..ops import Number, Op
 
 LONGEST_SUM = 64  # Python's compiler recurses once per `+`
-SHORTEST_SUMPROD = 24  # from this length on, `math.sumprod` beats a written-out sum
+# From these lengths on, `math.sumprod` beats a written-out sum. In a loop, the weights' tuple is built only once.
+SHORTEST_SUMPROD, SHORTEST_SUMPROD_IN_A_LOOP = 80, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +68,12 @@ class Block(Term):
 
 
 class Program:
-    """A list of terms, each after those that it uses."""
+    """A list of terms, each after those that it uses. With `is_loop`, they are for a loop over rows."""
 
-    def __init__(self, *, is_sparse: bool = False) -> None:
+    def __init__(self, *, is_loop: bool = False) -> None:
         self.terms: list[Term] = []
-        self._is_sparse = is_sparse  # whether `SparsePass` will follow, which must see each product of a sum
+        self._is_loop = is_loop
+        self._shortest_sumprod = SHORTEST_SUMPROD_IN_A_LOOP if is_loop else SHORTEST_SUMPROD
         self._of_node: dict[Value | None, Operand] = {}
         self._made: dict[tuple[object, ...], Term] = {}
         self._exact = True
@@ -164,21 +166,23 @@ class Program:
 
     def _dot(self, op: Op, *args: Operand) -> Operand:
         left, right, bias = dot_parts(args)
-        if len(left) >= SHORTEST_SUMPROD and float not in map(type, args) and not self._hides_a_switch(left, right):
+        is_long = len(left) >= self._shortest_sumprod
+        if is_long and float not in map(type, args) and not self._hides_a_switch(left, right):
             # `_total` would come to the same, but only after making a term for each product.
             return self.make(ops.TOTAL, self.make(SUMPROD, self.make(TUPLE, *left), self.make(TUPLE, *right)), *bias)
         return self.make(ops.TOTAL, *dot_terms(args, partial(self.make, ops.MUL)))
 
     def _hides_a_switch(self, left: Sequence[Operand], right: Sequence[Operand]) -> bool:
-        return self._is_sparse and (is_switched(left[0]) or is_switched(right[0]))
+        """`SparsePass` goes over each loop, and must see the products of such a sum."""
+        return self._is_loop and (is_switched(left[0]) or is_switched(right[0]))
 
     def _total(self, op: Op, *args: Operand) -> Operand | None:
         if len(args) == 1:
             return args[0]
         if 0.0 in args:
             return self.make(op, *[arg for arg in args if arg != 0.0])
-        products = [arg.args for arg in args if is_product(arg)] if len(args) >= SHORTEST_SUMPROD else []
-        if len(products) >= SHORTEST_SUMPROD and not self._hides_a_switch(*zip(*products)):
+        products = [arg.args for arg in args if is_product(arg)] if len(args) >= self._shortest_sumprod else []
+        if len(products) >= self._shortest_sumprod and not self._hides_a_switch(*zip(*products)):
             both = self.make(SUMPROD, *[self.make(TUPLE, *side) for side in zip(*products)])
             return self.make(op, both, *[arg for arg in args if not is_product(arg)])
         if len(args) <= LONGEST_SUM:

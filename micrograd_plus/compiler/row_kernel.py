@@ -28,7 +28,7 @@ class Loop:
     """
 
     def __init__(self, trace: Trace, captured: Sequence[Value], exact: bool = True) -> None:
-        self.trace, self.captured, self.program = trace, captured, Program(is_sparse=True)
+        self.trace, self.captured, self.program = trace, captured, Program(is_loop=True)
         self.weights, self.cells = numbered("w", len(captured)), numbered("x", len(trace.arguments))
         cell_of = dict(zip(trace.arguments, self.cells))
         self.looked_up = {node: cell for node, cell in cell_of.items() if node not in trace.plain}

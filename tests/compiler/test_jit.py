@@ -303,3 +303,15 @@ def test_fit_does_not_compile_an_assignment_into_a_row_of_ints():
 
     with pytest.warns(NotCompiledWarning, match="array of ints"):
         assert fit(Halving(), [[2, 5], [3, 5]], [0, 0], epochs=1, jit=True).loss == [36]
+
+
+@pytest.mark.parametrize("length", [1, 24, 64, 65, 79, 80, 81, 300])
+@pytest.mark.parametrize("add_up", [dot, lambda ws, xs: total([w * x for w, x in zip(ws, xs)])])
+def test_a_sum_of_products_is_right_however_it_is_written_out(length, add_up):
+    ws, xs = [Value(k) for k in range(length)], [Value(2) for _ in range(length)]
+    compiled = jit(lambda xs: add_up(ws, xs))
+    result = compiled(xs)
+    result.backward()
+    assert ("sumprod" in compiled.source) == (length >= 80)
+    assert result.data == length * (length - 1)
+    assert grads(ws) == [2] * length and grads(xs) == list(range(length))
