@@ -23,7 +23,9 @@ def seeded(seed: Seed, model: Model) -> Iterator[None]:
             vars(part).pop(FOLLOWS_SEED)
     before = random.getstate()
     # The weights count too, or a loop of fit(epochs=1, seed=0) would drop the very same units in every epoch.
-    random.seed(hash((source.getstate()[1], *[parameter.data for parameter in model.parameters()])))
+    # They are rounded, as their last digits depend on whether earlier runs were compiled.
+    weights = [round(parameter.data, 6) for parameter in model.parameters()]
+    random.seed(hash((source.getstate()[1], *weights)))
     try:
         yield
     finally:

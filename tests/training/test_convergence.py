@@ -82,8 +82,8 @@ def test_a_seed_makes_the_whole_run_repeat_and_leaves_random_alone(make, seed):
 
 def test_a_loop_of_seeded_epochs_does_not_drop_the_same_units_each_time():
     model = dropping()
-    losses = [fit(model, X, Y, seed=0, epochs=1, lr=1e-9).loss[0] for _ in range(3)]
-    assert losses[0] != approx(losses[1], rel=1e-4) and losses[1] != approx(losses[2], rel=1e-4)
+    losses = [fit(model, X, Y, seed=0, epochs=1, lr=1e-5).loss[0] for _ in range(3)]
+    assert losses[0] != approx(losses[1], rel=1e-2) and losses[1] != approx(losses[2], rel=1e-2)
 
 
 def test_ctrl_c_while_scoring_leaves_curves_of_one_length_until_the_next_fit():
