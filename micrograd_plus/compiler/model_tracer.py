@@ -23,7 +23,7 @@ from .trace import DryRun, Trace, Untraceable, checked_trace, is_tracing, trace
 type RowFunction = Callable[[list[Any]], Sequence[Number]]
 
 _DATA = {Value, float, int, bool, str, type(None)}
-_FEWEST_ROWS, _ENOUGH_ROWS, _WEIGHTS_PER_ROW = 120, 1000, 40  # from where compiling saves more than it costs
+_FEWEST_ROWS, _ENOUGH_ROWS, _WEIGHTS_PER_ROW = 120, 300, 40  # from where compiling saves more than it costs
 
 
 def declared_state(*roots: object) -> list[object] | None:

@@ -15,8 +15,13 @@ from .optim import steps_by_its_rule
 SMALL_BATCH, FEWEST_STEPS, MOST_FUSED = 8, 1000, 3000
 
 
-def fastest(eager: Trainer, examples: list[Example], batch_size: int, config: Config, own: str) -> tuple[Trainer, str]:
-    """A compiled trainer if that is asked for, or is sure to be right and quicker. Else why not, if that would help."""
+def fastest(
+    eager: Trainer, examples: list[Example], batch_size: int, config: Config, own: str, epochs: int
+) -> tuple[Trainer, str]:
+    """A compiled trainer if that is asked for, or is sure to be right and is quicker over so many `epochs`.
+
+    Otherwise it gives the engine's, and why, if knowing that would help.
+    """
     jit = config.jit
     if (jit is not None and not jit) or not config.max_epochs or is_tracing():
         return eager, ""
@@ -24,7 +29,7 @@ def fastest(eager: Trainer, examples: list[Example], batch_size: int, config: Co
         return eager, f"{own} is your own code. With jit=True it compiles if it can, and often runs 5 times as fast"
     try:
         tracer = ModelTracer(eager.model, eager.loss)
-        if jit is None and not _pays_off(tracer, len(examples) * config.max_epochs):
+        if jit is None and not _pays_off(tracer, len(examples) * epochs):
             return eager, ""
         return _compiled(eager, tracer, examples, batch_size, config), ""
     except (Untraceable, TooLargeToCompile) as problem:

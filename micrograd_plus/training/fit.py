@@ -98,7 +98,8 @@ class Run:
         refuse_foreign(next(iter(model.parameters()), None), "each parameter of the model")
         with seeded(config.seed, model):
             self._prepare(X, y)
-            self._choose_trainer()
+            self._choose_trainer(config.max_epochs)
+        self._grew_at = 0  # the last epoch after which the model had new weights
         self._next_stall_check = 2  # the epoch from which a loss that stands still is looked into
         if isinstance(model, Module):
             leave_spec(model, self.data, self._weight_check.trained)
@@ -131,9 +132,9 @@ class Run:
         self._weight_check.begin(self._eager.trained())
         self._own_code = own_code(self._eager)
 
-    def _choose_trainer(self) -> None:
+    def _choose_trainer(self, epochs: int) -> None:
         examples, own = self.data.examples, self._own_code
-        self._trainer, self._why_slow = fastest(self._eager, examples, self._batch_size, self.config, own)
+        self._trainer, self._why_slow = fastest(self._eager, examples, self._batch_size, self.config, own, epochs)
         self.history.compiled |= self._trainer is not self._eager
 
     def to_the_end(self) -> History:
@@ -222,7 +223,10 @@ class Run:
             self._trainer.write_back()
             self._start_optimizer()
             self._eager.inspect = None
-            self._choose_trainer()
+            # A model that has grown before may soon do so again, and what is compiled lasts only until then.
+            left = self.config.max_epochs - done
+            self._choose_trainer(min(left, done - self._grew_at) if self._grew_at else left)
+            self._grew_at = done
 
     def _finish(self) -> None:
         self._trainer.write_back()

@@ -6,7 +6,8 @@ import weakref
 import pytest
 from pytest import approx
 
-from micrograd_plus import MLP, SGD, Embedding, Sequential, datasets, fit
+from micrograd_plus import MLP, SGD, Dropout, Embedding, Layer, Sequential, Value, datasets, fit
+from micrograd_plus.training import choosing
 
 from ..helpers import data
 
@@ -31,3 +32,22 @@ def test_what_is_kept_does_not_keep_the_model_alive(make):
     model = weakref.ref(model)
     gc.collect()
     assert model() is None
+
+
+def test_a_seeded_loop_drops_the_same_units_whether_or_not_it_is_compiled():
+    def losses(jit):
+        model = Sequential(Layer(2, 8, rng=0), Dropout(0.2), Layer(8, 1, activation="linear", rng=1))
+        return [fit(model, *datasets.moons(40), epochs=5, seed=1, jit=jit).loss[-1] for _ in range(4)]
+
+    assert losses(True) == approx(losses(False), rel=1e-9)
+
+
+def test_a_model_that_grows_in_every_epoch_is_not_compiled_in_every_epoch(monkeypatch):
+    model, compilations, compile_it = MLP(2, [3, 1], rng=0), [], choosing._compiled
+    monkeypatch.setattr(choosing, "_compiled", lambda *details: compilations.append(1) or compile_it(*details))
+
+    def renew_a_bias(epoch, history):
+        model.layers[0].neurons[0].b = Value(0.0)
+
+    fit(model, *datasets.moons(8), epochs=100, callback=renew_a_bias)
+    assert len(compilations) == 2
