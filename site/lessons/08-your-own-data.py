@@ -18,7 +18,7 @@ import random
 import sys
 from collections import Counter
 from pathlib import Path
-from statistics import fmean, median, pstdev
+from statistics import fmean, median, pstdev, stdev
 
 from micrograd_plus import MLP, StandardScaler, datasets, watch
 
@@ -104,6 +104,11 @@ def add_inputs(X, rows, name, training):
                 inputs[f"{name}={kind}"] = float(row[name] == kind)
 
 
+def short(number):
+    four_digits = float(f"{number:.4g}")
+    return f"{four_digits:,.12g}"
+
+
 # 1. Choose the columns and the rows.
 table = read_table()
 if len(table) < 8:
@@ -170,9 +175,13 @@ else:
 
 # 4. Train.
 outputs = kinds if classes else 1
-sizes = [hidden, outputs] if hidden else [outputs]
 model = MLP(
-    len(X[0]), sizes, activation="tanh", init="xavier", rng=seed
+    len(X[0]),
+    [hidden, outputs] if hidden else [outputs],
+    activation="tanh",
+    output_activation="linear",
+    init="xavier",
+    rng=seed,
 )
 recording = watch(
     model,
@@ -180,33 +189,38 @@ recording = watch(
     y[:n],
     loss="cross_entropy" if classes else "mse",
     epochs=epochs,
-    batch_size=32,
+    batch_size=math.ceil(n / 6),  # up to six steps in an epoch
     seed=seed,
     validation=(X[n:], y[n:]),
 )
 
 # 5. Score it on the held-out rows, against a blind guess.
 kind = f"one of {kinds} classes" if classes else "a number"
-print(f"Predicting {target!r}, {kind}, from {', '.join(names)}.")
+used = ", ".join(names) if len(names) < 9 else f"{len(names)} columns"
+print(f"Predicting {target!r}, {kind}, from {used}.")
 print(f"Trained on {n} rows. On the {len(held_out)} held out:")
 if classes:
     guess = Counter(truths[:n]).most_common(1)[0][0]
     said = model.classify(X[n:])
-    error = sum(a != b for a, b in zip(said, truths[n:]))
-    blind = sum(guess != truth for truth in truths[n:])
-    print(f"  the network gets {error} wrong")
-    print(f"  always saying {guess!r} gets {blind} wrong")
+    errors = [a != b for a, b in zip(said, truths[n:])]
+    blind = [guess != truth for truth in truths[n:]]
+    print(f"  the network gets {sum(errors)} wrong")
+    print(f"  always saying {guess!r} gets {sum(blind)} wrong")
 else:
     guess = median(truths[:n])
     said = scaler.inverse_transform(model.predict(X[n:]))
-    error = fmean(abs(a - b) for a, b in zip(said, truths[n:]))
-    blind = fmean(abs(guess - truth) for truth in truths[n:])
-    print(f"  the network is off by {error:,.6g} on average")
-    print(f"  always saying {guess:,.10g} is off by {blind:,.6g}")
-if error >= blind:
+    errors = [abs(a - b) for a, b in zip(said, truths[n:])]
+    blind = [abs(guess - truth) for truth in truths[n:]]
+    print(f"  the network is off by {short(fmean(errors))} on average")
+    print(f"  always saying {short(guess)}, by {short(fmean(blind))}")
+
+# A lead of less than two standard errors could well be luck.
+leads = [b - e for b, e in zip(blind, errors)]
+luck = 2 * stdev(leads) / math.sqrt(len(leads))
+if fmean(leads) <= 0:
     print("So it does no better than a blind guess.")
-if len(held_out) < 30:
-    print("So few rows leave much to luck. Try other seeds.")
+elif fmean(leads) < luck or len(leads) < 10:
+    print("On so few rows, that lead could be luck. Try other seeds.")
 if not classes or len(X[0]) <= 2:
     print("The picture's numbers are scaled: 0 is a column's average.")
 recording
