@@ -18,7 +18,7 @@ export function findLayout(rows: Row[], hasHeader?: boolean): Layout {
   const start = tableStart(rows);
   const end = tableEnd(rows, start);
   const [first, ...rest] = rows.slice(start, end);
-  if (!first || !rows.some((row) => filled(row) > 1)) {
+  if (!first || isOneColumn(rows)) {
     throw new DataProblem(
       "There must be two columns or more: one to predict, and one to predict it from. " +
         "Put commas, semicolons or tabs between them.",
@@ -35,6 +35,13 @@ export function findLayout(rows: Row[], hasHeader?: boolean): Layout {
     ...checkWidths(first, body),
   ];
   return { header, body, notes };
+}
+
+/** One name above lines such as 1,5 is a column with decimal commas, and not a title above two columns. */
+function isOneColumn(rows: Row[]): boolean {
+  const [first, ...rest] = rows;
+  const isOneNumber = (row: Row) => /^-?\d+(,\d+)?$/.test(row.cells.join(","));
+  return rows.every((row) => filled(row) <= 1) || (first?.cells.length === 1 && rest.every(isOneNumber));
 }
 
 function hasNumber(row: Row): boolean {
@@ -70,7 +77,7 @@ function belongsWith(above: Row | undefined, row: Row | undefined): boolean {
 }
 
 function tableEnd(rows: Row[], start: number): number {
-  const last = rows.findLastIndex((row) => !isFootnote(row) && !isSummary(row));
+  const last = rows.findLastIndex((row) => !isFootnote(row) && !isSummary(row, rows));
   return Math.max(last, start) + 1;
 }
 
@@ -78,8 +85,10 @@ function isFootnote(row: Row): boolean {
   return filled(row) === 1 && !hasNumber(row);
 }
 
-function isSummary(row: Row): boolean {
-  return SUMMARY.test(firstText(row)) && hasNumber(row);
+/** A word such as "average" that other rows start with too is a class, and not a summary. */
+function isSummary(row: Row, rows: Row[]): boolean {
+  const label = firstText(row);
+  return SUMMARY.test(label) && hasNumber(row) && !rows.some((other) => other !== row && firstText(other) === label);
 }
 
 function firstText(row: Row): string {

@@ -9,6 +9,8 @@ export interface Reading extends Record<DecimalMark, string | null> {
 }
 
 const MISSING = /^(|n\/?a|n\.a\.|nan|null|none|missing|[-–—?.]|#[a-z/0]+[!?]|#n\/a)$/i;
+// Chinese and Japanese keyboards type these. Normalising whole cells would turn 10² into 102.
+const FULL_WIDTH = /[！-～]/g;
 const UNIT = /(?:US|[ACR])?\p{Sc}|%|USD|EUR|GBP|CHF|JPY|INR|kr\.?|zł|Kč/u;
 const UNIT_BEFORE = new RegExp(`^([-+(]?)\\s*(${UNIT.source})\\s*`, "u");
 const UNIT_AFTER = new RegExp(`\\s*(${UNIT.source})(\\)?)$`, "u");
@@ -26,7 +28,8 @@ export function isMissing(cell: string): boolean {
 
 /** Null if the cell is no number either way. */
 export function readNumber(cell: string): Reading | null {
-  const signed = cell.replace(/^[−–]/, "-");
+  const narrow = cell.replaceAll(FULL_WIDTH, (character) => character.normalize("NFKC"));
+  const signed = narrow.replace(/^[−–]/, "-");
   const unit = UNIT_BEFORE.exec(signed)?.[2] ?? UNIT_AFTER.exec(signed)?.[1] ?? "";
   const bare = withLeadingMinus(signed.replace(UNIT_BEFORE, "$1").replace(UNIT_AFTER, "$2"));
   const point = spelled(bare, "point");

@@ -12,6 +12,7 @@ export interface Row {
 // In order of preference. The comma is last, as it also turns up in numbers and sentences.
 const DELIMITERS = ["\t", ";", "|", ","];
 const DECLARED_DELIMITER = /^"?sep=(.)"?[^\n\w]*$/im;
+const BLANK = /^[-–—=]*$/; // a row of dashes is only a ruled line
 const SAMPLE_LENGTH = 50_000;
 const LONGEST_CELL = 30_000; // well within what Python's csv module reads
 
@@ -32,7 +33,7 @@ export function splitRows(original: string): { rows: Row[]; delimiter: string } 
     throw new DataProblem(`Row ${row} has a quotation mark (") that is not closed at the end of its cell. Remove it.`);
   }
   const rows = data.map((cells, index) => tidyRow(cells, index + 1));
-  return { rows: rows.filter((row) => filled(row) > 0), delimiter };
+  return { rows: rows.filter((row) => !row.cells.every((cell) => BLANK.test(cell))), delimiter };
 }
 
 export function filled(row: Row): number {

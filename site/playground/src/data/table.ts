@@ -4,7 +4,7 @@ import Papa from "papaparse";
 import { type Column, cleanColumns, type RawColumn } from "./columns.ts";
 import { findLayout, type Layout } from "./layout.ts";
 import type { DecimalMark } from "./numbers.ts";
-import { DataProblem } from "./problem.ts";
+import { DataProblem, quoted } from "./problem.ts";
 import { splitRows } from "./rows.ts";
 
 export const MOST_COLUMNS = 100;
@@ -34,7 +34,7 @@ export function readTable(text: string, choices: Choices = {}): Table {
     throw new DataProblem("There are column names, but no rows under them. Add a row for each example.");
   }
   const columns = cleanColumns(namedColumns(layout), delimiter, choices.decimalMark);
-  const notes = [...layout.notes, ...columns.flatMap((column) => column.notes)];
+  const notes = [...layout.notes, ...emptyColumnNotes(layout), ...columns.flatMap((column) => column.notes)];
   if (!layout.header) {
     notes.unshift("The first row is taken as data, so the columns are numbered.");
   }
@@ -60,6 +60,11 @@ function namedColumns(layout: Layout): RawColumn[] {
     });
   }
   return columns;
+}
+
+function emptyColumnNotes({ header, body }: Layout): string[] {
+  const names = header?.cells.filter((name, place) => name && !body.some((row) => row.cells[place])) ?? [];
+  return names.length > 0 ? [`Left out, with only empty cells: ${quoted(names.join(", "))}.`] : [];
 }
 
 /** Where the columns are that have something in them. */
