@@ -53,6 +53,7 @@ from .tutor.track_source import track_source
 from .viz import plot
 from .viz.draw import draw
 from .viz.player.play import play
+from .viz.rendering import set_layout_engine
 from .viz.watcher.watch import watch
 
 # `nn` does not import the compiler, so `Module.predict` is given its compiled version here.
@@ -68,6 +69,6 @@ __all__ = [  # noqa: RUF022  # by topic, as in the manual
     "datasets", "StandardScaler", "MinMaxScaler", "save", "load", "to_torch", "from_torch",
     "grad", "value_and_grad", "jacobian", "hessian", "gradients", "jvp", "to_floats", "primitive",
     "jit", "NotCompiledWarning",
-    "draw", "play", "watch", "steps", "explain", "practice", "track_source", "plot",
+    "draw", "play", "watch", "steps", "explain", "practice", "track_source", "plot", "set_layout_engine",
     "to_source", "debug", "diagnose", "gradcheck", "check_engine", "check_graph", "Report", "Finding",
 ]  # fmt: skip

@@ -9,6 +9,8 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +22,10 @@ from .colours import FAINT, INK, LINE, PAPER
 if TYPE_CHECKING:
     from graphviz import Digraph
 
+type LayoutEngine = Callable[[str, str], str]
+
 FORMATS = ("svg", "png", "pdf", "dot")
+_TEXT_FORMATS = ("svg", "json0")
 _SECONDS = 60
 _INSTALL = 'To see pictures, install Graphviz or the viz extra: pip install "pygraphviz>=2.0.4"'
 # Graphviz's library writes warnings straight to the terminal and cannot be interrupted, so it gets a process too.
@@ -28,10 +33,29 @@ _PYGRAPHVIZ = (
     "import sys, pygraphviz; graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode());"
     "sys.stdout.buffer.write(graph.draw(format=sys.argv[1][2:], prog=graph.graph_attr.get('layout') or 'dot'))"
 )
+_supplied_engine: LayoutEngine | None = None
 
 
 class NoLayoutEngine(RuntimeError):
-    """Neither the `dot` program nor pygraphviz works here."""
+    """No Graphviz that works here can make the format that was asked for."""
+
+
+def set_layout_engine(engine: LayoutEngine | None) -> None:
+    """Supply Graphviz where it cannot be started as a program, as in a browser. `None` goes back to the installed one.
+
+    `engine(source, format)` is given DOT source, and gives Graphviz's output as text. The format is "svg" or "json0".
+    Pictures then show as SVG alone, and cannot be saved as PNG or PDF.
+
+    >>> from micrograd_plus import Value, draw
+    >>> set_layout_engine(lambda source, format: "<svg/>")
+    >>> draw(Value(2.0) * 3).svg
+    '<svg/>'
+    >>> set_layout_engine(None)
+    """
+    global _supplied_engine
+    if engine is not None and not callable(engine):
+        raise TypeError(f"A layout engine is a function of (source, format), or None. Got {engine!r}.")
+    _supplied_engine = engine
 
 
 class Picture:
@@ -58,16 +82,28 @@ class Picture:
     def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
         """An untrusted notebook strips <svg> but keeps <img>. The PNG is for exports that drop HTML, such as PDF."""
         try:
-            svg, png = (base64.b64encode(lay_out(self.source, kind, dpi=80)).decode() for kind in ("svg", "png"))
+            svg = base64.b64encode(lay_out(self.source, "svg")).decode()
         except NoLayoutEngine as problem:
             return {"text/plain": f"{self._text}\n{problem}"}
         alt = html.escape(self._text.split("\n")[0])
         image = f'<img src="data:image/svg+xml;base64,{svg}" alt="{alt}" style="max-width:100%">'
-        return {"text/html": image, "image/png": png, "text/plain": self._text}
+        bundle = {"text/html": image, "text/plain": self._text}
+        with suppress(NoLayoutEngine):  # a supplied engine makes no PNG
+            bundle["image/png"] = base64.b64encode(lay_out(self.source, "png", dpi=80)).decode()
+        return bundle
 
 
 def lay_out(source: str, kind: str, dpi: float = 144) -> bytes:
-    """Run Graphviz: the `dot` program if that works, and else pygraphviz."""
+    """Run Graphviz: the one given to `set_layout_engine`, or else the installed one."""
+    if _supplied_engine is None:
+        return _run_installed(source, kind, dpi)
+    if kind not in _TEXT_FORMATS:
+        raise NoLayoutEngine(f"The layout engine in use here makes no {kind.upper()}. Save the picture as .svg.")
+    return _supplied_engine(source, kind).encode()
+
+
+def _run_installed(source: str, kind: str, dpi: float) -> bytes:
+    """The `dot` program if that works, and else pygraphviz."""
     commands = [[program]] if (program := shutil.which("dot")) else []
     if importlib.util.find_spec("pygraphviz"):
         commands.append([sys.executable, "-P", "-c", _PYGRAPHVIZ])

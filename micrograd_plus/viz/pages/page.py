@@ -12,6 +12,7 @@ from importlib import resources
 from pathlib import Path
 
 from ..colours import THEMES
+from ..rendering import NoLayoutEngine
 from .canvas import GifFrame, save_gif
 
 # Inside a frame, `prefers-color-scheme` is the frame's own `color-scheme`. JupyterLab and VS Code mark their themes so.
@@ -74,7 +75,7 @@ class Page:
         )
         try:
             png = base64.b64encode(self._still()).decode()
-        except ImportError:
+        except ImportError, NoLayoutEngine:
             return {"text/html": frame, "text/plain": repr(self)}
         # An untrusted notebook drops the frame and the style, which leaves the still picture in view.
         name, alt = f"micrograd-plus-{secrets.token_hex(4)}", html.escape(self._title)
