@@ -24,7 +24,9 @@ model = MLP(
     output_activation="sigmoid",  # an output between 0 and 1
     rng=seed,
 )
-watch(model, X, y, loss="binary_cross_entropy", lr=0.1, epochs=200)
+recording = watch(
+    model, X, y, loss="binary_cross_entropy", lr=0.1, epochs=200
+)
 
 outputs = model.predict(X)
 for (a, b), target, output in zip(X, y, outputs):
@@ -32,3 +34,4 @@ for (a, b), target, output in zip(X, y, outputs):
 
 worst = max(abs(output - target) for output, target in zip(outputs, y))
 print("It has learned XOR." if worst < 0.1 else "It has not learned.")
+recording

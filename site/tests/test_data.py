@@ -7,9 +7,11 @@ import csv
 import io
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import Locator, expect
 
 SITE = Path(__file__).parent.parent
 FLATS = Path(__file__).parent / "samples" / "flats.csv"
@@ -211,3 +213,104 @@ REFUSALS = {
 @pytest.mark.parametrize(("text", "cause"), REFUSALS.values(), ids=REFUSALS)
 def test_a_refusal_names_the_cause(text, cause):
     assert cause in read(text)["problem"]
+
+
+# In the real page
+
+
+@pytest.fixture
+def lesson(playground):
+    playground.open_lesson("your-own-data")
+    return playground
+
+
+@pytest.fixture(scope="module")
+def shared_panel(shared_playground) -> Locator:
+    shared_playground.open_lesson("your-own-data")
+    return shared_playground.page.locator(".data-panel")
+
+
+def pick(panel: Locator, name: str, content: bytes) -> None:
+    panel.locator("[type=file]").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
+
+
+def downloaded(panel: Locator) -> bytes:
+    with panel.page.expect_download() as download:
+        panel.get_by_role("button", name="Download data.csv").click()
+    assert download.value.suggested_filename == "data.csv"
+    return download.value.path().read_bytes()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_in_any_usual_form_gives_the_clean_file(shared_panel, encoding):
+    pick(shared_panel, f"{encoding}.csv", ("sep=;\r\n" + SEMICOLONS).encode(encoding))
+    expect(shared_panel.get_by_role("status")).to_have_text(f"{encoding}.csv: 3 rows, 3 columns.")
+    assert downloaded(shared_panel) == CLEAN.encode()
+
+
+BAD_FILES = {
+    "old.csv": (CLEAN.encode("cp1252"), "That file is not UTF-8 text. Save it from your spreadsheet as “CSV UTF-8”"),
+    "book.xlsx": (b"PK\x03\x04\x14\x00\x06\x00", "That is a workbook, not a CSV file. Save it"),
+    "large.csv": (b"1,2\n" * 600_000, "That is 2.4 MB, and the limit is 2 MB."),
+}
+
+
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_a_file_that_cannot_be_read_is_refused_and_the_earlier_one_stays(shared_panel, name):
+    content, message = BAD_FILES[name]
+    pick(shared_panel, f"before {name}", CLEAN.encode())
+    expect(shared_panel.get_by_role("status")).to_contain_text(f"before {name}")
+    pick(shared_panel, name, content)
+    expect(shared_panel.get_by_role("alert")).to_contain_text(f"{name}: {message}")
+    expect(shared_panel.get_by_role("alert")).to_contain_text("Your earlier data is still in use.")
+    assert downloaded(shared_panel) == CLEAN.encode()
+
+
+def test_markup_in_a_dropped_file_stays_text(shared_panel):
+    files = shared_panel.page.evaluate_handle(
+        """() => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File(["<i>title</i>\\n<b>a</b>,y\\n<u>text</u>,1"], "<s>.csv"));
+            return transfer;
+        }"""
+    )
+    shared_panel.dispatch_event("drop", {"dataTransfer": files})
+    expect(shared_panel.get_by_role("status")).to_contain_text("<s>.csv")
+    expect(shared_panel.locator("th, td")).to_have_text(["<b>a</b>", "y", "<u>text</u>", "1"])
+    assert shared_panel.locator("b, i, s, u").count() == 0
+
+
+def test_cells_are_pasted_and_a_question_answered_by_keyboard(shared_panel):
+    page = shared_panel.page
+    page.context.grant_permissions(["clipboard-write"])
+    page.evaluate("text => navigator.clipboard.writeText(text)", "km\tprice\n1.234\t5\n")
+    shared_panel.get_by_role("textbox").press("ControlOrMeta+v")
+    expect(shared_panel.get_by_role("alert")).to_contain_text("“1.234” in row 2")
+    for key in ["Tab", "Tab", "Enter"]:
+        page.keyboard.press(key)
+    expect(shared_panel.get_by_label("Target")).to_be_focused()
+    assert downloaded(shared_panel) == b"km,price\n1234,5\n"
+
+
+def test_a_file_trains_as_in_a_terminal_and_is_kept_until_it_is_removed(lesson, tmp_path):
+    panel = lesson.page.locator(".data-panel")
+    as_saved = "Flats to let\r\n\r\n" + FLATS.read_text("utf-8").replace(",", ";").replace(".", ",")
+    pick(panel, "flats.csv", as_saved.encode("utf-8-sig"))
+    expect(lesson.output).to_contain_text("Predicting 'rent', a number, from town, area, rooms, floor.")
+    assert downloaded(panel) == FLATS.read_bytes()
+
+    panel.get_by_label("Target").select_option("town")
+    expect(lesson.output).to_contain_text("Predicting 'town', one of 3 classes")
+    lesson.wait()
+    (tmp_path / "data.csv").write_bytes(downloaded(panel))
+    [script] = (SITE / "lessons").glob("*-your-own-data.py")
+    terminal = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert lesson.printed == terminal.stdout
+
+    lesson.page.reload()
+    expect(lesson.output).to_contain_text("Predicting 'town'")
+    panel.get_by_role("button", name="Remove").click()
+    expect(lesson.output).to_contain_text("made-up cars")
+    lesson.page.reload()
+    expect(lesson.output).to_contain_text("made-up cars")
+    expect(panel.get_by_label("Target")).to_be_hidden()
