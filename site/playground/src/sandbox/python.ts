@@ -1,0 +1,21 @@
+/** Running a job in Pyodide. The worker does this for the learner, and the build for the first lesson's picture. */
+
+import type { Viz } from "@viz-js/viz";
+import type { PyodideAPI } from "pyodide";
+import type { Job } from "./messages.ts";
+
+/** `packages` is a zip of the wheels' files and of `python/playground`. */
+export function installPackages(pyodide: PyodideAPI, packages: Uint8Array): void {
+  const extractDir: string = pyodide.runPython("import site; site.getsitepackages()[0]");
+  pyodide.unpackArchive(packages, "zip", { extractDir });
+}
+
+export function prepare(pyodide: PyodideAPI): void {
+  pyodide.runPython("import playground.run; playground.run.prepare()");
+}
+
+/** `post` is given each event as JSON. */
+export function runJob(pyodide: PyodideAPI, viz: Viz, job: Job, post: (event: string) => void): void {
+  const layOut = (source: string, format: string) => viz.renderString(source, { format });
+  pyodide.pyimport("playground.run").run(job.code, job.csv, layOut, post);
+}
