@@ -1,15 +1,16 @@
 """The storm perceptron
 
-Will a storm come? There are two signs, each 1 or 0: dark clouds and
-a drop in temperature. A perceptron gives each sign a weight, adds
-up, and says "storm" if the sum is above its threshold, here 1.
+Will a storm come? There are two signs, each 1 or 0: dark
+clouds and a drop in temperature. A perceptron gives each sign
+a weight, adds up, and says "storm" if the sum is above its
+threshold, here 1.
 
-A storm needs both signs. After each wrong forecast, the perceptron
-moves the weights of the signs that it saw by lr, the learning rate.
-Press Play to see its line move.
+A storm needs both signs. After each wrong forecast, the
+perceptron moves the weights of the signs that it saw by lr,
+the learning rate. Press Play to see its line move.
 
-Try it: set the two weights so that it has nothing left to learn.
-What must be true of each weight, and of their sum?
+Try it: set the two weights so that it has nothing left to
+learn. What must be true of each weight, and of their sum?
 """
 
 from micrograd_plus import Perceptron, watch
@@ -27,21 +28,20 @@ sky = [
 storm = [1, 0, 0, 0]
 
 unit = Perceptron(
-    2, weights=[w_clouds, w_drop], threshold=1, learn_threshold=False
+    2,
+    weights=[w_clouds, w_drop],
+    threshold=1,
+    learn_threshold=False,
 )
 
-print("clouds  drop   sum  forecast")
-for signs, truth in zip(sky, storm):
-    clouds, drop = signs["clouds"], signs["drop"]
-    total = w_clouds * clouds + w_drop * drop
-    says = unit([clouds, drop]).data
-    forecast = "storm" if says else "calm"
-    verdict = "right" if says == truth else "wrong"
-    print(f"{clouds:6} {drop:5} {total:5.1f}  {forecast} ({verdict})")
+said = unit.predict(sky)
+wrong = sum(a != b for a, b in zip(said, storm))
+print(f"With your weights, {wrong} of 4 forecasts go wrong.")
 
 recording = watch(unit, sky, storm, lr=lr)
 recording
 
 # An epoch is one pass over the four rows.
-print(f"Epochs: {recording.history.epochs}. {recording.history.reason}")
-print(f"The weights end at {unit.w[0]:.2f} and {unit.w[1]:.2f}.")
+outcome = recording.history
+print(f"Epochs: {outcome.epochs}. {outcome.reason}")
+print(f"The weights end at {unit.w[0]:.2f}, {unit.w[1]:.2f}.")

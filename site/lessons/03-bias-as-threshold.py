@@ -1,14 +1,16 @@
 """The bias is a threshold
 
-"The sum is above the threshold" says the same as "the sum minus the
-threshold is above 0". Minus the threshold is called the bias. It is
-one more weight, whose input is always 1, so it can be learned like
-the others. Changing it slides the line without turning it.
+"The sum is above the threshold" says the same as "the sum
+minus the threshold is above 0". Minus the threshold is called
+the bias. It is one more weight, whose input is always 1, so
+it can be learned like the others. Changing it slides the line
+without turning it.
 
-This perceptron must learn to fire on all four rows, even on (0, 0).
+At first, this perceptron must learn to fire on all four rows,
+even (0, 0).
 
-Try it: untick learn_threshold. Why can no weights get (0, 0) right
-now? Which thresholds would let it learn again?
+Try it: untick learn_threshold. Why can no weights get (0, 0)
+right now? Which thresholds would let it learn again?
 """
 
 from micrograd_plus import Perceptron, watch
@@ -31,8 +33,10 @@ unit = Perceptron(
     threshold=threshold,
     learn_threshold=learn_threshold,
 )
-print(f"Before: threshold {unit.threshold:.2f}, bias {unit.b:.2f}")
 recording = watch(unit, X, targets[fire_on], lr=0.05)
-print(f"After:  threshold {unit.threshold:.2f}, bias {unit.b:.2f}")
-print(recording.history.reason)
+print(
+    f"The threshold ends at {unit.threshold:.2f},",
+    f"so the bias is {unit.b:.2f}.",
+)
 recording
+print(recording.history.reason)

@@ -1,13 +1,17 @@
 """XOR and a hidden layer
 
-XOR is 1 when just one of its two inputs is 1. No straight line has
-the 1s on one side and the 0s on the other, so one neuron cannot
-learn it. In a hidden layer, each neuron draws a line of its own, and
-the output neuron combines them. The seed picks the starting weights.
+XOR is 1 when just one of its two inputs is 1. No straight
+line has the 1s on one side and the 0s on the other, so one
+neuron cannot learn it. In a hidden layer, each neuron draws a
+line of its own, and the output neuron combines them.
 
-Try it: what is the fewest hidden neurons that can learn XOR? Does
-every seed get there? Then choose the linear activation. Why does no
-number of neurons help?
+A hidden neuron passes its sum through a function, its
+activation. The seed picks the weights that training starts
+from.
+
+Try it: what is the fewest hidden neurons that can learn XOR?
+Does every seed get there? Then choose the linear activation.
+Why does no number of neurons help?
 """
 
 from micrograd_plus import MLP, datasets, watch
@@ -25,13 +29,18 @@ model = MLP(
     rng=seed,
 )
 recording = watch(
-    model, X, y, loss="binary_cross_entropy", lr=0.1, epochs=200
+    model,
+    X,
+    y,
+    loss="binary_cross_entropy",
+    lr=0.1,
+    epochs=200,
 )
 
-outputs = model.predict(X)
-for (a, b), target, output in zip(X, y, outputs):
-    print(f"{a:.0f} XOR {b:.0f} is {target}. It says {output:.2f}.")
-
-worst = max(abs(output - target) for output, target in zip(outputs, y))
-print("It has learned XOR." if worst < 0.1 else "It has not learned.")
+said = model.predict(X)
+worst = max(abs(a - b) for a, b in zip(said, y))
+print("It has learned XOR." if worst < 0.1 else "It fails.")
 recording
+
+for (a, b), output in zip(X, said):
+    print(f"For {a:.0f} and {b:.0f}, it says {output:.2f}.")

@@ -1,14 +1,16 @@
 """The learning rate
 
-The loss says how wrong a model is. Gradient descent lowers it in
-steps: each weight moves against its gradient, by the gradient times
-lr, the learning rate. Small steps are slow. Large ones jump past the
-best weight, and may land further from it than they began.
+The loss says how wrong a model is. Gradient descent lowers it
+in steps: each weight moves against its gradient, by the
+gradient times lr, the learning rate. Small steps are slow.
+Large ones jump past the best weight, and may land further
+from it than they began.
 
-Here the line w * x + b starts flat, and must find w = 2 and b = 1.
+Here the line w * x + b starts flat, and must find w = 2 and b
+= 1.
 
-Try it: which rate takes w to 2 in a single step? Above which rate
-does w swing further out with every step?
+Try it: which rate takes w to 2 in a single step? Above which
+rate does w swing further out with every step?
 """
 
 from micrograd_plus import MLP, SGD, watch
@@ -32,6 +34,7 @@ recording = watch(
     epochs=steps,  # each step looks at all five rows
     callback=lambda epoch, history: path.append(w.data),
 )
-print("w begins:", ", ".join(f"{place:z.2f}" for place in path[:6]))
-print(f"At the end, w is {w.data:z.2f} and b is {b.data:z.2f}.")
+first = [f"{place:z.2f}" for place in path[:6]]
+print("w begins:", ", ".join(first))
 recording
+print(f"At the end, w is {w:z.2f} and b is {b:z.2f}.")

@@ -1,12 +1,14 @@
 """Two spirals
 
-No straight line comes close to separating two spirals. Each neuron
-of the first layer still draws just one line, but the next layer
-combines those lines into curved shapes. The small pictures show
-what each neuron has learned. An epoch is one pass over the points.
+No straight line comes close to separating two spirals. Each
+neuron of the first layer still draws just one line, but the
+next layer combines those lines into curved shapes. The small
+pictures show what each neuron has learned. An epoch is one
+pass over the points.
 
-Try it: how few neurons in each layer still get every point right?
-How does the edge between the colours change from relu to tanh?
+Try it: how few neurons in each layer still get every point
+right? How does the edge between the colours change from relu
+to tanh?
 """
 
 from micrograd_plus import MLP, datasets, watch
@@ -35,7 +37,7 @@ recording = watch(
     seed=0,
 )
 
-right = sum(said == truth for said, truth in zip(model.classify(X), y))
-print(f"{right} of {len(y)} points are right,", end=" ")
-print(f"with {len(model.parameters())} weights and biases.")
+right = sum(a == b for a, b in zip(model.classify(X), y))
+size = len(model.parameters())  # its weights and biases
+print(f"{right} of {len(y)} right, with {size} parameters.")
 recording

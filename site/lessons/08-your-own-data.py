@@ -1,15 +1,17 @@
 """Your own data
 
-Add a CSV file or cells from a spreadsheet, and choose the target: the
-column to predict from the others. Until you do, this lesson predicts
-the prices of made-up cars. Your data stays in your browser.
+Under Your data, add a CSV file or cells from a spreadsheet,
+and choose the target: the column to predict from the others.
+Until you do, this lesson predicts the prices of made-up cars.
+Your data stays in your browser.
 
-A quarter of the rows are held out, and the network is scored on
-those alone. It has learned something only if it beats a blind guess,
-which gives the same answer for every row.
+A quarter of the rows are held out, and the network is scored
+on those alone. It has learned something only if it beats a
+blind guess, which gives the same answer for every row.
 
-Try it: does the hidden layer help, or do 0 hidden neurons do as
-well? Put a column's name in leave_out. Which one is missed most?
+Try it: does the hidden layer help, or do 0 hidden neurons do
+as well? Which column matters most? To find out, put its name
+in leave_out, in the code.
 """
 
 import csv
@@ -20,7 +22,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean, median, pstdev, stdev
 
-from micrograd_plus import MLP, StandardScaler, datasets, watch
+from micrograd_plus import MLP, datasets, watch
 
 hidden = 6  # @param {type: "slider", min: 0, max: 16, step: 1}
 epochs = 60  # @param {type: "slider", min: 10, max: 300, step: 10}
@@ -32,16 +34,18 @@ MOST_KINDS = 12  # of text in one column, and of classes
 
 
 def read_table():
-    """Each row as a dict of texts. The last column is the target."""
-    if Path("data.csv").exists():
-        with open("data.csv", encoding="utf-8", newline="") as file:
+    """Each row as a dict. The last column is the target."""
+    path = Path("data.csv")
+    if path.exists():
+        with path.open(encoding="utf-8", newline="") as file:
             return list(csv.DictReader(file, restval=""))
     print("There is no data.csv, so these are made-up cars.")
-    fuels = {-1: "diesel", 1: "petrol"}
-    return [
-        {"age": age, "km": km, "fuel": fuels[fuel], "price": price}
-        for (age, km, fuel), price in zip(*datasets.car_prices(160))
-    ]
+    cars = []
+    for car, price in zip(*datasets.car_prices(160)):
+        fuel = "petrol" if car[2] == 1 else "diesel"
+        row = {"age": car[0], "km": car[1], "fuel": fuel}
+        cars.append(row | {"price": price})
+    return cars
 
 
 def cells(rows, name):
@@ -49,59 +53,113 @@ def cells(rows, name):
     return [row[name] for row in rows if row[name] != ""]
 
 
-def is_number(cell):
-    try:
-        return math.isfinite(float(cell))
-    except ValueError:
-        return False
+def first_word(column):
+    """The first cell that is no number, or None."""
+    for cell in column:
+        try:
+            if not math.isfinite(float(cell)):
+                return cell
+        except ValueError:
+            return cell
+    return None
 
 
-def are_numbers(column):
-    return all(map(is_number, column))
-
-
-def as_text(column):
-    word = next(cell for cell in column if not is_number(cell))
-    return f"{len(set(column))} different texts, such as {word!r}"
-
-
-def why_useless(rows, name):
+def why_useless(table, name):
     """The reason not to learn from a column, or None."""
-    column = cells(rows, name)
+    column = cells(table, name)
     kinds = len(set(column))
     if name in leave_out:
         return "it is in leave_out"
-    if len(column) < len(rows) / 2:
+    if len(column) < len(table) / 2:
         return "most of its cells are empty"
     if kinds == 1:
         return "it has only one value"
-    if not are_numbers(column):
-        too_many = kinds > min(MOST_KINDS, len(column) / 2)
-        return f"it has {as_text(column)}" if too_many else None
+    if word := first_word(column):
+        if kinds <= min(MOST_KINDS, len(column) / 2):
+            return None
+        return f"it has {kinds} kinds of text, like {word!r}"
     if name.lower().replace("_", " ").split()[-1:] == ["id"]:
         return "an ID only names a row"
-    counts = all(
-        float(cell) == float(column[0]) + i
-        for i, cell in enumerate(column)
-    )
-    if counts and float(column[0]) in (0, 1) and len(rows[0]) > 2:
+    gaps = {float(cell) - i for i, cell in enumerate(column)}
+    if gaps in ({0}, {1}) and len(table[0]) > 2:
         return "it only counts the rows"
     return None
 
 
-def add_inputs(X, rows, name, training):
-    """Put a column into X, as numbers of a size that suits a net."""
-    seen = cells(training, name)
-    if are_numbers(cells(rows, name)):
-        numbers = [float(cell) for cell in seen] or [0]
-        centre, spread = fmean(numbers), pstdev(numbers) or 1
-        for inputs, row in zip(X, rows):
-            number = centre if row[name] == "" else float(row[name])
-            inputs[name] = (number - centre) / spread
-    else:  # one input for each kind of text, which is 1 or 0
-        for kind in sorted(set(seen)):
-            for inputs, row in zip(X, rows):
-                inputs[f"{name}={kind}"] = float(row[name] == kind)
+def choose_inputs(table):
+    names = []
+    for name in list(table[0])[:-1]:
+        if reason := why_useless(table, name):
+            print(f"Left out {name!r}: {reason}.")
+        else:
+            names.append(name)
+    if unknown := set(leave_out) - set(list(table[0])[:-1]):
+        sys.exit(f"No input is called {min(unknown)!r}.")
+    if not names:
+        sys.exit("No column is left to learn from.")
+    return names
+
+
+def choose_rows(table, target):
+    rows = [row for row in table if row[target] != ""]
+    if lost := len(table) - len(rows):
+        print(f"Rows left out, with no target: {lost}.")
+    random.Random(seed).shuffle(rows)
+    if len(rows) > MOST_ROWS:
+        print(f"For speed: {MOST_ROWS} of {len(rows)} rows.")
+    return rows[:MOST_ROWS]
+
+
+def count_classes(answers):
+    """Text and a few values are classes. Amounts give 0."""
+    kinds, word = len(set(answers)), first_word(answers)
+    if kinds < 2:
+        sys.exit("The target never changes. Choose another.")
+    if word and kinds > MOST_KINDS:
+        sys.exit(
+            f"The target has {kinds} kinds of text, like "
+            f"{word!r}. Choose one with only numbers, or "
+            f"with up to {MOST_KINDS} kinds."
+        )
+    few = max(2, min(MOST_KINDS, len(answers) / 10))
+    return kinds if word or kinds <= few else 0
+
+
+def split(rows, target, classes):
+    """Hold out every fourth row, or fourth of each class."""
+    training, held_out, met = [], [], Counter()
+    for row in rows:
+        group = row[target] if classes else "all"
+        met[group] += 1
+        part = training if met[group] % 4 else held_out
+        part.append(row)
+    if len(held_out) < 2:
+        sys.exit("Too few rows to hold some out. Add more.")
+    return training, held_out
+
+
+def scale(training, name):
+    """A column's average and spread, in the training rows."""
+    numbers = [float(cell) for cell in cells(training, name)]
+    return fmean(numbers or [0]), pstdev(numbers or [0]) or 1
+
+
+def add_column(X, rows, name, training):
+    """Put a column into X, as numbers near 0."""
+    column = cells(rows, name)
+    if first_word(column):  # an input for each kind: 1 or 0
+        filler = "none of its kinds"
+        for kind in sorted(set(cells(training, name))):
+            for x, row in zip(X, rows):
+                x[f"{name}={kind}"] = float(row[name] == kind)
+    else:
+        filler = "its average"
+        average, spread = scale(training, name)
+        for x, row in zip(X, rows):
+            cell = average if row[name] == "" else row[name]
+            x[name] = (float(cell) - average) / spread
+    if empty := len(rows) - len(column):
+        print(f"{name!r}: {empty} empty, taken as {filler}.")
 
 
 def short(number):
@@ -109,72 +167,56 @@ def short(number):
     return f"{four_digits:,.12g}"
 
 
-# 1. Choose the columns and the rows.
+def score_classes(said, truths, guess):
+    errors = [a != b for a, b in zip(said, truths)]
+    blind = [guess != truth for truth in truths]
+    print(f"  the network gets {sum(errors)} wrong")
+    print(f"  always saying {guess!r} gets {sum(blind)}")
+    judge(errors, blind)
+
+
+def score_amounts(said, truths, guess):
+    errors = [abs(a - b) for a, b in zip(said, truths)]
+    blind = [abs(guess - truth) for truth in truths]
+    ours, theirs = short(fmean(errors)), short(fmean(blind))
+    print(f"  the network is off by {ours} on average")
+    print(f"  always saying {short(guess)}, by {theirs}")
+    judge(errors, blind)
+
+
+def judge(errors, blind):
+    """A lead of under two standard errors may be luck."""
+    leads = [b - e for b, e in zip(blind, errors)]
+    luck = 2 * stdev(leads) / math.sqrt(len(leads))
+    if fmean(leads) <= 0:
+        print("So it does no better than a blind guess.")
+    elif fmean(leads) < luck or len(leads) < 10:
+        print("That lead could be luck. Try other seeds.")
+
+
+# 1. Choose the columns and the rows, and hold some out.
 table = read_table()
 if len(table) < 8:
-    sys.exit(f"It takes 8 rows or more, and there are {len(table)}.")
-*others, target = table[0]
-for name in leave_out:
-    if name not in others:
-        sys.exit(f"leave_out has {name!r}, which is not in {others}.")
-
-names = []
-for name in others:
-    if reason := why_useless(table, name):
-        print(f"Left out {name!r}: {reason}.")
-    else:
-        names.append(name)
-if not names:
-    sys.exit("No column is left to learn from.")
-
-rows = [row for row in table if row[target] != ""]
-if len(rows) < len(table):
-    print(f"Rows left out, with no target: {len(table) - len(rows)}.")
-random.Random(seed).shuffle(rows)
-if len(rows) > MOST_ROWS:
-    print(f"For speed, {MOST_ROWS} of {len(rows)} rows are used.")
-    rows = rows[:MOST_ROWS]
-for name in names:
-    if empty := len(rows) - len(cells(rows, name)):
-        numeric = are_numbers(cells(rows, name))
-        filler = "its average" if numeric else "none of its kinds"
-        print(f"Empty cells in {name!r}: {empty}, taken as {filler}.")
-
-# 2. Text is a class. So is a number that takes just a few values.
-answers = cells(rows, target)
-kinds = len(set(answers))
-few = kinds <= max(2, min(MOST_KINDS, len(rows) / 10))
-classes = few or not are_numbers(answers)
-if kinds < 2:
-    sys.exit(f"{target!r} never changes. Choose another target.")
-if classes and kinds > MOST_KINDS:
-    sys.exit(
-        f"{target!r} has {as_text(answers)}. Choose a target "
-        f"with only numbers, or with up to {MOST_KINDS} classes."
-    )
-
-# 3. Hold out every fourth row, of each class if there are classes.
-training, held_out, met = [], [], Counter()
-for row in rows:
-    group = row[target] if classes else "all"
-    met[group] += 1
-    (training if met[group] % 4 else held_out).append(row)
-if len(held_out) < 2:
-    sys.exit(f"Too few rows to hold some out. Add more of {target!r}.")
+    sys.exit(f"It takes 8 rows, and there are {len(table)}.")
+target = list(table[0])[-1]
+names = choose_inputs(table)
+rows = choose_rows(table, target)
+classes = count_classes(cells(rows, target))
+training, held_out = split(rows, target, classes)
 rows, n = training + held_out, len(training)
 
+# 2. Turn them into numbers. The first n rows are to train on.
 X = [{} for row in rows]
 for name in names:
-    add_inputs(X, rows, name, training)
-if classes:
-    y = truths = cells(rows, target)
-else:
-    truths = [float(cell) for cell in cells(rows, target)]
-    scaler = StandardScaler().fit(truths[:n])
-    y = scaler.transform(truths)
+    add_column(X, rows, name, training)
+y = truths = cells(rows, target)
+if not classes:
+    truths = [float(cell) for cell in truths]
+    average, spread = scale(training, target)
+    y = [(truth - average) / spread for truth in truths]
 
-# 4. Train.
-outputs = kinds if classes else 1
+# 3. Train.
+outputs = classes or 1
 model = MLP(
     len(X[0]),
     [hidden, outputs] if hidden else [outputs],
@@ -189,38 +231,25 @@ recording = watch(
     y[:n],
     loss="cross_entropy" if classes else "mse",
     epochs=epochs,
-    batch_size=math.ceil(n / 6),  # up to six steps in an epoch
+    batch_size=math.ceil(n / 6),  # up to six steps an epoch
     seed=seed,
     validation=(X[n:], y[n:]),
 )
 
-# 5. Score it on the held-out rows, against a blind guess.
-kind = f"one of {kinds} classes" if classes else "a number"
-used = ", ".join(names) if len(names) < 9 else f"{len(names)} columns"
+# 4. Score it on the held-out rows, against a blind guess.
+kind = f"one of {classes} classes" if classes else "a number"
+used = ", ".join(names)
+if len(names) > 8:
+    used = f"{len(names)} columns"
 print(f"Predicting {target!r}, {kind}, from {used}.")
-print(f"Trained on {n} rows. On the {len(held_out)} held out:")
+print(f"Trained on {n} rows. On {len(held_out)} held out:")
 if classes:
     guess = Counter(truths[:n]).most_common(1)[0][0]
-    said = model.classify(X[n:])
-    errors = [a != b for a, b in zip(said, truths[n:])]
-    blind = [guess != truth for truth in truths[n:]]
-    print(f"  the network gets {sum(errors)} wrong")
-    print(f"  always saying {guess!r} gets {sum(blind)} wrong")
+    score_classes(model.classify(X[n:]), truths[n:], guess)
 else:
-    guess = median(truths[:n])
-    said = scaler.inverse_transform(model.predict(X[n:]))
-    errors = [abs(a - b) for a, b in zip(said, truths[n:])]
-    blind = [abs(guess - truth) for truth in truths[n:]]
-    print(f"  the network is off by {short(fmean(errors))} on average")
-    print(f"  always saying {short(guess)}, by {short(fmean(blind))}")
-
-# A lead of less than two standard errors could well be luck.
-leads = [b - e for b, e in zip(blind, errors)]
-luck = 2 * stdev(leads) / math.sqrt(len(leads))
-if fmean(leads) <= 0:
-    print("So it does no better than a blind guess.")
-elif fmean(leads) < luck or len(leads) < 10:
-    print("On so few rows, that lead could be luck. Try other seeds.")
+    scaled = model.predict(X[n:])
+    said = [average + spread * number for number in scaled]
+    score_amounts(said, truths[n:], median(truths[:n]))
 if not classes or len(X[0]) <= 2:
-    print("The picture's numbers are scaled: 0 is a column's average.")
+    print("The picture has scaled numbers, not your units.")
 recording

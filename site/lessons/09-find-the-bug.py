@@ -1,13 +1,14 @@
 """Find the bug in your own engine
 
-This Value class is a whole autograd engine, of the kind that you
-might write yourself. It runs without an error, but two of its lines
-are wrong. check_graph works out the true gradients, and shows where
-yours first go astray. Tick grade_it to try each operation in many
-ways with check_engine.
+This Value class is a whole autograd engine, of the kind that
+you might write yourself. It runs without an error, but two of
+its lines are wrong. check_graph works out the true gradients,
+and shows where yours first go astray. Tick grade_it to try
+each operation in many ways with check_engine.
 
-Try it: mend the first bug, so that every gradient is right. Then tick
-square_it, which uses one Value twice. Why did the second bug hide?
+Try it: mend the first bug, so that every gradient is right.
+Then tick square_it, which uses one Value twice. Why did the
+second bug hide?
 """
 
 import math
@@ -25,8 +26,11 @@ class Value:
         self._backward = lambda: None
 
     def __add__(self, other):
-        other = other if isinstance(other, Value) else Value(other)
-        out = Value(self.data + other.data, (self, other), "+")
+        if not isinstance(other, Value):
+            other = Value(other)
+        out = Value(
+            self.data + other.data, (self, other), "+"
+        )
 
         def _backward():
             self.grad += out.grad
@@ -36,8 +40,11 @@ class Value:
         return out
 
     def __mul__(self, other):
-        other = other if isinstance(other, Value) else Value(other)
-        out = Value(self.data * other.data, (self, other), "*")
+        if not isinstance(other, Value):
+            other = Value(other)
+        out = Value(
+            self.data * other.data, (self, other), "*"
+        )
 
         def _backward():
             self.grad += other.data * out.grad
@@ -80,8 +87,8 @@ if square_it:
 out.backward()
 
 report = check_graph(out)
-print(f"Your engine's gradient of w: {w.grad:.4f}")
-print(f"The true gradient of w:      {report.true_grad(w):.4f}")
+print(f"Your gradient of w: {w.grad:.4f}")
+print(f"The true one:       {report.true_grad(w):.4f}")
 report
 
 grades = check_engine(Value) if grade_it else None

@@ -134,17 +134,17 @@ def test_the_gradient_of_w_peaks_where_z_is_0_and_vanishes_with_x():
 
 def test_the_perceptron_raises_both_weights_until_their_sum_passes_1():
     # 0.3 + 0.1 gains 0.1 in each epoch, and exactly 1 is not yet above the threshold.
-    assert "Epochs: 7. Every row is right.\nThe weights end at 0.65 and 0.45." in run("storm-perceptron").printed
+    assert "Epochs: 7. Every row is right.\nThe weights end at 0.65, 0.45." in run("storm-perceptron").printed
 
 
 @pytest.mark.parametrize(("a", "b", "solved"), [(0.6, 0.8, True), (1, 1, True), (0.5, 0.5, False), (1.1, 0.5, False)])
 def test_the_storm_needs_each_weight_at_most_1_and_their_sum_above_it(a, b, solved):
     printed = run("storm-perceptron", w_clouds=a, w_drop=b).printed
-    assert ("Epochs: 0." in printed) == ("wrong" not in printed) == solved
+    assert ("Epochs: 0." in printed) == ("0 of 4" in printed) == solved
 
 
 def test_firing_on_all_rows_needs_a_threshold_below_0():
-    assert "After:  threshold -0.05, bias 0.05" in run("bias-as-threshold").printed
+    assert "ends at -0.05, so the bias is 0.05." in run("bias-as-threshold").printed
     for threshold, learns in [(0.8, False), (0, False), (-0.1, True)]:
         printed = run("bias-as-threshold", threshold=threshold, learn_threshold=False).printed
         assert ("Every row is right." in printed) == learns
@@ -221,7 +221,7 @@ def test_without_a_file_it_says_so_and_prints_what_the_manual_quotes():
 def test_a_text_target_is_learned_from_a_text_column_and_scored_against_the_commonest_class():
     printed = on_data("sky,rain", ["grey,yes"] * 20 + ["blue,no"] * 40).printed
     assert "one of 2 classes" in printed
-    assert "On the 15 held out:\n  the network gets 0 wrong\n  always saying 'no' gets 5 wrong" in printed
+    assert "On 15 held out:\n  the network gets 0 wrong\n  always saying 'no' gets 5\n" in printed
     assert "luck" not in printed
 
 
@@ -247,26 +247,26 @@ def test_it_says_what_it_left_out_and_why():
     assert printed.splitlines()[:9] == [
         "Left out 'n': it only counts the rows.",
         "Left out 'shop_id': an ID only names a row.",
-        "Left out 'name': it has 20 different texts, such as 'item 0'.",
+        "Left out 'name': it has 20 kinds of text, like 'item 0'.",
         "Left out 'fixed': it has only one value.",
         "Left out 'blank': most of its cells are empty.",
         "Left out 'secret': it is in leave_out.",
         "Rows left out, with no target: 1.",
-        "Empty cells in 'size': 3, taken as its average.",
+        "'size': 3 empty, taken as its average.",
         "Predicting 'y', a number, from size.",
     ]
 
 
 def test_a_long_table_is_sampled():
-    assert "600 of 1000 rows are used" in on_data("x,y", [f"{i},{i}" for i in range(1000)], epochs=10).printed
+    assert "600 of 1000 rows" in on_data("x,y", [f"{i},{i}" for i in range(1000)], epochs=10).printed
 
 
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (["1,2", "3,4"], "It takes 8 rows or more, and there are 2."),
-        ([f"{i},5" for i in range(20)], "'y' never changes."),
-        ([f"{i},word {i}" for i in range(20)], "'y' has 20 different texts"),
+        (["1,2", "3,4"], "It takes 8 rows, and there are 2."),
+        ([f"{i},5" for i in range(20)], "The target never changes."),
+        ([f"{i},word {i}" for i in range(20)], "The target has 20 kinds of text"),
         ([f"{i},word {i}" for i in range(9)], "Too few rows to hold some out."),
         ([f"word {i},{i}" for i in range(20)], "No column is left to learn from."),
     ],
