@@ -8,6 +8,7 @@ import type { Param } from "./editor/params.ts";
 import { OutputView } from "./output/view.ts";
 import { Runner } from "./runner.ts";
 import type { Job } from "./sandbox/messages.ts";
+import { openDataFor, setUpData } from "./ui/data.ts";
 import { showHeading } from "./ui/heading.ts";
 import { setUpMenu } from "./ui/menu.ts";
 import { hideNotice, showNotice } from "./ui/notice.ts";
@@ -21,7 +22,7 @@ const controls = new Controls(byId("controls", HTMLElement), onControl);
 const output = new OutputView(byId("output", HTMLElement), (line) => editor.goToLine(line));
 const runner = new Runner(output, onFinish);
 const workspace = new Workspace({ onOpen, onProblem: showNotice });
-const csv = "";
+let csv = "";
 
 function currentJob(): Job {
   return { code: editor.code, csv };
@@ -32,6 +33,7 @@ function onOpen(program: Program): void {
   editor.open(program.code);
   controls.update(editor.code);
   showHeading(program);
+  openDataFor(program);
   output.clear();
   for (const scroller of [window, byId("work", HTMLElement)]) scroller.scrollTo(0, 0);
   if (program.code === preview.code) void output.show(preview.outputs);
@@ -48,6 +50,11 @@ function onEdit(code: string): void {
 function onControl(param: Param, literal: string): void {
   editor.replace(param.from, param.literal.length, literal);
   runner.runWhenSettled(currentJob());
+}
+
+function onCsv(newCsv: string): void {
+  csv = newCsv;
+  runner.run(currentJob());
 }
 
 function onFinish(job: Job, errorLine: number | null): void {
@@ -75,5 +82,6 @@ byId("original", HTMLButtonElement).onclick = () => workspace.startOver();
 window.addEventListener("keydown", onKey);
 setUpTheme();
 setUpMenu(workspace);
+setUpData(onCsv);
 runner.load().catch(onBroken);
 workspace.openAddress();

@@ -31,6 +31,8 @@ def _calls(error: BaseException, file: str) -> list[Call]:
 
 
 def _message(error: BaseException) -> str:
+    if isinstance(error, SystemExit) and isinstance(error.code, str):
+        return error.code
     if (module := _missing_module(error)) is None:
         # This is Python's own last line, with its "Did you mean".
         return "".join(traceback.TracebackException.from_exception(error).format_exception_only()).strip()

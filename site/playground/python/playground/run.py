@@ -29,7 +29,6 @@ def prepare() -> None:
     import micrograd_plus  # noqa: F401
 
     tqdm.monitor_interval = 0  # Pyodide has no threads
-    tqdm.get_lock()
 
 
 def run(source: str, csv: str, lay_out: Callable[[str, str], str], post: Callable[[str], None]) -> None:

@@ -72,5 +72,5 @@ class Output(io.TextIOBase):
 
 class NoInput(io.TextIOBase):
     @override
-    def readline(self, size: int | None = -1, /) -> NoReturn:  # type: ignore[override]
+    def readline(self, size: int | None = -1, /) -> NoReturn:
         raise EOFError("The playground cannot ask for input. Put the value in the code, or give it a # @param control.")
