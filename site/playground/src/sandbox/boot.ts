@@ -3,18 +3,18 @@
 import { loadPyodide, type PyodideAPI, type PyodideConfig } from "pyodide";
 import createPyodideModule from "pyodide/pyodide.asm.mjs";
 import { info } from "pyodide/pyodide-lock.json" with { type: "json" };
-import type { Runtime } from "./messages.ts";
+import type { CompiledRuntime } from "./messages.ts";
 import { installPackages, prepare } from "./python.ts";
 
 /** Start Python and import the package, which takes seconds, and give a copy of its memory. */
-export async function makeSnapshot(runtime: Runtime): Promise<Uint8Array> {
+export async function makeSnapshot(runtime: CompiledRuntime): Promise<Uint8Array> {
   const pyodide = await boot(runtime, { _makeSnapshot: true, createPyodideModule });
   prepare(pyodide);
   return pyodide.makeMemorySnapshot();
 }
 
 /** A new Python, just as the first was when its memory was copied. This takes a fraction of a second. */
-export function restore(runtime: Runtime, snapshot: Uint8Array): Promise<PyodideAPI> {
+export function restore(runtime: CompiledRuntime, snapshot: Uint8Array): Promise<PyodideAPI> {
   return boot(runtime, {
     _loadSnapshot: snapshot,
     async createPyodideModule(settings) {
@@ -26,16 +26,25 @@ export function restore(runtime: Runtime, snapshot: Uint8Array): Promise<Pyodide
   });
 }
 
-async function boot(runtime: Runtime, config: PyodideConfig): Promise<PyodideAPI> {
-  const realFetch = globalThis.fetch;
-  // Pyodide can only be given these two files by address.
-  globalThis.fetch = async (address) =>
-    String(address).endsWith(".wasm")
-      ? new Response(runtime.wasm, { headers: { "Content-Type": "application/wasm" } })
-      : new Response(runtime.stdlib);
+async function boot(runtime: CompiledRuntime, config: PyodideConfig): Promise<PyodideAPI> {
   const lockFileContents = JSON.stringify({ info, packages: {} });
-  const pyodide = await loadPyodide({ indexURL: "memory://pyodide/", lockFileContents, ...config });
-  globalThis.fetch = realFetch;
+  const putBack = answerFromMemory(runtime);
+  const pyodide = await loadPyodide({ indexURL: "memory://pyodide/", lockFileContents, ...config }).finally(putBack);
   installPackages(pyodide, new Uint8Array(runtime.packages));
   return pyodide;
+}
+
+/** Pyodide takes its interpreter and its standard library only by address, so two functions stand in while it loads. */
+function answerFromMemory({ wasm, stdlib }: CompiledRuntime): () => void {
+  const { fetch } = globalThis;
+  const { instantiateStreaming } = WebAssembly;
+  globalThis.fetch = async (address) => new Response(String(address).endsWith(".zip") ? stdlib : null);
+  WebAssembly.instantiateStreaming = async (_, imports) => ({
+    module: wasm,
+    instance: await WebAssembly.instantiate(wasm, imports),
+  });
+  return () => {
+    globalThis.fetch = fetch;
+    WebAssembly.instantiateStreaming = instantiateStreaming;
+  };
 }

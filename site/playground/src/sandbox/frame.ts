@@ -5,42 +5,57 @@
 
 import type { FromFirstWorker, FromFrame, Job, Runtime, ToFrame, ToWorker } from "./messages.ts";
 
+// With two workers waiting, a second nudge of a control is answered as quickly as the first.
+const SPARES = 2;
+
+const spares: Worker[] = [];
 let startSpare: () => Worker;
-let spare: Worker | undefined;
 let running: Worker | undefined;
 
 window.onmessage = ({ data, source, ports }: MessageEvent<ToFrame>) => {
   if (source !== parent) return;
-  if (data.kind === "start") start(data.runtime);
+  if (data.kind === "start") start(data.runtime).catch((error) => tellPage({ kind: "failed", reason: String(error) }));
   else if (data.kind === "run") run(data.job, ports);
-  else running?.terminate();
+  else stop();
 };
 
-function start(runtime: Runtime): void {
-  const first = startWorker(runtime, { kind: "make-snapshot", runtime });
-  first.onerror = (event) => tellPage({ kind: "failed", reason: event.message ?? "Its worker did not start." });
-  first.onmessage = ({ data }: MessageEvent<FromFirstWorker>) => {
-    first.terminate();
-    if (data.kind === "failed") return tellPage(data);
-    startSpare = () => startWorker(runtime, { kind: "restore", runtime, snapshot: data.snapshot });
-    tellPage({ kind: "ready" });
-  };
+async function start({ worker, wasm, stdlib, packages }: Runtime): Promise<void> {
+  const script = new Blob([worker], { type: "text/javascript" });
+  const runtime = { wasm: await WebAssembly.compile(wasm), stdlib, packages };
+  const snapshot = await snapshotFrom(startWorker(script, { kind: "make-snapshot", runtime }));
+  startSpare = () => startWorker(script, { kind: "restore", runtime, snapshot });
+  tellPage({ kind: "ready" });
+}
+
+function snapshotFrom(worker: Worker): Promise<Uint8Array> {
+  return new Promise((resolve, reject) => {
+    worker.onerror = (event) => reject(event.message ?? "Its worker did not start.");
+    worker.onmessage = ({ data }: MessageEvent<FromFirstWorker>) => {
+      worker.terminate();
+      if (data.kind === "snapshot") resolve(data.snapshot);
+      else reject(data.reason);
+    };
+  });
 }
 
 function run(job: Job, ports: readonly MessagePort[]): void {
-  running?.terminate();
-  running = spare ?? startSpare();
+  running = spares.shift() ?? startSpare();
   running.postMessage({ kind: "run", job } satisfies ToWorker, [...ports]);
-  // The next run's Python starts now, so that it is waiting when a control moves.
-  spare = startSpare();
 }
 
-function startWorker(runtime: Runtime, task: ToWorker): Worker {
-  const script = URL.createObjectURL(new Blob([runtime.worker], { type: "text/javascript" }));
+/** The page says this at the end of every run. Spares start only now, so that they never slow a run down. */
+function stop(): void {
+  running?.terminate();
+  while (spares.length < SPARES) spares.push(startSpare());
+}
+
+function startWorker(script: Blob, task: ToWorker): Worker {
+  // The address is used once, as a program could revoke one that its worker shared with the next.
+  const address = URL.createObjectURL(script);
   // In a frame without an origin, Chromium starts only a classic worker from a blob, and no module. Pyodide
   // refuses a classic worker, but it tells one by importing a script, which the policy here forbids anyway.
-  const worker = new Worker(script);
-  URL.revokeObjectURL(script);
+  const worker = new Worker(address);
+  URL.revokeObjectURL(address);
   worker.postMessage(task);
   return worker;
 }

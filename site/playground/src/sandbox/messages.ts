@@ -8,6 +8,9 @@ export interface Runtime {
   packages: ArrayBuffer;
 }
 
+/** Workers share one compiled interpreter, and with it the browser's work on making that fast. */
+export type CompiledRuntime = Omit<Runtime, "worker" | "wasm"> & { wasm: WebAssembly.Module };
+
 export interface Job {
   code: string;
   csv: string;
@@ -18,7 +21,7 @@ export type ToFrame = { kind: "start"; runtime: Runtime } | { kind: "run"; job: 
 export type FromFrame = { kind: "ready" } | { kind: "failed"; reason: string };
 
 export type ToWorker =
-  | { kind: "make-snapshot"; runtime: Runtime }
-  | { kind: "restore"; runtime: Runtime; snapshot: Uint8Array }
+  | { kind: "make-snapshot"; runtime: CompiledRuntime }
+  | { kind: "restore"; runtime: CompiledRuntime; snapshot: Uint8Array }
   | { kind: "run"; job: Job };
 export type FromFirstWorker = { kind: "snapshot"; snapshot: Uint8Array } | { kind: "failed"; reason: string };

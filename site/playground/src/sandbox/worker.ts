@@ -4,7 +4,7 @@ import { instance as startGraphviz, type Viz } from "@viz-js/viz";
 import type { PyodideAPI } from "pyodide";
 import { makeSnapshot, restore } from "./boot.ts";
 import type { Failure } from "./events.ts";
-import type { FromFirstWorker, Job, Runtime, ToWorker } from "./messages.ts";
+import type { CompiledRuntime, FromFirstWorker, Job, ToWorker } from "./messages.ts";
 import { runJob } from "./python.ts";
 
 const tools = Promise.withResolvers<[PyodideAPI, Viz]>();
@@ -15,7 +15,7 @@ self.onmessage = ({ data, ports: [port] }: MessageEvent<ToWorker>) => {
   else if (port) void run(data.job, port);
 };
 
-async function sendSnapshot(runtime: Runtime): Promise<void> {
+async function sendSnapshot(runtime: CompiledRuntime): Promise<void> {
   try {
     const snapshot = await makeSnapshot(runtime);
     self.postMessage({ kind: "snapshot", snapshot } satisfies FromFirstWorker, { transfer: [snapshot.buffer] });
