@@ -36,7 +36,7 @@ unit = Perceptron(
 
 said = unit.predict(sky)
 wrong = sum(a != b for a, b in zip(said, storm))
-print(f"With your weights, {wrong} of 4 forecasts go wrong.")
+print(f"Before learning, it gets {wrong} of 4 rows wrong.")
 
 recording = watch(unit, sky, storm, lr=lr)
 recording

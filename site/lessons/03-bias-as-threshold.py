@@ -6,8 +6,7 @@ the bias. It is one more weight, whose input is always 1, so
 it can be learned like the others. Changing it slides the line
 without turning it.
 
-At first, this perceptron must learn to fire on all four rows,
-even (0, 0).
+The first task is to fire on all four rows, even (0, 0).
 
 Try it: untick learn_threshold. Why can no weights get (0, 0)
 right now? Which thresholds would let it learn again?

@@ -39,7 +39,10 @@ recording = watch(
 
 said = model.predict(X)
 worst = max(abs(a - b) for a, b in zip(said, y))
-print("It has learned XOR." if worst < 0.1 else "It fails.")
+if worst < 0.1:
+    print("It has learned XOR.")
+else:
+    print(f"Not learned: one answer is off by {worst:.2f}.")
 recording
 
 for (a, b), output in zip(X, said):

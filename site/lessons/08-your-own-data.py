@@ -197,7 +197,7 @@ def judge(errors, blind):
 # 1. Choose the columns and the rows, and hold some out.
 table = read_table()
 if len(table) < 8:
-    sys.exit(f"It takes 8 rows, and there are {len(table)}.")
+    sys.exit(f"It needs 8 rows or more, not {len(table)}.")
 target = list(table[0])[-1]
 names = choose_inputs(table)
 rows = choose_rows(table, target)

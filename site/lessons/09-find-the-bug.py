@@ -86,10 +86,10 @@ if square_it:
     out = a * a
 out.backward()
 
+grades = check_engine(Value) if grade_it else None
+grades
+
 report = check_graph(out)
 print(f"Your gradient of w: {w.grad:.4f}")
 print(f"The true one:       {report.true_grad(w):.4f}")
 report
-
-grades = check_engine(Value) if grade_it else None
-grades

@@ -264,7 +264,7 @@ def test_a_long_table_is_sampled():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (["1,2", "3,4"], "It takes 8 rows, and there are 2."),
+        (["1,2", "3,4"], "It needs 8 rows or more, not 2."),
         ([f"{i},5" for i in range(20)], "The target never changes."),
         ([f"{i},word {i}" for i in range(20)], "The target has 20 kinds of text"),
         ([f"{i},word {i}" for i in range(9)], "Too few rows to hold some out."),
