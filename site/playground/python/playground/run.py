@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import importlib
 import json
 import os
 import random
@@ -17,16 +18,17 @@ from .streams import NoInput, Output
 
 FILE = "main.py"
 _SHOW = "__show__"
+# The package, and what it or a lesson would import later. Pyodide compiles each module from source.
+_USUAL_IMPORTS = ("micrograd_plus", "graphviz", "csv", "importlib.readers", "multiprocessing", "statistics")
 
 
 def prepare() -> None:
     """Do the slow imports. This happens once, and every run starts from a copy of the memory as it is then."""
     # tqdm reads its defaults when it is imported. The page draws the bar, from the percentage at the start.
     os.environ["TQDM_BAR_FORMAT"] = "{percentage:.0f}%, {unit} {n} of {total}{postfix}"
-    import graphviz  # noqa: F401
+    for name in _USUAL_IMPORTS:
+        importlib.import_module(name)
     from tqdm import tqdm
-
-    import micrograd_plus  # noqa: F401
 
     tqdm.monitor_interval = 0  # Pyodide has no threads
 

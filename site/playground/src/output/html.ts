@@ -18,8 +18,12 @@ const INERT = {
   RETURN_DOM_FRAGMENT: true as const,
 };
 
-/** Gives null if nothing is left to show. */
+// More would keep the page too busy to take a click on Stop.
+const MOST_TAGS = 20_000;
+
+/** Gives null if it is too large, or if nothing is left to show. */
 export function renderHtml(markup: string): HTMLElement | null {
+  if (markup.split("<", MOST_TAGS).length === MOST_TAGS) return null;
   // Nothing in a template loads or runs.
   const template = element("template", { innerHTML: markup });
   const frame = template.content.querySelector("iframe");

@@ -7,6 +7,8 @@ import { renderLatex } from "./latex.ts";
 
 type GoToLine = (line: number) => void;
 
+const NOT_SHOWN = "(Its HTML is not shown: it is too large, or it needs a script or a frame of its own.)";
+
 export function renderOutputs(outputs: Output[], goToLine: GoToLine): HTMLElement[] {
   return joinLines(outputs).map((output) => render(output, goToLine));
 }
@@ -26,7 +28,7 @@ function joinLines(outputs: Output[]): Output[] {
 function render(output: Output, goToLine: GoToLine): HTMLElement {
   switch (output.kind) {
     case "html":
-      return renderHtml(output.markup) ?? renderText("value", output.text);
+      return renderHtml(output.markup) ?? renderText("value", `${output.text}\n${NOT_SHOWN}`);
     case "latex":
       return renderLatex(output.markup) ?? renderText("value", output.text);
     case "error":
