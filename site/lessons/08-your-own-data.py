@@ -170,8 +170,8 @@ def short(number):
 def score_classes(said, truths, guess):
     errors = [a != b for a, b in zip(said, truths)]
     blind = [guess != truth for truth in truths]
-    print(f"  the network gets {sum(errors)} wrong")
-    print(f"  always saying {guess!r} gets {sum(blind)}")
+    print(f"  the network: {sum(errors)} wrong")
+    print(f"  always saying {guess!r}: {sum(blind)} wrong")
     judge(errors, blind)
 
 

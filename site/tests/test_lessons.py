@@ -221,7 +221,7 @@ def test_without_a_file_it_says_so_and_prints_what_the_manual_quotes():
 def test_a_text_target_is_learned_from_a_text_column_and_scored_against_the_commonest_class():
     printed = on_data("sky,rain", ["grey,yes"] * 20 + ["blue,no"] * 40).printed
     assert "one of 2 classes" in printed
-    assert "On 15 held out:\n  the network gets 0 wrong\n  always saying 'no' gets 5\n" in printed
+    assert "On 15 held out:\n  the network: 0 wrong\n  always saying 'no': 5 wrong\n" in printed
     assert "luck" not in printed
 
 
