@@ -308,9 +308,11 @@ def test_a_file_trains_as_in_a_terminal_and_is_kept_until_it_is_removed(lesson, 
     assert lesson.printed == terminal.stdout
 
     lesson.page.reload()
+    lesson.wait()
     expect(lesson.output).to_contain_text("Predicting 'town'")
     panel.get_by_role("button", name="Remove").click()
     expect(lesson.output).to_contain_text("made-up cars")
     lesson.page.reload()
+    lesson.wait()
     expect(lesson.output).to_contain_text("made-up cars")
     expect(panel.get_by_label("Target")).to_be_hidden()
