@@ -123,7 +123,7 @@ function layOutMatrices() {
   const [names, heads] = matrixNames(holder.clientWidth, abreast * classes);
   const left = widthOf([...names, "true"]) + 8;
   const [across, down] = [(holder.clientWidth - left) / abreast, holder.clientHeight / above];
-  const [width, height] = [(across - 8) / classes, (down - top - 4) / classes];
+  const [width, height] = [across - 8, down - top - 4].map((room) => Math.max(0, room) / classes);
   matrices = main.matrices.map((title, k) => {
     const [x, y] = isStacked ? [left, top + k * down] : [left + k * across, top];
     const matrix = add(svg, "g", { transform: `translate(${x} ${y})` });
