@@ -59,12 +59,13 @@ def build() -> None:
 
 
 def build_manual() -> None:
-    # Sphinx reads one folder, which `manual/sources.py` fills. Its cache holds this machine's paths, so it stays out
-    # of the site.
-    sources, cache = BUILD / "sources", BUILD / "doctrees"
+    # Sphinx reads one folder, which `manual/sources.py` fills. Its cache holds this machine's paths, and MyST-NB leaves
+    # working files beside the output, so all of that happens in `build/` and only the finished pages are copied.
+    sources, cache, pages = BUILD / "sources", BUILD / "doctrees", BUILD / "html"
     sources.mkdir(parents=True, exist_ok=True)
     options: list[str | Path] = ["--quiet", "--fail-on-warning", "--conf-dir", SITE / "manual", "--doctree-dir", cache]
-    run("Build the manual and the course", sys.executable, "-m", "sphinx", *options, sources, DIST)
+    run("Build the manual and the course", sys.executable, "-m", "sphinx", *options, sources, pages)
+    shutil.copytree(pages, DIST, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".buildinfo"))
 
 
 class Handler(SimpleHTTPRequestHandler):
