@@ -26,6 +26,16 @@ type Many = tuple[Operands, tuple[float, ...], Operands]
 class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and its kin, `<` and `repr`, but no calculus
     """One real number, `data`, and the gradient of some result with respect to it, `grad`.
 
+    `+ - * / **`, `-v` and `abs(v)` each make one node, with a Value or a plain number on either side.
+
+    Attributes:
+        data: The number, as a float.
+        grad: The sum of its gradients over all backward passes since you last set it to 0.
+        label: Its name in pictures and formulas. Without one, your variable's name is used.
+        op: The name of the op that made it, or "" for a leaf.
+        inputs: The Values that it was made from.
+        requires_grad: Set it to False on a weight, and training leaves that weight alone. It still gets a `grad`.
+
     >>> x = Value(3.0)  # a *leaf*: no op made it
     >>> y = x * x + 2 * x  # a *result*
     >>> y.backward()
@@ -36,7 +46,7 @@ class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and it
     data: float
     grad: float
     label: str = ""
-    requires_grad: bool = True  # set it to False on a weight, and training leaves that weight alone
+    requires_grad: bool = True
     born: int  # nodes are numbered as they are made, so a result has a higher number than its operands
     rule: Op | Any  # the Op that made it, or None for a leaf, which has none of the rest
     computed: float  # what the op gave. `data` starts out the same, but anyone may assign to that
@@ -155,18 +165,23 @@ class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and it
         return apply(ops.CLIP, (self, -math.inf if low is None else low, math.inf if high is None else high))
 
     def exp(self) -> Value:
+        """e to the power of this number."""
         return unary(ops.EXP, self)
 
     def log(self) -> Value:
+        """The natural logarithm."""
         return unary(ops.LOG, self)
 
     def sqrt(self) -> Value:
+        """The square root."""
         return unary(ops.SQRT, self)
 
     def sin(self) -> Value:
+        """The sine of this angle, in radians."""
         return unary(ops.SIN, self)
 
     def cos(self) -> Value:
+        """The cosine of this angle, in radians."""
         return unary(ops.COS, self)
 
     def __abs__(self) -> Value:
@@ -206,10 +221,12 @@ class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and it
 
     @property
     def is_leaf(self) -> bool:
+        """Whether no op made it."""
         return self.rule is None
 
     @property
     def operands(self) -> Operands:
+        """What its op was given, with None in the place of a plain number."""
         if self.rule is None:
             return ()
         if self._many is not None:

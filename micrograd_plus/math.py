@@ -1,5 +1,7 @@
 """The standard `math`, but the functions below also take Values. So one formula runs on floats and on Values.
 
+Floats give the standard float, and any Value gives one node. Import it by name: `import *` leaves it out.
+
 >>> from micrograd_plus import grad, math
 >>> def height(angle):
 ...     return 2 * math.sin(angle)

@@ -33,6 +33,9 @@ def gradcheck(f: Callable[..., ForeignValue], *args: object) -> Report:
     An argument is a number, a Value, or a list, dict or array of them, such as `model.parameters()`. For an engine
     of your own, give at least one of your own Values.
 
+    The kinds of finding are "wrong-slope", "overwrites", "ignores-incoming", "missing-input", "cut-graph",
+    "wrong-gradient", "random" and "non-finite". An engine of your own may also get those of `check_graph`.
+
     >>> gradcheck(lambda x, y: (x * y).tanh(), 0.5, 2.0).ok
     True
     """

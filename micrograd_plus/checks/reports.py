@@ -37,6 +37,7 @@ class Report:
 
     @property
     def ok(self) -> bool:
+        """Whether there are no findings."""
         return not self.findings
 
     def __bool__(self) -> bool:

@@ -12,20 +12,29 @@ type Label = int | str
 
 @dataclass(frozen=True)
 class DataSpec(PicklesByPublicName):
-    """`fit` leaves one in `model.data_spec`, and it goes wherever the weights go.
+    """What `fit` learned about the data. It is in `model.data_spec`, and goes wherever the weights go.
+
+    Attributes:
+        columns: The names of the inputs, in the model's order.
+        target_names: The names of the targets.
+        classes: One for each output, or the two that an output chooses between.
+        threshold: Above it, an output means the second class.
+        multi_label: Whether each of several outputs makes that choice for itself.
+        activation: The activation, or other op, that the model ended with when `threshold` was noted.
 
     >>> DataSpec(columns=("age", "pay")).as_plain_data()
     {'columns': ['age', 'pay']}
     """
 
-    columns: tuple[str, ...] = ()  # the names of the inputs, in the model's order
+    columns: tuple[str, ...] = ()
     target_names: tuple[str, ...] = ()
-    classes: tuple[Label, ...] = ()  # one for each output, or the two that an output chooses between
-    threshold: float | None = None  # above it, an output means the second class
-    multi_label: bool = False  # whether each of several outputs makes that choice for itself
-    activation: str = ""  # or the other op that the model ended with when `threshold` was noted
+    classes: tuple[Label, ...] = ()
+    threshold: float | None = None
+    multi_label: bool = False
+    activation: str = ""
 
     def as_plain_data(self) -> dict[str, object]:
+        """The fields that are set, as a file holds them."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         known = {name: value for name, value in values.items() if value != getattr(DataSpec, name)}
         return {name: list(value) if isinstance(value, tuple) else value for name, value in known.items()}

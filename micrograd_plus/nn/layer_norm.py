@@ -14,6 +14,8 @@ from .module import Module, Sizes, one_or_all
 class LayerNorm(Module):
     """Shifts and scales one row to a mean of 0 and a variance of 1. Then each number gets a learned gain and bias.
 
+    It is PyTorch's LayerNorm, with those parameters in `gain` and `bias`.
+
     >>> [round(output.data, 3) for output in LayerNorm(2)([10, 30])]
     [-1.0, 1.0]
     """

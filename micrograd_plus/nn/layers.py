@@ -24,7 +24,8 @@ from .module import Module, Sizes
 class Embedding(Module):
     """A table with a row of `size` parameters for each of `count` items, such as letters.
 
-    Given an index, it gives that row. Given several, it gives their rows end to end.
+    Given an index, it gives that row. Given several, it gives their rows end to end. The table is in `rows`, and
+    starts out drawn from a standard normal distribution.
 
     >>> table = Embedding(27, 4)
     >>> table(3) == table.rows[3], len(table([3, 1]))
@@ -65,6 +66,8 @@ class Embedding(Module):
 
 class Dropout(Module):
     """While training, sets each input to 0 with probability `p`, and scales up the rest to keep the mean.
+
+    The rest are divided by `1 - p`. `rng` is a seed or a `random.Random`; without it, it follows `random.seed`.
 
     >>> drop = Dropout(0.5, rng=0)
     >>> drop([1, 1, 1, 1]), drop.predict([[1, 1]])

@@ -16,7 +16,7 @@ from .weighted_sum import Row
 class Maxout(Module):
     """A layer whose units each take the largest of several weighted sums.
 
-    `pieces` holds one linear `Layer` per sum.
+    `pieces` holds one linear `Layer` per sum. A Maxout can stand among an MLP's `layers`.
 
     >>> unit = Maxout(1, 1)
     >>> unit.pieces[0].weights, unit.pieces[1].weights = [[1]], [[-1]]

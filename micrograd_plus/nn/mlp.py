@@ -22,6 +22,18 @@ from .weights import Numbers
 class Neuron(Module):
     """A weighted sum of its inputs plus a bias, passed through an activation.
 
+    Args:
+        nin: The number of inputs.
+        nonlin: micrograd's switch. False means no activation.
+        activation: "relu", "leaky_relu", "tanh", "sigmoid", "softplus", "gelu", "linear", or a function of one Value.
+        init: How the weights start: "uniform" (from -1 to 1), "xavier", "he", "normal" (with a spread of 1), "small"
+            (0.01), "zeros", or a function of `(rng, nin, nout)` that gives one weight. The bias starts at 0.
+        rng: A seed or a `random.Random`. Without it, the weights follow `random.seed`.
+
+    Attributes:
+        w: The weights, a list of Values.
+        b: The bias, a Value.
+
     >>> neuron = Neuron(2, activation="tanh")
     >>> neuron([0, 0]).data
     0.0
@@ -85,7 +97,7 @@ class Neuron(Module):
 
 
 class Layer(Module):
-    """Neurons side by side, all reading the same inputs. Takes the options of `Neuron`.
+    """`nout` neurons side by side, in `neurons`, all reading the same `nin` inputs. Takes the options of `Neuron`.
 
     >>> layer = Layer(3, 2, activation="linear")
     >>> layer.weights, layer.biases = [[1, 0, 0], [1, 1, 1]], [0, 10]
@@ -140,6 +152,7 @@ class Layer(Module):
 
     @property
     def bias_grads(self) -> list[float]:
+        """The gradients of `biases`."""
         return [neuron.b.grad for neuron in self.neurons]
 
     @override
@@ -168,6 +181,7 @@ class MLP(Sequential):
     """Layers in a row. One output comes back as a Value, several as a list.
 
     The hidden layers use `activation`, by default ReLU, and the last one `output_activation`, by default none.
+    It is a `Sequential` whose `layers` have the sizes in `nouts`. `init` and `rng` are those of `Neuron`.
 
     >>> model = MLP(3, [4, 1], activation="tanh")
     >>> len(model.parameters())

@@ -60,6 +60,12 @@ class _RequiresGrad:
 class Module(Holder, PicklesByPublicName):
     """Anything with parameters. A subclass defines `__call__`, and keeps its Values and layers in attributes.
 
+    Attributes:
+        training: True, except in `evaluating()`, `predict` and `classify`, and while `fit` scores. Assigning False
+            reaches the parts too, until you assign True.
+        classes: The classes that `fit` saw, sorted.
+        data_spec: The `DataSpec` with all that `fit` learned about the data.
+
     >>> class Line(Module):
     ...     def __init__(self):
     ...         self.slope = Value(2.0)
@@ -115,7 +121,7 @@ class Module(Holder, PicklesByPublicName):
             parameter.grad = 0.0
 
     def requires_grad_(self, flag: bool = True) -> Self:
-        """Freeze all its weights, or with True let them be trained again."""
+        """With False, freeze all its weights. With True, let them be trained again."""
         flag = check_flag(flag, "requires_grad")
         for weight in all_weights(self):
             weight.requires_grad = flag
@@ -124,7 +130,10 @@ class Module(Holder, PicklesByPublicName):
         return self
 
     def evaluating(self) -> AbstractContextManager[None]:
-        """In `with model.evaluating():`, `training` is False for the model and its parts, so nothing is dropped."""
+        """In `with model.evaluating():`, `training` is False for the model and its parts, so nothing is dropped.
+
+        The block holds only for the thread that is in it.
+        """
         return modes.evaluating(self)
 
     def predict(self, X: object) -> list[Any]:

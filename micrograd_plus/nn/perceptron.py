@@ -119,6 +119,7 @@ class Perceptron(Neuron):
 
     @property
     def learn_threshold(self) -> bool:
+        """Whether learning moves the threshold as well as the weights."""
         return self.learn_bias
 
     @learn_threshold.setter
@@ -154,6 +155,9 @@ class Perceptron(Neuron):
         on_update: Callable[[Update], object] | None = None,
     ) -> Outcome:
         """Learn row by row until every row is right, or until it is clear that this will not happen.
+
+        The result says whether it `converged`, after how many `epochs`, and the `reason` why it stopped. `on_update` is
+        called after each wrong row, with its `epoch`, `row`, `error` and `lr`, and the weights and the bias `after` it.
 
         >>> Perceptron(1, weights=[0], threshold=0).train([0, 1], [0, 1], lr=1).converged
         True

@@ -61,16 +61,33 @@ def fit(
 ) -> History:
     """Train `model` to minimise the mean over rows of `loss(model(row), target)`.
 
-    `loss` is a name from `losses` or a function. The defaults are 100 epochs of Adam at `lr=0.01`, on the full batch.
-    `clip` bounds the joint norm of the gradients, and `seed` makes the whole run repeat. A run that did not work gives
-    a `ConvergenceWarning`.
+    Args:
+        model: A `Module`, or anything else that can be called on a row and has `parameters()`.
+        X: The rows: lists, tuples, dicts, a NumPy array, or a frame of pandas or polars.
+        y: The target of each row. With a loss for classes, these may be text.
+        loss: A name from `losses`, or a function of `(prediction, target)`. One whose first argument is named `y_true`
+            gets the target first.
+        optimizer: One that holds the model's parameters. The default is Adam.
+        lr: The learning rate of the default optimizer: 0.01 unless you give it.
+        epochs: How often to go through the rows: 100 unless you give it.
+        batch_size: How many rows make one step. By default each step takes them all.
+        shuffle: Whether each epoch deals the rows into batches afresh.
+        seed: Makes the run repeat: the shuffling, dropout, and whatever your code draws from `random` meanwhile.
+            A layer with an `rng` of its own follows that.
+        validation: A pair `(X, y)` that is scored after each epoch.
+        metrics: A list of "accuracy", "mae" or functions of `(predictions, y)`, scored after each epoch. "accuracy"
+            fills `history.metrics["accuracy"]` and `["val_accuracy"]`. A function gets the raw outputs, and `y` as you
+            gave it; `y` comes first if the first argument is named `y_true`, as in scikit-learn.
+        patience: Stops after so many epochs with no better validation loss. The best weights are put back, also if the
+            epochs run out first, and so are attributes such as a running mean.
+        clip: Bounds the joint norm of the gradients.
+        callback: Called with `(epoch, history)` after each epoch, counted from 1. It stops the run by returning True.
+        progress: Whether to show a bar. It appears after half a second, and never in a log.
+        jit: By default, built-in models and losses are compiled when that pays. True compiles your own too, where
+            `jit` could, and False compiles nothing.
 
-    After each epoch, `validation`, a pair `(X, y)`, is scored, and so are the `metrics`: "accuracy", "mae" or functions
-    of `(predictions, y)`. `patience` stops after so many epochs with no better validation loss, and puts the best
-    weights back. `callback(epoch, history)`, with epochs counted from 1, stops the training by returning True.
-
-    Built-in models and losses are compiled, and the rest runs on the engine. `jit=True` compiles your own too, where
-    `jit` could; `jit=False` compiles nothing.
+    Returns:
+        A `History`. A run that did not work also gives a `ConvergenceWarning`, or raises a `DivergenceError`.
 
     >>> from micrograd_plus import Neuron
     >>> line = Neuron(1, nonlin=False, rng=0)

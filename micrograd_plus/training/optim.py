@@ -39,6 +39,9 @@ def _check_betas(given: object, what: str) -> tuple[float, ...]:
 class Optimizer(PicklesByPublicName):
     """Moves parameters against their gradients. A subclass keeps its settings in attributes, and defines `update`.
 
+    Attributes:
+        lr: The learning rate. For a schedule, assign to it between steps.
+
     >>> class Adagrad(Optimizer):
     ...     memory_count = 1
     ...     def __init__(self, params, lr=0.01, eps=1e-10):
@@ -63,7 +66,7 @@ class Optimizer(PicklesByPublicName):
                 "There are no parameters to optimize. Frozen weights do not count, nor do those that a model holds "
                 "only in a closure or a method. Keep those in an attribute."
             )
-        self.lr = lr  # assign to it between steps for a schedule
+        self.lr = lr
         self.restore_memory(0, [])
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -72,7 +75,8 @@ class Optimizer(PicklesByPublicName):
 
     @cached_property
     def params(self) -> list[Value]:
-        """`__init__` assigns it, so we only get here if that never ran."""
+        """The Values that it trains."""
+        # `__init__` assigns it, so we only get here if that never ran.
         raise TypeError(f"{type(self).__name__}.__init__ must call super().__init__(params, lr).")
 
     @property

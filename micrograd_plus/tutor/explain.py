@@ -124,6 +124,11 @@ class Explanation:
 def explain(root: ForeignValue, wrt: ForeignValue, *, max_paths: int = 6) -> Explanation:
     """Why the gradient of `root` with respect to `wrt` is what it is. It needs no `backward()`.
 
+    Returns:
+        An explanation to print or show. Its `.total` is the sum over `.path_count` paths. `.paths` are the largest
+        `max_paths` of them, each with `.nodes`, `.slopes`, `.product` and `.row`, and the others add `.remainder`.
+        `.row_totals` has each row's share, `.reason` says why a gradient is zero, and `.latex` is the whole in LaTeX.
+
     >>> x = Value(2.0)
     >>> h = x * 3
     >>> y = h * x

@@ -151,6 +151,9 @@ class Steps(Iterator[Step]):
 def steps(root: ForeignValue) -> Steps:
     """Do `root.backward()` one node at a time. Run to the end, it leaves the very same gradients.
 
+    A step has its `.node`, its `.latex` and its `.edges`. An edge has the `.input`, the `.slope` for it, the
+    `.contribution` that it gets, and its gradient `.before` and `.after`.
+
     >>> x = Value(3.0)
     >>> y = x * x
     >>> print(next(steps(y)))

@@ -29,6 +29,8 @@ class Source:
 def track_source() -> Iterator[None]:
     """In this block, nodes remember the file, line and variable that made them, also inside functions.
 
+    It slows the block down.
+
     >>> from micrograd_plus import steps
     >>> def area(radius):
     ...     square = radius * radius

@@ -29,11 +29,19 @@ def draw(
 ) -> Picture:
     """Draw the graph behind a Value or a list of them, or a model as circles and lines.
 
-    With `view="network"`, a network's graph is circles and lines too. `direction` is "right" or "down".
-    A large graph is folded until it can be read. To choose, set `fold` to "none", "neuron", "layer"
-    or "row", or `focus` on one node's surroundings. `open_sums` shows the products inside each
-    weighted sum. `hide` takes "data", "grad" and "slopes", and leaves blanks to fill in.
-    The picture shows itself in a notebook, and has `.save(path)` and `.source`.
+    A model may have up to 16 units a layer and 11 layers. One with no neurons is drawn as its rows of weights.
+
+    Args:
+        view: "graph" for boxes, or "network" to draw a network's graph as circles and lines too.
+        direction: "right" or "down".
+        fold: "none", "neuron", "layer" or "row". By default, a large graph is folded until it can be read.
+        focus: A node whose surroundings to show.
+        open_sums: Whether to show the products inside each weighted sum.
+        hide: Any of "data", "grad" and "slopes", to leave blanks to fill in. A leaf's data is always shown.
+
+    Returns:
+        A picture that shows itself in a notebook. `.save(path, dpi=144)` writes it as svg, png, pdf or dot, `.source`
+        is its DOT, and `str()` gives it as text.
 
     >>> a, b = Value(5.0), Value(2.0)
     >>> gap = a - b

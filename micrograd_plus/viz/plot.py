@@ -143,6 +143,8 @@ def function(
 def descent(f: Callable[..., Number], paths: object, *, ax: Axes | None = None) -> Axes:
     """The surface of a loss `f(a, b)`, or the curve of `f(a)`, with a path of points on it, or a dict of paths.
 
+    A path that climbs may leave the picture.
+
     >>> len(descent(lambda a, b: a * a + b * b, [(2, 2), (1, 1), (0.5, 0.5)]).lines)
     2
     """
@@ -203,6 +205,8 @@ def gradient_flow(model: Model, *, ax: Axes | None = None) -> Axes:
 def activations(model: Model, X: object, *, ax: Axes | None = None) -> Axes:
     """A histogram of each layer's outputs on the rows of `X`, with its share of saturated or of dead units.
 
+    It looks at up to 500 rows.
+
     >>> from micrograd_plus import MLP, datasets
     >>> ax = activations(MLP(2, [8, 1], activation="tanh", rng=0), datasets.moons(20)[0])
     >>> [label.get_text() for label in ax.get_yticklabels()]
@@ -226,6 +230,8 @@ def activations(model: Model, X: object, *, ax: Axes | None = None) -> Axes:
 
 def weights(layer: object, shape: tuple[int, int] | None = None, *, ax: Axes | None = None) -> Axes:
     """Each neuron's weights as a small image of `shape`, which is (rows, columns). Blue is positive.
+
+    It shows up to 64 neurons. Of a network, it takes the first layer.
 
     >>> from micrograd_plus import Layer
     >>> len(weights(Layer(64, 10), shape=(8, 8)).images)

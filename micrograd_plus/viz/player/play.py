@@ -24,6 +24,8 @@ def play(
     It starts from gradients of 0, and leaves yours as they are. With `quiz`, the learner types each gradient before it
     is shown. The other options are those of `draw`.
 
+    The page has `.save("x.html")` and `.save("x.gif")`.
+
     >>> from micrograd_plus import Value
     >>> x = Value(3.0)
     >>> y = x * x
