@@ -26,7 +26,8 @@ type Many = tuple[Operands, tuple[float, ...], Operands]
 class Value(MicrogradAttributes, ComparesAndPrints):  # those add `_prev` and its kin, `<` and `repr`, but no calculus
     """One real number, `data`, and the gradient of some result with respect to it, `grad`.
 
-    `+ - * / **`, `-v` and `abs(v)` each make one node, with a Value or a plain number on either side.
+    `+ - * / **`, `-v` and `abs(v)` each make one node, with a Value or a plain number on either side. `_children` and
+    `_op` are for an op that you write by hand, as in micrograd or microgpt.
 
     Attributes:
         data: The number, as a float.

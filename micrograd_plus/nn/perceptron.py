@@ -110,7 +110,7 @@ class Perceptron(Neuron):
 
     @property
     def threshold(self) -> float:
-        """The bias with its sign turned: `w·x > threshold` is `w·x + b > 0`."""
+        """The bias with its sign turned, since `w·x > threshold` is `w·x + b > 0`."""
         return 0.0 - self.b.data
 
     @threshold.setter

@@ -19,7 +19,7 @@ _LARGEST = 100
 def practice(seed: int, level: int = 1) -> Value:
     """The root, `L`, of a problem with small whole numbers and no gradient of 0. One seed always gives one problem.
 
-    Level 1 has +, - and *, and one path from each input. Level 2 uses a Value twice, and has a square or a ReLU.
+    Level 1 has `+`, `-` and `*`, and one path from each input. Level 2 uses a Value twice, and has a square or a ReLU.
     Level 3 has two of each.
 
     >>> practice(0).label
