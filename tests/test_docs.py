@@ -17,6 +17,7 @@ PAGES = [
     *[ROOT / name for name in ("README.md", "CONTRIBUTING.md", "CHANGELOG.md")],
     *sorted((ROOT / "docs").glob("*.md")),
 ]
+WITH_COMMANDS = [*ROOT.glob("*.md"), ROOT / "docs" / "index.md"]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -35,7 +36,7 @@ def test_the_code_blocks_run(page, tmp_path, monkeypatch):
     warnings.simplefilter("error", micrograd_plus.ConvergenceWarning)
     variables = {}
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
-        assert language in ("python", "pycon", "pdb") or (language in ("sh", "text") and page.parent == ROOT)
+        assert language in ("python", "pycon", "pdb") or (language in ("sh", "text") and page in WITH_COMMANDS)
         if "import torch" in block:
             pytest.importorskip("torch")
         if language == "python":
@@ -67,28 +68,20 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_a_broken_link_or_anchor_is_found():
-    text = "[a](saving.md#checkpoints) [b](saving.md#gone) [c](#values) [d](#gone) [e](gone.md)"
+    text = "[a](saving.md#checkpoints) [b](saving.md#gone) [c](#size-limits) [d](#gone) [e](gone.md)"
     assert list(broken_links(API, text)) == ["saving.md#gone", "#gone", "gone.md#"]
 
 
-def names_without_a_row(text):
-    """A name counts only in the first cell of a table's row, where it is what the row defines."""
-    first_cells = " ".join(re.findall(r"^\| (`.*?) \|", text.partition("## Size limits")[0], re.MULTILINE))
-    defined = set(re.findall(r"(?:`| )(?:\w*\.)*(\w+)", first_cells))
-    modules = (micrograd_plus, micrograd_plus.plot, micrograd_plus.losses, micrograd_plus.datasets)
-    public = {name for module in modules for name in module.__all__} - {"plot", "losses", "datasets"}
-    methods = {name for name, member in vars(micrograd_plus.Value).items() if callable(member) and name[0] != "_"}
-    return (public | methods) - defined
+def test_the_api_page_lists_every_public_name_once():
+    table = API.read_text("utf-8").partition("<!-- reference -->")[2].partition("\n\n")[0]
+    assert sorted(re.findall(r"`(.+?)`", table)) == sorted([*micrograd_plus.__all__, "math", "course.check"])
 
 
-def test_the_api_page_has_a_row_for_every_public_name():
-    text = API.read_text("utf-8")
-    assert names_without_a_row(text) == set()
-    assert names_without_a_row(re.sub(r"^\| `(fit|watch|Layer)\(.*\n", "", text, flags=re.MULTILINE)) == {
-        "fit",
-        "watch",
-        "Layer",
-    }
+def test_the_first_page_lists_every_page_and_notebook():
+    index = ROOT / "docs" / "index.md"
+    links = re.findall(r"^- \[.*?\]\((.*?)\)", index.read_text("utf-8"), re.MULTILINE)
+    pages = {*PAGES, *(ROOT / "notebooks").glob("*.ipynb")} - {index, ROOT / "README.md"}
+    assert sorted((index.parent / link).resolve() for link in links) == sorted(page.resolve() for page in pages)
 
 
 @pytest.mark.parametrize("interface", ["operators", "MLP, own loop", "jit, own loop", "fit"])
