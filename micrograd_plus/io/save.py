@@ -18,7 +18,7 @@ def save(content: object, path: str | os.PathLike[str]) -> None:
     >>> from micrograd_plus import MLP, load
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save({"model": MLP(2, [1])}, f"{folder}/model.json")
-    ...     load(f"{folder}/model.json")
+    ...     print(load(f"{folder}/model.json"))
     {'model': MLP of [Layer of [LinearNeuron(2)]]}
     """
     if not isinstance(path, (str, os.PathLike)):

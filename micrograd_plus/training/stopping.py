@@ -27,7 +27,7 @@ class DivergenceError(FloatingPointError):
     >>> try:
     ...     fit(line, [10, 20], [1, 2], optimizer=SGD(line.parameters(), lr=1))
     ... except DivergenceError as error:
-    ...     len(error.history.loss)
+    ...     print(len(error.history.loss))
     4
     """
 
