@@ -45,19 +45,25 @@ def relink(markdown: str, page: Path, folder: Path) -> str:
     return CODE_OR_LINK.sub(moved, markdown)
 
 
+def offer_download(page: Path, folder: Path) -> str:
+    """A line with a link to the notebook as it is in the repository, since its cells cannot be run on the site."""
+    original = folder / "originals" / page.name
+    original.parent.mkdir(exist_ok=True)
+    shutil.copyfile(page, original)
+    return (
+        "{.download-notebook}\n"
+        "This page shows the notebook as it was last run. To run its cells and do the exercises, "
+        f"{{download}}`download it </originals/{page.name}>` and [open it in JupyterLab](../index.md#install)."
+    )
+
+
 def notebook_for_site(page: Path, folder: Path) -> str:
     notebook = json.loads(page.read_text("utf-8"))
     prose = [cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"]
     for cell in prose:
         cell["source"] = relink("".join(cell["source"]), page, folder)
-    original = folder / "originals" / page.name
-    original.parent.mkdir(exist_ok=True)
-    shutil.copyfile(page, original)
-    prose[0]["source"] += (
-        "\n\n{.download-notebook}\n"
-        f"To run the cells and do the exercises, {{download}}`download this notebook </originals/{page.name}>` and "
-        "[open it in JupyterLab](../index.md#install)."
-    )
+    title, _, introduction = prose[0]["source"].partition("\n")
+    prose[0]["source"] = "\n\n".join([title, offer_download(page, folder), introduction])
     return json.dumps(notebook)
 
 
