@@ -21,10 +21,7 @@ def _check_range(ends: object, what: str) -> tuple[float, float]:
 
 
 class Scaler(PicklesByPublicName):
-    """Maps each column by `(x - centre) / spread`. A flat list gives a flat list, and a Value keeps its gradient.
-
-    Named columns give rows that are lists, but that still carry the names.
-    """
+    """Maps each column by `(x - centre) / spread`."""
 
     columns: tuple[str, ...] = ()  # the names of the columns that were measured, if they had any
     fields: ClassVar[dict[str, Field]] = {
@@ -48,7 +45,10 @@ class Scaler(PicklesByPublicName):
         return self
 
     def transform(self, X: object) -> list[Any]:
-        """Scale `X` by what `fit` measured."""
+        """Scale `X` by what `fit` measured. A flat list gives a flat list, and a Value keeps its gradient.
+
+        Named columns give rows that are lists, but that still carry the names.
+        """
         return self._map(X, lambda x, centre, spread: (x - centre) / spread)
 
     def fit_transform(self, X: object, y: object = None) -> list[Any]:
