@@ -17,7 +17,8 @@ PAGES = [
     *[ROOT / name for name in ("README.md", "CONTRIBUTING.md", "CHANGELOG.md")],
     *sorted((ROOT / "docs").glob("*.md")),
 ]
-WITH_COMMANDS = [*ROOT.glob("*.md"), ROOT / "docs" / "index.md"]
+# Only these may have blocks that are not run here. site/tests/test_lessons.py checks the one in your-own-data.md.
+WITH_OTHER_BLOCKS = [*ROOT.glob("*.md"), ROOT / "docs" / "index.md", ROOT / "docs" / "your-own-data.md"]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -36,7 +37,7 @@ def test_the_code_blocks_run(page, tmp_path, monkeypatch):
     warnings.simplefilter("error", micrograd_plus.ConvergenceWarning)
     variables = {}
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
-        assert language in ("python", "pycon", "pdb") or (language in ("sh", "text") and page in WITH_COMMANDS)
+        assert language in ("python", "pycon", "pdb") or (language in ("sh", "text") and page in WITH_OTHER_BLOCKS)
         if "import torch" in block:
             pytest.importorskip("torch")
         if language == "python":
