@@ -5,7 +5,6 @@ import json
 import runpy
 import subprocess
 import sys
-from dataclasses import dataclass, field
 from functools import cache
 from html.parser import HTMLParser
 from pathlib import Path
@@ -25,15 +24,12 @@ PHONE = {"width": 390, "height": 664}
 pytestmark = pytest.mark.usefixtures("site_url")  # which says so if the site has not been built
 
 
-@dataclass
 class Tags(HTMLParser):
     """The ids in a page, and the addresses that it names."""
 
-    ids: set[str] = field(default_factory=set)
-    addresses: list[str] = field(default_factory=list)
-
-    def __post_init__(self):
+    def __init__(self):
         super().__init__()
+        self.ids, self.addresses = set(), []
 
     def handle_starttag(self, tag, attrs):
         self.ids.update(value for name, value in attrs if name == "id")
