@@ -33,6 +33,7 @@ nb_merge_streams = True
 default_role = "literal"  # in a docstring, backticks mark code, as they do in Markdown
 add_module_names = False
 autodoc_member_order = "bysource"
+autodoc_inherit_docstrings = False  # else each optimizer repeats what Optimizer says of `update`
 autodoc_typehints = "none"  # most are `object` or an alias of ours, which tell a reader less than the words do
 napoleon_custom_sections = [("Attributes", "params_style")]  # one short list, with no types
 toc_object_entries_show_parents = "hide"
