@@ -7,7 +7,7 @@ from typing import Literal, NoReturn, override
 from .events import Send
 
 _SECONDS_BETWEEN_REPORTS = 0.1
-_LONGEST_UNSENT = 10_000
+_LONGEST_UNSENT = 1000
 
 
 class Output(io.TextIOBase):
