@@ -95,7 +95,9 @@ export class Workspace {
   }
 
   #updateAddress(): void {
-    history.replaceState({ draftId: this.#program.draftId }, "", fragmentOf(this.#program) ?? "#");
+    // A draft that could not be saved is out of date. The address then has the only copy of the edits.
+    const draftId = this.#isUnsaved ? undefined : this.#program.draftId;
+    history.replaceState({ draftId }, "", fragmentOf(this.#program) ?? "#");
   }
 }
 
