@@ -63,6 +63,12 @@ function onFinish(job: Job, errorLine: number | null): void {
   else runner.noteEdit();
 }
 
+function onRun(): void {
+  runner.run(currentJob());
+  // On a phone the output is out of sight while the code is being edited.
+  byId("output", HTMLElement).scrollIntoView({ block: "nearest" });
+}
+
 function onKey(event: KeyboardEvent): void {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
@@ -74,7 +80,7 @@ function onBroken(error: unknown): void {
   showNotice(`Python could not start. Check your connection and reload, or try a newer browser. (${String(error)})`);
 }
 
-byId("run", HTMLButtonElement).onclick = () => runner.run(currentJob());
+byId("run", HTMLButtonElement).onclick = onRun;
 byId("stop", HTMLButtonElement).onclick = () => runner.stop();
 byId("share", HTMLButtonElement).onclick = () => shareLink(workspace.program);
 byId("save-file", HTMLButtonElement).onclick = () => saveFile(workspace.program);

@@ -17,8 +17,15 @@ const frame = EditorView.theme({
   "&.cm-focused": { outline: "2px solid var(--accent)", outlineOffset: "-1px" },
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.55" },
   ".cm-content": { caretColor: "var(--ink)", minHeight: "12rem", padding: "8px 0" },
+  // The rest of a wrapped line is set in, so that it is not read as a new statement.
+  ".cm-line": { paddingLeft: "calc(6px + 6ch)", textIndent: "-6ch" },
   ".cm-gutters": { backgroundColor: "transparent", color: "var(--faint)", border: "none" },
-  ".cm-foldPlaceholder": { backgroundColor: "var(--panel)", color: "var(--faint)", borderColor: "var(--rule)" },
+  ".cm-foldPlaceholder": {
+    textIndent: "0",
+    backgroundColor: "var(--panel)",
+    color: "var(--faint)",
+    borderColor: "var(--rule)",
+  },
   ".cm-error-line": { backgroundColor: "var(--alarm-tint)", boxShadow: "inset 3px 0 var(--alarm)" },
 });
 

@@ -18,7 +18,10 @@ export function setUpData(onCsv: (csv: string) => void): void {
 }
 
 export function openDataFor(program: Program): void {
-  byId("data", HTMLDetailsElement).open = program.lesson?.name === DATA_LESSON;
+  const details = byId("data", HTMLDetailsElement);
+  details.open = program.lesson?.name === DATA_LESSON;
+  // On a phone, other lessons have their output directly under their controls, and the panel after that.
+  details.classList.toggle("aside", !details.open);
 }
 
 /** A file that is dropped beside the panel would otherwise replace the page. */
