@@ -7,7 +7,8 @@ import { gzipSync } from "node:zlib";
 import type { Plugin, Rolldown } from "vite";
 import type { Download } from "../src/sandbox/download.ts";
 import { contentSecurityPolicy } from "./policy.ts";
-import { startPython } from "./rehearse.ts";
+import { precompiledStdlib } from "./precompile.ts";
+import { rehearse, startPython } from "./rehearse.ts";
 import { bundle, packages, pyodideFile, SITE } from "./runtime.ts";
 import { makeShells } from "./shells.ts";
 
@@ -15,10 +16,11 @@ const MODULE = "virtual:built";
 
 export async function python(): Promise<Plugin> {
   const zip = packages();
-  const run = await startPython(zip);
+  const pyodide = await startPython(zip);
+  const stdlib = precompiledStdlib(pyodide);
   const code = firstLesson();
-  const preview = { code, outputs: run(code) };
-  const shells = makeShells(run);
+  const preview = { code, outputs: rehearse(pyodide, code) };
+  const shells = makeShells((example) => rehearse(pyodide, example));
   const frameScript = await bundle("src/sandbox/frame.ts");
   const worker = await bundle("src/sandbox/worker.ts");
   const inline = [`<script>${frameScript}</script>`, ...shells.map((shell) => shell.after + shell.extra)];
@@ -32,7 +34,7 @@ export async function python(): Promise<Plugin> {
       const downloads = {
         worker: emit(this, "worker", worker),
         wasm: emit(this, "wasm", pyodideFile("pyodide.asm.wasm")),
-        stdlib: emit(this, "stdlib", pyodideFile("python_stdlib.zip")),
+        stdlib: emit(this, "stdlib", stdlib),
         packages: emit(this, "packages", zip),
       };
       return moduleExporting({ downloads, frameScript, shells, preview });

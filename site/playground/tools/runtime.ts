@@ -9,10 +9,12 @@ import { build } from "vite";
 export const PLAYGROUND = join(import.meta.dirname, "..");
 export const SITE = join(PLAYGROUND, "..");
 
-// A zip holds times. A fixed one gives the same file, and so the same cached download, from the same source.
-const STORED = { level: 0, mtime: "2000-01-01T12:00" } as const;
+/** Its files are not compressed, as the whole is later. Their time is fixed, so that equal files give an equal zip. */
+export function storedZip(files: Record<string, Uint8Array>): Uint8Array {
+  return zipSync(files, { level: 0, mtime: "2000-01-01T12:00" });
+}
 
-/** One zip of everything that goes in site-packages. Its files are stored, as the whole is compressed later. */
+/** One zip of everything that goes in site-packages. */
 export function packages(): Uint8Array {
   const wheels = globSync(join(SITE, "build/*.whl")).sort();
   if (wheels.filter((wheel) => /micrograd_plus-[^/\\]*$/.test(wheel)).length !== 1) {
@@ -24,7 +26,7 @@ export function packages(): Uint8Array {
   for (const name of globSync("playground/*.py", { cwd: folder }).sort()) {
     files[name.replaceAll("\\", "/")] = readFileSync(join(folder, name));
   }
-  return zipSync(files, STORED);
+  return storedZip(files);
 }
 
 export function pyodideFile(name: string): Uint8Array {
