@@ -101,7 +101,7 @@ def request():
 def nested_worker():
     js.Worker.new(js.URL.createObjectURL(js.Blob.new(js.Array.of(f"fetch('{{url}}'); import('{{url}}')"))))
 attempt("request", request)
-attempt("script", lambda: js.importScripts(url))
+attempt("script", lambda: js.WorkerGlobalScope.prototype.importScripts.call(js.self, url))
 attempt("eval", lambda: js.eval("1"))
 attempt("WebRTC", lambda: js.RTCPeerConnection)
 attempt("fetch", lambda: js.fetch(url, mode="no-cors"))

@@ -52,8 +52,6 @@ function stop(): void {
 function startWorker(script: Blob, task: ToWorker): Worker {
   // The address is used once, as a program could revoke one that its worker shared with the next.
   const address = URL.createObjectURL(script);
-  // In a frame without an origin, Chromium starts only a classic worker from a blob, and no module. Pyodide
-  // refuses a classic worker, but it tells one by importing a script, which the policy here forbids anyway.
   const worker = new Worker(address);
   URL.revokeObjectURL(address);
   worker.postMessage(task);

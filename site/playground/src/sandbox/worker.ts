@@ -1,5 +1,6 @@
 /** A worker has one task in its life: to make the snapshot, or to run one job. */
 
+import "./like-a-module.ts";
 import { instance as startGraphviz, type Viz } from "@viz-js/viz";
 import type { PyodideAPI } from "pyodide";
 import { makeSnapshot, restore } from "./boot.ts";
