@@ -1,7 +1,7 @@
 /** The page follows the system's theme until the learner chooses one. Its frames follow the page. */
 
 import { byId } from "../dom.ts";
-import { storage } from "../work/drafts.ts";
+import { storage } from "../work/storage.ts";
 
 const KEY = "micrograd_plus.theme";
 

@@ -1,6 +1,7 @@
 /** A learner's edits, in the browser's storage. Each draft has a key of its own, so tabs never write over a list. */
 
 import * as v from "valibot";
+import { storage } from "./storage.ts";
 
 const draft = v.object({
   id: v.string(),
@@ -50,13 +51,4 @@ export function draftToResume(lesson: string): Draft | undefined {
 
 export function stopResuming(lesson: string): void {
   storage()?.removeItem(RESUME + lesson);
-}
-
-/** Where a browser blocks storage, even naming it throws. */
-export function storage(): Storage | null {
-  try {
-    return localStorage;
-  } catch {
-    return null;
-  }
 }
