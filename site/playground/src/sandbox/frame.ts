@@ -7,6 +7,7 @@ import type { FromFirstWorker, FromFrame, Job, Runtime, ToFrame, ToWorker } from
 
 // With two workers waiting, a second nudge of a control is answered as quickly as the first.
 const SPARES = 2;
+const DRAWING_MS = 150;
 
 const spares: Worker[] = [];
 let startSpare: () => Worker;
@@ -43,9 +44,13 @@ function run(job: Job, ports: readonly MessagePort[]): void {
   running.postMessage({ kind: "run", job } satisfies ToWorker, [...ports]);
 }
 
-/** The page says this at the end of every run. Spares start only now, so that they never slow a run down. */
+/** The page says this at the end of every run. Spares start a little later, so that the result is drawn first. */
 function stop(): void {
   running?.terminate();
+  setTimeout(addSpares, DRAWING_MS);
+}
+
+function addSpares(): void {
   while (spares.length < SPARES) spares.push(startSpare());
 }
 
