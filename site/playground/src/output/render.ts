@@ -7,10 +7,20 @@ import { renderLatex } from "./latex.ts";
 
 type GoToLine = (line: number) => void;
 
+const WIDEST_REPORT = 100;
 const NOT_SHOWN = "(Its HTML is not shown: it is too large, or it needs a script or a frame of its own.)";
 
 export function renderOutputs(outputs: Output[], goToLine: GoToLine): HTMLElement[] {
-  return joinLines(outputs).map((output) => render(output, goToLine));
+  const elements = joinLines(outputs).map((output) => render(output, goToLine));
+  for (const block of elements.flatMap((shown) => [shown, ...shown.querySelectorAll("pre")])) noteWidth(block);
+  return elements;
+}
+
+/** Text that was wrapped for a terminal is ragged if it wraps again. Its width lets the styles shrink it to fit. */
+function noteWidth(block: HTMLElement): void {
+  if (!(block instanceof HTMLPreElement)) return;
+  const columns = block.textContent.split("\n").reduce((widest, line) => Math.max(widest, line.length), 1);
+  if (columns <= WIDEST_REPORT) block.style.setProperty("--columns", String(columns));
 }
 
 /** Lines that were printed one after another make one block. */
