@@ -59,7 +59,7 @@ from .viz.watcher.watch import watch
 # `nn` does not import the compiler, so `Module.predict` is given its compiled version here.
 _predictors.append(lambda model, rows: _compiled_predict(model, rows))
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [  # noqa: RUF022  # by topic, as in the manual
     "Value", "dot", "total", "mean", "logsumexp", "maximum", "minimum", "softmax",
