@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import importlib.util
-import os
 import shutil
 import subprocess
 import sys
@@ -39,9 +38,7 @@ def check_sphinx() -> None:
 
 def run(step: str, *command: str | Path) -> None:
     print(f"== {step}", flush=True)
-    # The playground's build runs the lessons, for which it needs the Python that has the package's dependencies.
-    environment = {**os.environ, "PYTHON": sys.executable}
-    if subprocess.run(command, cwd=SITE, env=environment).returncode != 0:
+    if subprocess.run(command, cwd=SITE).returncode != 0:
         sys.exit(f"The site was not built. This step failed: {step}.")
 
 
