@@ -131,7 +131,6 @@ def test_an_error_shows_the_learners_lines_and_none_of_ours(tab: Playground) -> 
         ("from micrograd_plus import plot\nplot.loss([1.0])", 2, "has no matplotlib"),
         (GRAPH + "play(y).save('a.gif')", 5, "has no matplotlib"),
         (GRAPH + "draw(y).save('a.png')", 5, "makes no PNG"),
-        ("import sys\nsys.exit('Too few rows.')", 2, "Too few rows."),
     ],
 )
 def test_an_error_names_its_cause_and_its_line(tab: Playground, code: str, line: int, words: str) -> None:
@@ -162,3 +161,9 @@ def test_a_crash_of_the_interpreter_is_reported_and_the_next_run_works(tab: Play
 def test_too_much_output_ends_the_run(tab: Playground, code: str, limit: str) -> None:
     tab.open_code(code)
     expect(tab.output.locator(".error")).to_contain_text(f"went over {limit}")
+
+
+def test_stopping_on_purpose_gives_the_reason_and_blames_no_line(shared_playground):
+    shared_playground.run("import sys\nsys.exit('Too few rows.')")
+    assert shared_playground.output.locator(".error").text_content() == "Too few rows."
+    assert "It ended early" in shared_playground.page.locator("#run-bar").text_content()

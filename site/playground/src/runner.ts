@@ -91,7 +91,7 @@ export class Runner {
     const failure = run.outputs.findLast((output) => output.kind === "error");
     const line = failure?.calls.at(-1)?.line ?? null;
     const seconds = ((performance.now() - run.startedAt) / 1000).toFixed(1);
-    if (failure) setStatus("failed", line === null ? "It ended with an error" : `Error on line ${line}`);
+    if (failure) setStatus("failed", line === null ? "It ended early" : `Error on line ${line}`);
     else setStatus("done", run.outputs.length > 0 ? `Done in ${seconds} s` : "Done. It showed nothing: try print().");
     this.#onFinish(run.job, line);
   }

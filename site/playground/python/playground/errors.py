@@ -16,6 +16,8 @@ def failure(error: BaseException, file: str) -> Failure:
     if isinstance(error, SyntaxError) and error.filename == file and error.lineno:
         call = Call(line=error.lineno, function="<module>", code=(error.text or "").strip())
         return {"kind": "error", "text": f"{type(error).__name__}: {error.msg}", "calls": [call]}
+    if isinstance(error, SystemExit) and isinstance(error.code, str):  # it stopped on purpose, so no line is at fault
+        return {"kind": "error", "text": error.code, "calls": []}
     return {"kind": "error", "text": _message(error), "calls": _calls(error, file)}
 
 
@@ -31,8 +33,6 @@ def _calls(error: BaseException, file: str) -> list[Call]:
 
 
 def _message(error: BaseException) -> str:
-    if isinstance(error, SystemExit) and isinstance(error.code, str):
-        return error.code
     if (module := _missing_module(error)) is None:
         # This is Python's own last line, with its "Did you mean".
         return "".join(traceback.TracebackException.from_exception(error).format_exception_only()).strip()
