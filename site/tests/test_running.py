@@ -163,7 +163,7 @@ def test_too_much_output_ends_the_run(tab: Playground, code: str, limit: str) ->
     expect(tab.output.locator(".error")).to_contain_text(f"went over {limit}")
 
 
-def test_stopping_on_purpose_gives_the_reason_and_blames_no_line(shared_playground):
-    shared_playground.run("import sys\nsys.exit('Too few rows.')")
-    assert shared_playground.output.locator(".error").text_content() == "Too few rows."
-    assert "It ended early" in shared_playground.page.locator("#run-bar").text_content()
+def test_stopping_on_purpose_gives_the_reason_and_blames_no_line(tab: Playground) -> None:
+    tab.open_code("import sys\nsys.exit('Too few rows.')")
+    expect(tab.page.locator("#status")).to_have_text("It ended early")
+    expect(tab.output.locator(".error")).to_have_text("Too few rows.")
