@@ -316,3 +316,29 @@ def test_a_file_trains_as_in_a_terminal_and_is_kept_until_it_is_removed(lesson, 
     lesson.wait()
     expect(lesson.output).to_contain_text("made-up cars")
     expect(panel.get_by_label("Target")).to_be_hidden()
+
+
+MARKS = "name;hours;mark\n" + "".join(f"row {k};{k},5;{10 * k}\n" for k in range(1, 7))
+
+
+@pytest.mark.parametrize("sums", [";24;210", ";;210", "All of them;24,0;210"])
+def test_a_row_of_sums_is_left_out_whatever_its_label(sums):
+    result = read(MARKS + sums)
+    assert result["csv"] == read(MARKS)["csv"]
+    assert result["notes"] == ["Left out row 8, which holds the sums of the rows above it."]
+
+
+def test_a_last_row_that_is_a_sum_only_by_chance_stays():
+    assert len(first_column(read(MARKS + "row 7;7,5;210"))) == 7
+    assert first_column(read("x,y\n0,0\n1,1\n0,0\n0,0\n0,0\n0,0\n1,1\n")) == list("0100001")
+
+
+def test_years_above_other_numbers_are_a_header():
+    assert read("town;2023;2024\nKöln;5;6\nMalmö;7;8")["columns"] == ["town", "2023", "2024"]
+    assert first_column(read("Köln;2023;2024\nMalmö;2001;2008")) == ["Köln", "Malmö"]
+
+
+def test_texts_that_differ_only_in_case_get_a_note():
+    result = column(["Pass", "fail", "pass"])
+    assert first_column(result) == ["Pass", "fail", "pass"]
+    assert result["notes"] == ["In “x”, “Pass” and “pass” count as different. If they are not, spell them alike."]

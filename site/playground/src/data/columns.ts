@@ -113,7 +113,20 @@ function textColumn(column: Survey): Column {
         "If it should hold numbers, correct or empty such cells.",
     );
   }
-  return { name: column.name, kind: "text", cells: column.cells.map((cell) => cell.text), notes };
+  const cells = column.cells.map((cell) => cell.text);
+  return { name: column.name, kind: "text", cells, notes: [...notes, ...caseNotes(column.name, cells)] };
+}
+
+/** They are not merged, as case can matter: Aa and AA are different genotypes. */
+function caseNotes(name: string, cells: string[]): string[] {
+  const spellings = [...Map.groupBy(new Set(cells), (cell) => cell.toLowerCase()).values()];
+  const [one, other] = spellings.find((group) => group.length > 1) ?? [];
+  if (!one || !other) {
+    return [];
+  }
+  return [
+    `In ${quoted(name)}, ${quoted(one)} and ${quoted(other)} count as different. If they are not, spell them alike.`,
+  ];
 }
 
 function numberColumn(column: Survey, fallback: DecimalMark | undefined): Column {

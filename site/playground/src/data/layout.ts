@@ -95,12 +95,17 @@ function firstText(row: Row): string {
   return row.cells.find((cell) => cell !== "") ?? "";
 }
 
-/** A header has no numbers, or at least has a word above a column of numbers. */
+/** A header has no numbers, or has a word above a column of numbers, or has years above other numbers. */
 function looksLikeHeader(first: Row, rest: Row[]): boolean {
   const sample = rest.slice(0, ROWS_TO_JUDGE_BY);
   const isWordAboveNumbers = (cell: string, index: number) =>
     !isMissing(cell) && !readNumber(cell) && sample.some((row) => readNumber(row.cells[index] ?? ""));
-  return !hasNumber(first) || first.cells.some(isWordAboveNumbers);
+  return !hasNumber(first) || first.cells.some(isWordAboveNumbers) || (isOfYears(first) && !sample.some(isOfYears));
+}
+
+function isOfYears(row: Row): boolean {
+  const numbers = row.cells.filter((cell) => readNumber(cell));
+  return numbers.length > 1 && numbers.every((cell) => /^(19|20)\d\d$/.test(cell));
 }
 
 function leftOut(rows: Row[], where: string): string[] {

@@ -6,6 +6,7 @@ import { findLayout, type Layout } from "./layout.ts";
 import type { DecimalMark } from "./numbers.ts";
 import { DataProblem, quoted } from "./problem.ts";
 import { splitRows } from "./rows.ts";
+import { endsWithSums } from "./sums.ts";
 
 export const MOST_COLUMNS = 100;
 
@@ -35,6 +36,10 @@ export function readTable(text: string, choices: Choices = {}): Table {
   }
   const columns = cleanColumns(namedColumns(layout), delimiter, choices.decimalMark);
   const notes = [...layout.notes, ...emptyColumnNotes(layout), ...columns.flatMap((column) => column.notes)];
+  if (endsWithSums(columns)) {
+    notes.push(`Left out row ${layout.body.pop()?.number}, which holds the sums of the rows above it.`);
+    for (const column of columns) column.cells.pop();
+  }
   if (!layout.header) {
     notes.unshift("The first row is taken as data, so the columns are numbered.");
   }
