@@ -157,3 +157,10 @@ def test_code_too_long_for_a_link_is_still_kept(playground: Playground) -> None:
     expect(playground.page.locator("#notice")).to_contain_text("too long for a link")
     playground.page.reload()
     assert playground.code == noise(30_000)
+
+
+def test_pasting_another_program_over_edits_keeps_both(playground: Playground) -> None:
+    visit(playground)
+    playground.type('"""Mine"""\na = 1\nb = 2\nc = 3')
+    playground.type('"""Pasted"""')
+    assert kept_titles(playground) == ["Pasted", "Mine"]

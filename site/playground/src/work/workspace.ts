@@ -69,12 +69,14 @@ export class Workspace {
   edit(code: string): void {
     const { lesson, draftId } = this.#program;
     // If another tab has changed the draft, this tab goes on in a new one, and both are kept.
+    // The same goes for an edit that replaces most of it, as pasting another program does.
     const isOurs = draftId !== undefined && readDraft(draftId)?.code === this.#storedCode;
-    const id = isOurs ? draftId : newId();
+    const goesOn = isOurs && !losesMostLines(this.#storedCode ?? "", code);
+    const id = goesOn ? draftId : newId();
     this.#program = { code, lesson, draftId: id };
     this.#save({ id, code, lesson: lesson?.name ?? null, savedAt: Date.now() });
     clearTimeout(this.#addressTimer);
-    if (isOurs) this.#addressTimer = window.setTimeout(() => this.#updateAddress(), ADDRESS_DELAY_MS);
+    if (goesOn) this.#addressTimer = window.setTimeout(() => this.#updateAddress(), ADDRESS_DELAY_MS);
     else this.#updateAddress();
   }
 
@@ -99,6 +101,13 @@ export class Workspace {
     const draftId = this.#isUnsaved ? undefined : this.#program.draftId;
     history.replaceState({ draftId }, "", fragmentOf(this.#program) ?? "#");
   }
+}
+
+function losesMostLines(before: string, after: string): boolean {
+  const lines = new Set(before.split("\n"));
+  const lost = lines.difference(new Set(after.split("\n")));
+  // Typing changes a line or two, however short the program is.
+  return lost.size > Math.max(2, lines.size / 2);
 }
 
 /** Gives null if the program is too long for a link. */
