@@ -7,7 +7,8 @@ threshold, here 1.
 
 A storm needs both signs. After each wrong forecast, the
 perceptron moves the weights of the signs that it saw by lr,
-the learning rate. Press Play to see its line move.
+the learning rate. An epoch is one pass over all the rows.
+Press Play to see its line move.
 
 Try it: set the two weights so that it has nothing left to
 learn. What must be true of each weight, and of their sum?
@@ -41,7 +42,6 @@ print(f"Before learning, it gets {wrong} of 4 rows wrong.")
 recording = watch(unit, sky, storm, lr=lr)
 recording
 
-# An epoch is one pass over the four rows.
 outcome = recording.history
 print(f"Epochs: {outcome.epochs}. {outcome.reason}")
 print(f"The weights end at {unit.w[0]:.2f}, {unit.w[1]:.2f}.")

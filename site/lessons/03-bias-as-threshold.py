@@ -8,8 +8,9 @@ without turning it.
 
 The first task is to fire on all four rows, even (0, 0).
 
-Try it: untick learn_threshold. Why can no weights get (0, 0)
-right now? Which thresholds would let it learn again?
+Try it: untick learn_threshold. Training now gives up before
+it starts, as no weights can get (0, 0) right. Why not? Which
+thresholds would let it learn again?
 """
 
 from micrograd_plus import Perceptron, watch

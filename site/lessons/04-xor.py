@@ -42,7 +42,7 @@ worst = max(abs(a - b) for a, b in zip(said, y))
 if worst < 0.1:
     print("It has learned XOR.")
 else:
-    print(f"Not learned: one answer is off by {worst:.2f}.")
+    print(f"Not learned: it is off by up to {worst:.2f}.")
 recording
 
 for (a, b), output in zip(X, said):

@@ -6,8 +6,8 @@ gradient times lr, the learning rate. Small steps are slow.
 Large ones jump past the best weight, and may land further
 from it than they began.
 
-Here the line w * x + b starts flat, and must find w = 2 and b
-= 1.
+Here the line w * x + b starts flat, and must find w = 2 and
+b = 1. Each step looks at all the rows, so it is one epoch.
 
 Try it: which rate takes w to 2 in a single step? Above which
 rate does w swing further out with every step?

@@ -17,6 +17,7 @@ in leave_out, in the code.
 import csv
 import math
 import random
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -28,6 +29,7 @@ hidden = 6  # @param {type: "slider", min: 0, max: 16, step: 1}
 epochs = 60  # @param {type: "slider", min: 10, max: 300, step: 10}
 seed = 0  # @param {type: "slider", min: 0, max: 9, step: 1}
 leave_out = []  # names of columns, such as ["age", "km"]
+keep = []  # columns of numbers that only look like an ID
 
 MOST_ROWS = 600  # more rows take longer
 MOST_KINDS = 12  # of text in one column, and of classes
@@ -78,15 +80,19 @@ def why_useless(table, name):
         if kinds <= min(MOST_KINDS, len(column) / 2):
             return None
         return f"it has {kinds} kinds of text, like {word!r}"
-    if name.lower().replace("_", " ").split()[-1:] == ["id"]:
+    if name in keep:
+        return None
+    if re.search(r"(\b|_)(?i:id)$|[a-z]I[dD]$", name):
         return "an ID only names a row"
     gaps = {float(cell) - i for i, cell in enumerate(column)}
-    if gaps in ({0}, {1}) and len(table[0]) > 2:
+    if len(gaps) == 1 and len(table[0]) > 2:
         return "it only counts the rows"
     return None
 
 
 def choose_inputs(table):
+    if isinstance(leave_out, str):
+        sys.exit(f"Use a list: leave_out = [{leave_out!r}]")
     names = []
     for name in list(table[0])[:-1]:
         if reason := why_useless(table, name):
@@ -147,9 +153,12 @@ def scale(training, name):
 def add_column(X, rows, name, training):
     """Put a column into X, as numbers near 0."""
     column = cells(rows, name)
-    if first_word(column):  # an input for each kind: 1 or 0
+    if first_word(cells(table, name)):  # an input per kind
         filler = "none of its kinds"
-        for kind in sorted(set(cells(training, name))):
+        kinds = sorted(set(cells(training, name)))
+        if new := set(column) - set(kinds):
+            print(f"No training row has {name} {min(new)!r}.")
+        for kind in kinds:
             for x, row in zip(X, rows):
                 x[f"{name}={kind}"] = float(row[name] == kind)
     else:
@@ -162,9 +171,19 @@ def add_column(X, rows, name, training):
         print(f"{name!r}: {empty} empty, taken as {filler}.")
 
 
-def short(number):
-    four_digits = float(f"{number:.4g}")
-    return f"{four_digits:,.12g}"
+def predict(row):
+    """The answer for a dict of inputs, in your own units."""
+    x = {}
+    for name in names:
+        add_column([x], [row], name, training)
+    if classes:
+        return model.classify([x])[0]
+    return average + spread * model.predict([x])[0]
+
+
+def short(number, digits=4):
+    rounded = float(f"{number:.{digits}g}")
+    return f"{rounded:,.12g}"
 
 
 def score_classes(said, truths, guess):
@@ -180,7 +199,7 @@ def score_amounts(said, truths, guess):
     blind = [abs(guess - truth) for truth in truths]
     ours, theirs = short(fmean(errors)), short(fmean(blind))
     print(f"  the network is off by {ours} on average")
-    print(f"  always saying {short(guess)}, by {theirs}")
+    print(f"  always saying {short(guess, 7)}, by {theirs}")
     judge(errors, blind)
 
 
@@ -192,6 +211,8 @@ def judge(errors, blind):
         print("So it does no better than a blind guess.")
     elif fmean(leads) < luck or len(leads) < 10:
         print("That lead could be luck. Try other seeds.")
+    else:
+        print("It beats the guess. Check with other seeds.")
 
 
 # 1. Choose the columns and the rows, and hold some out.
@@ -253,3 +274,9 @@ else:
 if not classes or len(X[0]) <= 2:
     print("The picture has scaled numbers, not your units.")
 recording
+
+# 5. Ask it about a training row, or put in one of your own.
+new_row = {name: training[0][name] for name in names}
+answer = predict(new_row)
+print(f"For {new_row},")
+print("it says", answer if classes else short(answer, 7))

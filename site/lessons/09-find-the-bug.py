@@ -6,6 +6,8 @@ its lines are wrong. check_graph works out the true gradients,
 and shows where yours first go astray. Tick grade_it to try
 each operation in many ways with check_engine.
 
+This is the last lesson. The course, under Manual, goes on.
+
 Try it: mend the first bug, so that every gradient is right.
 Then tick square_it, which uses one Value twice. Why did the
 second bug hide?

@@ -275,3 +275,18 @@ def test_a_long_table_is_sampled():
 def test_a_table_that_cannot_be_learned_stops_with_the_reason(rows, message):
     with pytest.raises(SystemExit, match=re.escape(message)):
         on_data("x,y", rows)
+
+
+def test_an_id_cannot_give_away_a_sorted_target():
+    rows = [f"{892 + i},{7 * i},{i % 7},{i % 3},{'yes' if i < 20 else 'no'}" for i in range(40)]
+    assert on_data("ticket,PassengerId,paid,size,y", rows).variables["names"] == ["paid", "size"]
+    assert "ticket" in on_data("ticket,PassengerId,paid,size,y", rows, keep=["ticket"]).variables["names"]
+
+
+def test_a_new_row_is_predicted_in_the_tables_own_units(capsys):
+    rows = [f"{x},{kind},{1000 + 50 * x + extra}" for x in range(30) for kind, extra in (("old", 0), ("new", 500))]
+    result = on_data("x,kind,y", rows, epochs=200)
+    assert "It beats the guess." in result.printed
+    assert result.variables["predict"]({"x": 10.5, "kind": "new"}) == pytest.approx(2025, abs=40)
+    result.variables["predict"]({"x": 10.5, "kind": "New"})
+    assert capsys.readouterr().out == "No training row has kind 'New'.\n"
