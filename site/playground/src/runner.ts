@@ -15,6 +15,7 @@ interface Run {
 
 // A slider that is being dragged asks for a run at every step. Only a step that it rests on is worth one.
 const SETTLE_MS = 90;
+const NOTHING_SHOWN = "It showed nothing. Use print(), or put a picture on a line with no indent.";
 
 export class Runner {
   readonly #view: OutputView;
@@ -92,7 +93,7 @@ export class Runner {
     const line = failure?.calls.at(-1)?.line ?? null;
     const seconds = ((performance.now() - run.startedAt) / 1000).toFixed(1);
     if (failure) setStatus("failed", line === null ? "It ended early" : `Error on line ${line}`);
-    else setStatus("done", run.outputs.length > 0 ? `Done in ${seconds} s` : "Done. It showed nothing: try print().");
+    else setStatus("done", run.outputs.length > 0 ? `Done in ${seconds} s` : NOTHING_SHOWN);
     this.#onFinish(run.job, line);
   }
 }

@@ -2,6 +2,8 @@
 
 import traceback
 
+import micrograd_plus
+
 from .events import Call, Failure
 
 _MOST_CALLS = 6
@@ -9,6 +11,7 @@ _NO_PLOTS = (
     "The playground has no matplotlib or Pillow, so `plot` and GIFs cannot work here. Use `watch(model, X, y)` to see "
     "the loss and the boundary, and `draw(model)` for the weights, or run this file on your own computer."
 )
+_NO_FILES = "The playground cannot read your computer's files. A table that you add under Your data is called data.csv."
 
 
 def failure(error: BaseException, file: str) -> Failure:
@@ -33,15 +36,21 @@ def _calls(error: BaseException, file: str) -> list[Call]:
 
 
 def _message(error: BaseException) -> str:
-    if (module := _missing_module(error)) is None:
-        # This is Python's own last line, with its "Did you mean".
-        return "".join(traceback.TracebackException.from_exception(error).format_exception_only()).strip()
+    module = _missing_module(error) or ""
     if module.partition(".")[0] in ("matplotlib", "PIL"):
         return f"ImportError: {_NO_PLOTS}"
-    return (
-        f"ModuleNotFoundError: No module named {module!r}. "
-        "The playground has micrograd_plus and most of the standard library, and cannot install more."
-    )
+    if module.partition(".")[0] == "micrograd":
+        return "ModuleNotFoundError: No module named 'micrograd'. Write micrograd_plus in its place."
+    if module:
+        return (
+            f"ModuleNotFoundError: No module named {module!r}. "
+            "The playground has micrograd_plus and most of the standard library, and cannot install more."
+        )
+    if isinstance(error, NameError) and error.name in micrograd_plus.__all__:
+        return f"NameError: {error}. Did you forget: from micrograd_plus import {error.name}"
+    # This is Python's own last line, with its "Did you mean".
+    message = "".join(traceback.TracebackException.from_exception(error).format_exception_only()).strip()
+    return f"{message}\n{_NO_FILES}" if isinstance(error, FileNotFoundError) else message
 
 
 def _missing_module(error: BaseException) -> str | None:

@@ -20,6 +20,7 @@ export function setUpData(onCsv: (csv: string) => void): void {
 export function openDataFor(program: Program): void {
   const details = byId("data", HTMLDetailsElement);
   details.open = program.lesson?.name === DATA_LESSON;
+  byId("data-lesson", HTMLElement).hidden = details.open;
   // On a phone, other lessons have their output directly under their controls, and the panel after that.
   details.classList.toggle("aside", !details.open);
 }
