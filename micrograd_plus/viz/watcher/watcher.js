@@ -99,7 +99,11 @@ function showMain(frame) {
     addDot(area, x(across), y(up), radius, look, frame.fields ? "shaded" : "");
     if (frame.rings?.includes(i)) add(area, "circle", { class: "ring", cx: x(across), cy: y(up), r: 2.2 * radius });
   });
-  if (frame.curve) line(main.xs, frame.curve, { style: "stroke-width:3.5" });
+  if (frame.curve) {
+    line(main.xs, frame.curve, { style: "stroke-width:3.5" });
+    // A curve that overfits runs through the training rows, and would hide them.
+    if (area.querySelector(".hollow")) area.append(...area.querySelectorAll(".dot:not(.hollow)"));
+  }
   addArrows(plot, frame.arrows);
 }
 
