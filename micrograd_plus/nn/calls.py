@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 
 
 def start_notes(module: object) -> Notes:
-    notes = vars(module).get(NOTES, ((), (), {}, []))
+    notes = vars(module).get(NOTES, ((), (), {}, [], set()))
     if not isinstance(notes, Notes):  # a copy has them as plain sets, since a WeakSet cannot be pickled
-        notes = vars(module)[NOTES] = Notes(WeakSet(notes[0]), WeakSet(notes[1]), notes[2], Calls())
+        notes = vars(module)[NOTES] = Notes(WeakSet(notes[0]), WeakSet(notes[1]), notes[2], Calls(), notes[4])
     return notes
 
 
@@ -84,6 +84,7 @@ def _note_changes(module: Module, notes: Notes, before: dict[str, tuple[object, 
     for name, part in list(vars(module).items()):
         old, length = before.get(name, (None, 0))
         if part is not old:
+            notes.rebound.add(name)
             if any(True for _ in values_in((part, old))):
                 notes.assigned[name] = name in notes.assigned or any(True for _ in values_in(old))
         elif notes.assigned.get(name) is False:  # it was made once and then kept, so it holds weights

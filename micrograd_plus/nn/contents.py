@@ -28,6 +28,7 @@ class Notes(NamedTuple):
     weights: WeakSet[Value]  # leaves that never count as data: those held before any was given, or made on demand
     assigned: dict[str, bool]  # attributes that calls have assigned, and whether that has replaced Values
     calls: Calls  # those whose leaves have not yet been added to `data`
+    rebound: set[str]  # every attribute that any call has assigned, whatever it holds
 
 
 def notes_of(module: object) -> Notes | None:
@@ -58,6 +59,16 @@ def contents(model: object) -> list[tuple[str, object]]:
     """All the Values and the owners in a model, itself first, each once and with its path."""
     parts = walk(model, parts_of)
     return [(path.lstrip("."), part) for path, part in parts if isinstance(part, Value) or is_owner(part)]
+
+
+def lasting_paths(model: object) -> dict[Value, str]:
+    """Each Value's path through no attribute that a call has assigned, so one that a fresh model has too."""
+
+    def searched(holder: object) -> Parts:
+        notes = notes_of(holder)
+        return [(step, part) for step, part in parts_of(holder) if not (notes and step[1:] in notes.rebound)]
+
+    return {part: path.lstrip(".") for path, part in walk(model, searched) if isinstance(part, Value)}
 
 
 def weights_of(model: object, is_closed: Callable[[object], bool] | None, outer: tuple[int, ...] = ()) -> list[Value]:

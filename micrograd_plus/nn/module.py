@@ -101,7 +101,7 @@ class Module(Holder, PicklesByPublicName):
             held_weights(self)  # which brings the notes up to date
             held = [part for _, part in contents(self) if isinstance(part, Value)]
             data, weights = (set(filter(kept.__contains__, held)) for kept in (notes.data, notes.weights))
-            return state | {NOTES: (data, weights, dict(notes.assigned), [])}
+            return state | {NOTES: (data, weights, dict(notes.assigned), [], set(notes.rebound))}
         return state
 
     @traceable

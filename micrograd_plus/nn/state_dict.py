@@ -12,7 +12,7 @@ from .._core.fields import Generator, fields_like
 from ..engine import Value
 from .attributes import attributes_state, decoded_attributes, set_attributes
 from .calls import values_in
-from .contents import Holder, contents, held_weights
+from .contents import Holder, contents, held_weights, lasting_paths
 from .data_spec import DataSpec, spec_from
 
 if TYPE_CHECKING:
@@ -37,7 +37,8 @@ class _Layout:
             for path, part in self.owners.items()
             for name, _ in fields_like(part, Generator)
         }
-        self.values = {path: part for path, part in parts if isinstance(part, Value)}
+        lasting = lasting_paths(model)
+        self.values = {lasting.get(part, path): part for path, part in parts if isinstance(part, Value)}
         self.held = set(held_weights(model)).union(model.parameters())
         self.weights = {path: part for path, part in self.values.items() if part in self.held}
         self.listed = {f"parameters()[{i}]": parameter for i, parameter in enumerate(model.parameters())}

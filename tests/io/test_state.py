@@ -114,3 +114,36 @@ def test_another_librarys_model_must_be_the_same():
     first, second = (Holding(LinearRegression().fit([[0], [1]], [0, slope])) for slope in (1, 2))
     with pytest.raises(ValueError, match="another 'held'"):
         second.load_state_dict(first.state_dict())
+
+
+def test_a_row_that_a_call_remembers_keeps_its_own_name_in_the_state():
+    class Table(Module):
+        def __init__(self):
+            self.last, self.rows = None, [[Value(0.0)], [Value(1.0)]]
+
+        def __call__(self, index):
+            self.last = self.rows[index]
+            return self.last[0] * 2
+
+    used, fresh = Table(), Table()
+    used(1)
+    used(1)
+    used.rows[1][0].data = 9.0
+    assert used.state_dict() == {"rows[0][0]": 0.0, "rows[1][0]": 9.0}
+    fresh.load_state_dict(used.state_dict())
+    assert [row[0].data for row in fresh.rows] == [0.0, 9.0]
+
+
+def test_a_layer_that_a_call_remembers_keeps_its_own_name_in_the_state():
+    class Experts(Module):
+        def __init__(self):
+            self.chosen, self.experts = None, [Layer(1, 1, activation="linear") for _ in range(2)]
+
+        def __call__(self, x):
+            self.chosen = self.experts[x[0] > 0]
+            return self.chosen(x)
+
+    used, fresh = Experts(), Experts()
+    expected = used([1.0]).data
+    fresh.load_state_dict(used.state_dict())
+    assert fresh([1.0]).data == expected
