@@ -1,5 +1,6 @@
 /** The "your own data" panel: takes a file or pasted cells, and hands on a clean CSV file. */
 
+import { download } from "../dom.ts";
 import { readText } from "./file.ts";
 import { DataProblem, UnclearNumber } from "./problem.ts";
 import { forgetSource, loadSource, type Source, saveSource } from "./store.ts";
@@ -65,11 +66,7 @@ class Panel {
   }
 
   download(): void {
-    const link = document.createElement("a");
-    link.href = URL.createObjectURL(new Blob([this.#current?.csv ?? ""], { type: "text/csv" }));
-    link.download = "data.csv";
-    link.click();
-    URL.revokeObjectURL(link.href);
+    download("data.csv", this.#current?.csv ?? "", "text/csv");
   }
 
   async remove(): Promise<void> {

@@ -1,6 +1,7 @@
 /** The panel's elements. A user's text only ever goes into them as text. */
 
 import "./panel.css";
+import { element } from "../dom.ts";
 import type { Column } from "./columns.ts";
 import { MOST_MEGABYTES } from "./file.ts";
 import { counted } from "./problem.ts";
@@ -32,11 +33,9 @@ const MARKUP = `
 
 export type View = ReturnType<typeof buildView>;
 
-export function buildView(element: HTMLElement) {
-  const root = document.createElement("div");
-  root.className = "data-panel";
-  root.innerHTML = MARKUP;
-  element.append(root);
+export function buildView(holder: HTMLElement) {
+  const root = element("div", { className: "data-panel", innerHTML: MARKUP });
+  holder.append(root);
   const find = <T extends HTMLElement>(selector: string) => root.querySelector(selector) as T;
   return {
     root,
@@ -63,7 +62,7 @@ export function showTable(view: View, name: string, table: Table, target: string
   view.target.replaceChildren(...columns.map((column) => new Option(column.name, column.name)));
   view.target.value = target;
   view.hasHeader.checked = table.hasHeader;
-  view.notes.replaceChildren(...table.notes.map((note) => withText("li", note)));
+  view.notes.replaceChildren(...table.notes.map((note) => element("li", {}, note)));
   showPreview(view.preview, table, target);
   view.loaded.hidden = false;
   view.hint.hidden = true;
@@ -79,20 +78,14 @@ export function showNoTable(view: View): void {
 /** With an empty message, it takes the last one away. Each answer becomes a button. */
 export function showProblem(view: View, message: string, answers: [string, () => void][] = []): void {
   view.problem.textContent = message;
-  view.answers.replaceChildren();
-  for (const [label, choose] of answers) {
-    const button = withText("button", label);
-    button.addEventListener("click", choose);
-    view.answers.append(button);
-  }
+  view.answers.replaceChildren(...answers.map(([label, onclick]) => element("button", { onclick }, label)));
 }
 
 function showPreview(preview: HTMLTableElement, table: Table, target: string): void {
   const cell = (tag: "th" | "td", column: Column, text: string) => {
-    const element = withText(tag, text);
-    element.classList.add(`data-${column.kind}`);
-    element.classList.toggle("data-target", column.name === target);
-    return element;
+    const made = element(tag, { className: `data-${column.kind}` }, text);
+    made.classList.toggle("data-target", column.name === target);
+    return made;
   };
   preview.replaceChildren();
   const head = preview.createTHead().insertRow();
@@ -101,10 +94,4 @@ function showPreview(preview: HTMLTableElement, table: Table, target: string): v
   for (let row = 0; row < Math.min(PREVIEW_ROWS, table.rowCount); row += 1) {
     body.insertRow().append(...table.columns.map((column) => cell("td", column, column.cells[row] ?? "")));
   }
-}
-
-function withText(tag: keyof HTMLElementTagNameMap, text: string): HTMLElement {
-  const element = document.createElement(tag);
-  element.textContent = text;
-  return element;
 }

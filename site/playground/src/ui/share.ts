@@ -1,6 +1,6 @@
 /** The two ways to take code away: as a link, and as a file. */
 
-import { byId, element } from "../dom.ts";
+import { byId, download } from "../dom.ts";
 import { fragmentOf, type Program } from "../work/workspace.ts";
 import { showNotice } from "./notice.ts";
 
@@ -23,6 +23,5 @@ export async function shareLink(program: Program): Promise<void> {
 }
 
 export function saveFile({ code, lesson }: Program): void {
-  const href = `data:text/x-python;charset=utf-8,${encodeURIComponent(code.toWellFormed())}`;
-  element("a", { href, download: `${lesson?.name ?? "playground"}.py` }).click();
+  download(`${lesson?.name ?? "playground"}.py`, code, "text/x-python");
 }
